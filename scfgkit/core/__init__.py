@@ -1,0 +1,1 @@
+"""The plain SCFG, and what can be done to it without knowing its source."""

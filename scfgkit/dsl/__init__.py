@@ -1,0 +1,1 @@
+"""The .grammar language: syntax, tables, names and expressions."""

@@ -1,0 +1,1 @@
+"""Exact prediction and parsing."""

@@ -1,0 +1,1 @@
+"""What is built on a Grammar: scores, blame, minimal pairs and tuning."""

@@ -1,0 +1,45 @@
+"""The decorator for compiled kernels. Importing this module imports numba."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _FirstRunNotice(event.Listener):
+    """Says once that a kernel is being compiled. numba sends no such event for one that it finds cached."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(("scfgkit.", "srn.")):
+            self.said = True
+            logging.getLogger("scfgkit").info("Compiling kernels for this machine; later runs will start at once.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRunNotice())
+
+
+def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """Compile with numba, release the interpreter lock, and cache on disk.
+
+    A kernel that never `allocates` an array does without reference counts, which dominate short calls.
+    """
+    options = {"nogil": True, "error_model": "numpy", **options}
+    if not allocates:
+        options["_nrt"] = False
+
+    def decorate(function: Function) -> Function:
+        try:
+            return cast(Function, numba.njit(cache=True, **options)(function))
+        except RuntimeError:  # neither the install nor the home folder can be written to
+            return cast(Function, numba.njit(**options)(function))
+
+    return decorate
