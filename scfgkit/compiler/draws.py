@@ -1,0 +1,86 @@
+"""The options of a draw: the values of its domain, with their weights, and with like rows gathered in classes."""
+
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from scfgkit.compiler.classes import RowClass, WordClasses
+from scfgkit.compiler.plan import context
+from scfgkit.dsl.evaluate import Bindings, Evaluator
+from scfgkit.dsl.tree import Alternative, Draw, Expression
+from scfgkit.dsl.values import BadValue, Number, Row, Value, as_list, as_weight, describe, weight_as_float
+from scfgkit.errors import error_at
+
+_STEPS_PER_VALUE = 4
+
+
+class Drawn(NamedTuple):
+    value: Value
+    weight: float
+    log_ways: float
+
+
+class Draws:
+    def __init__(self, classes: WordClasses, evaluator: Evaluator) -> None:
+        self._classes, self._evaluator = classes, evaluator
+        self._contexts: dict[Draw, list[Expression]] = {}
+        self._options: dict[Hashable, list[Drawn]] = {}
+        self._interned: dict[tuple[tuple[Row, float], ...], RowClass] = {}
+
+    def options(self, alternative: Alternative, draw: Draw, bindings: Bindings) -> list[Drawn]:
+        if draw not in self._contexts:
+            own = frozenset([draw.variable.text])
+            self._contexts[draw] = [node for part in (draw.domain, draw.by) if part for node in context(part, own)]
+        key = draw, self._evaluator.fingerprint(self._contexts[draw], bindings)
+        if key not in self._options:
+            self._options[key] = self._gathered(alternative, draw, self._weighted(draw, bindings))
+        return self._options[key]
+
+    def _weighted(self, draw: Draw, bindings: Bindings) -> list[tuple[Value, float]]:
+        values = self._evaluator.closure(draw.domain, _as_domain)(bindings)
+        self._evaluator.spend(len(values) * (_STEPS_PER_VALUE + (draw.by.size if draw.by else 0)))
+        by = draw.by and self._evaluator.closure(draw.by, as_weight)
+        weighted = []
+        for value in values:
+            weight = _row_weight(value) if isinstance(value, Row) else 1
+            if weight and by:
+                weight *= by({**bindings, draw.variable.text: value})
+            try:
+                if weight:
+                    weighted.append((value, weight_as_float(weight)))
+            except BadValue as error:
+                raise error_at(draw.by.place if draw.by else value.place, error.message) from None
+        return weighted
+
+    def _gathered(self, alternative: Alternative, draw: Draw, weighted: list[tuple[Value, float]]) -> list[Drawn]:
+        rows = [value for value, _ in weighted if isinstance(value, Row)]
+        if len(rows) < len(weighted) or not rows:
+            return [Drawn(value, weight, 0.0) for value, weight in weighted]
+        groups: dict[Hashable, list[tuple[Row, float]]] = {}
+        for signature, member in zip(self._classes.signatures(alternative, draw, rows), weighted, strict=True):
+            groups.setdefault(signature, []).append(member)
+        return [self._as_one(members) for members in groups.values()]
+
+    def _as_one(self, members: list[tuple[Row, float]]) -> Drawn:
+        if len(members) == 1:
+            return Drawn(*members[0], 0.0)
+        heaviest = max(weight for _, weight in members)
+        relative = tuple((row, weight / heaviest) for row, weight in members)
+        row_class = self._interned.setdefault(relative, RowClass(relative))
+        return Drawn(row_class, math.fsum(weight for _, weight in members), math.log(len(members)))
+
+
+def _as_domain(value: Value) -> Value:
+    if isinstance(value, Row):
+        raise BadValue(f"a domain is a table, a list, a range or a cell, but this is {describe(value)}")
+    return as_list(value)
+
+
+def _row_weight(row: Row) -> Number:
+    if "weight" not in row.table.columns:
+        return 1
+    try:
+        return as_weight(row.cell("weight"))
+    except BadValue as error:
+        hint = error.hint or "each row of a table with a `weight` column needs a finite number there; 0 leaves it out"
+        raise error_at(row.place, f"bad weight: {error.message}", hint) from None

@@ -1,0 +1,60 @@
+"""The words of an item in quotes or braces. Where it produces a class, this is where the row is chosen."""
+
+import math
+from collections.abc import Hashable
+from itertools import product
+
+from scfgkit.compiler.budget import Budget
+from scfgkit.compiler.classes import RowClass, produced_variables
+from scfgkit.compiler.plan import context
+from scfgkit.core.draft import Draft, Option, Symbols
+from scfgkit.core.scfg import Label
+from scfgkit.dsl.evaluate import Bindings, Evaluator
+from scfgkit.dsl.resolve import produces_marker
+from scfgkit.dsl.tree import Expression
+from scfgkit.dsl.values import Value, as_truth, show, words_of
+from scfgkit.errors import GrammarError
+
+
+def _words(value: Value) -> list[tuple[str, str]]:
+    return list(words_of(value))
+
+
+class Producer:
+    def __init__(self, draft: Draft, end: str, evaluator: Evaluator, budget: Budget) -> None:
+        self._draft, self._end, self._evaluator, self._budget = draft, end, evaluator, budget
+        self._inputs: dict[Hashable, tuple[list[str], list[Expression]]] = {}
+        self._produced: dict[Hashable, Symbols] = {}
+
+    def symbols(self, item: Expression, bindings: Bindings) -> Symbols:
+        branch = item
+        while branch.kind == "if":
+            branch = branch.parts[1 if self._evaluator.closure(branch.parts[0], as_truth)(bindings) else 2]
+        if (item, branch) not in self._inputs:
+            own = produced_variables(item) & branch.variables
+            self._inputs[item, branch] = sorted(own), list(context(branch, own))
+        names, others = self._inputs[item, branch]
+        evaluator = self._evaluator
+        key = item, branch, *[evaluator.key(bindings[name]) for name in names], evaluator.fingerprint(others, bindings)
+        if key not in self._produced:
+            classes = {name: bindings[name] for name in names if isinstance(bindings[name], RowClass)}
+            self._produced[key] = self._choice(branch, bindings, classes) if classes else self._leaves(branch, bindings)
+        return self._produced[key]
+
+    def _leaves(self, node: Expression, bindings: Bindings) -> Symbols:
+        words = self._evaluator.closure(node, _words)(bindings)
+        self._evaluator.spend(node.size + len(words))
+        if any(word == self._end for word, _ in words):
+            raise GrammarError(produces_marker(node.place, self._end))
+        return tuple(self._draft.leaf(word, table) for word, table in words)
+
+    def _choice(self, node: Expression, bindings: Bindings, classes: dict[str, RowClass]) -> Symbols:
+        count = math.prod(len(each.members) for each in classes.values())
+        self._budget.add_rules(count)
+        options = []
+        for members in product(*(each.members for each in classes.values())):
+            chosen = {name: row for name, (row, _) in zip(classes, members, strict=True)}
+            weight = math.prod(weight for _, weight in members)
+            options.append(Option(self._leaves(node, {**bindings, **chosen}), weight, -math.log(count)))
+        first = next(iter(classes.values()))
+        return (self._draft.nonterminal(Label(f"{first.table.name}({show(first)})", ""), options),)

@@ -1,0 +1,84 @@
+"""Warnings for the alternatives and rows that can never be chosen, unless something was meant to switch them off."""
+
+from collections.abc import Iterable, Iterator
+
+from scfgkit.compiler.classes import RowClass
+from scfgkit.core.draft import Draft
+from scfgkit.dsl.lint import warning
+from scfgkit.dsl.resolve import Program
+from scfgkit.dsl.tree import Alternative
+from scfgkit.dsl.values import Row, Table, show
+from scfgkit.errors import Diagnostic, listing
+
+
+def never_chosen(program: Program, pruned: Draft) -> Iterator[Diagnostic]:
+    chosen: set[Alternative | tuple[Table, int]] = set()
+    for witness in {option.witness for options in pruned.options for option in options}:
+        if isinstance(witness, Row):
+            rows = [row for row, _ in witness.members] if isinstance(witness, RowClass) else [witness]
+            chosen.update((row.table, row.rank) for row in rows)
+        elif isinstance(witness, Alternative):
+            chosen.add(witness)
+    in_use = {label.source for label, options in zip(pruned.labels, pruned.options, strict=True) if options}
+    unused = {alternative for alternative in program.alternatives() if alternative not in chosen}
+    adjustable = _adjustable(program, unused)
+    own_files = program.source.own_files
+    for alternative in unused - adjustable:
+        if alternative.head.text in in_use and alternative.place.file in own_files:
+            hint = "its weight is 0, its `where` never holds, or it leads to a nonterminal that cannot end"
+            yield warning(alternative.place, f"this alternative of `{alternative.head.text}` can never be chosen", hint)
+    if program.start == program.source.start_name and not (unused & adjustable):
+        for table in _drawn_tables(program):
+            rows = [row for row in table.rows if (table, row.rank) not in chosen and row.place.file in own_files]
+            if rows:
+                which = "row" if len(rows) == 1 else "rows"
+                message = f"the {which} {listing(map(show, rows))} of table `{table.name}` can never be chosen"
+                yield warning(
+                    rows[0].place, message, "its weight is 0, or no sentence that uses it meets the constraints"
+                )
+
+
+def _adjustable(program: Program, unused: set[Alternative]) -> set[Alternative]:
+    """The alternatives whose fate may hang on a param, a `relax` or the choice of start."""
+    direct = {a for a in program.alternatives() if any(expression.uses_param for expression in a.expressions())}
+    callees = {head: {call.name for a in rules for call in a.calls} for head, rules in program.rules.items()}
+    callers: dict[str, set[str]] = {head: set() for head in callees}
+    for head, called in callees.items():
+        for callee in called:
+            callers[callee].add(head)
+    sources = {alternative.head.text for alternative in direct} | ({program.start} - {program.source.start_name})
+    below = _closure(sources, callees)
+    with_share = {a.head.text for a in direct if (a.weight and a.weight.uses_param) or a.switch}
+    weighted_live = {head for head in with_share if any(not a.weight and a not in unused for a in program.rules[head])}
+    adjustable = direct | {
+        alternative
+        for alternative in program.alternatives()
+        if (alternative.parameters and alternative.head.text in below)
+        or (not alternative.weight and alternative.head.text in with_share - weighted_live)
+    }
+    above = _closure({alternative.head.text for alternative in adjustable & unused}, callers)
+    return adjustable | {a for a in program.alternatives() if any(call.name in above for call in a.calls)}
+
+
+def _closure(seeds: Iterable[str], neighbours: dict[str, set[str]]) -> set[str]:
+    reached = set(seeds)
+    pending = list(reached)
+    while pending:
+        fresh = neighbours[pending.pop()] - reached
+        reached |= fresh
+        pending += fresh
+    return reached
+
+
+def _drawn_tables(program: Program) -> set[Table]:
+    """The tables that are only ever drawn from, where no param has a say in any draw or test."""
+    drawn: list[Table] = []
+    mentioned: list[Table] = []
+    for alternative in program.alternatives():
+        selecting = [alternative.where, *(part for draw in alternative.draws for part in (draw.domain, draw.by))]
+        if any(part.uses_param for part in selecting if part):
+            return set()
+        drawn += [draw.domain.detail for draw in alternative.draws if isinstance(draw.domain.detail, Table)]
+        nodes = (node for expression in alternative.expressions() for node in expression.walk())
+        mentioned += [node.detail for node in nodes if isinstance(node.detail, Table)]
+    return {table for table in set(drawn) if drawn.count(table) == mentioned.count(table)}

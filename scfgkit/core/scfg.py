@@ -1,0 +1,108 @@
+"""The plain stochastic context-free grammar, as arrays.
+
+Nonterminals are numbered from 0, the start symbol. A negative symbol `s` is the leaf `~s`: a word together with
+the table that it came from. Leaf 0 is no word at all; it pads the short rules of the binary form.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+NOTHING = ~0
+
+
+class Label(NamedTuple):
+    name: str  # for people, with the arguments
+    source: str  # the nonterminal of the source, or "" for a helper, which trees and counts pass over
+
+
+@dataclass(frozen=True, eq=False)
+class Scfg:
+    """Every nonterminal can be reached and can end, and the probabilities of its rules sum to 1."""
+
+    first_rule: Array  # (nonterminals + 1,) the rules are sorted by head
+    first_symbol: Array  # (rules + 1,)
+    symbols: Array  # the right sides, end to end
+    probability: Array  # (rules,)
+    log_ways: Array  # (rules,) how many choices in the source each rule stands for
+    label_ids: Array  # (nonterminals,)
+    labels: tuple[Label, ...]
+    leaf_word: Array  # (leaves,) positions in the vocabulary
+    leaf_table: tuple[str, ...]
+    vocabulary: tuple[str, ...]
+    prints_end: bool
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    @property
+    def size(self) -> int:
+        return len(self.label_ids)
+
+    @property
+    def heads(self) -> Array:
+        return np.repeat(np.arange(self.size), np.diff(self.first_rule))
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.first_symbol)
+
+    @property
+    def owners(self) -> Array:
+        """The rule of each entry of `symbols`."""
+        return np.repeat(np.arange(len(self.probability)), self.lengths)
+
+    def edges(self) -> tuple[Array, Array]:
+        """A head and a child for each nonterminal on a right side."""
+        inner = self.symbols >= 0
+        return self.heads[self.owners[inner]], self.symbols[inner]
+
+    def label(self, nonterminal: int) -> Label:
+        return self.labels[self.label_ids[nonterminal]]
+
+    def is_source(self, name: str) -> Array:
+        """Which nonterminals stand for the source's nonterminal of that name."""
+        return np.array([label.source == name for label in self.labels])[self.label_ids]
+
+    def right_sides(self) -> list[list[int]]:
+        symbols, bounds = self.symbols.tolist(), self.first_symbol.tolist()
+        return [symbols[bounds[rule] : bounds[rule + 1]] for rule in range(len(bounds) - 1)]
+
+    def with_marker(self) -> "Scfg":
+        """The grammar under a new start symbol that produces the end marker as a word."""
+        marker = ~len(self.leaf_word)
+        return replace(
+            self,
+            first_rule=np.append(0, self.first_rule + 1),
+            first_symbol=np.append(0, self.first_symbol + 2),
+            symbols=np.append([1, marker], self.symbols + (self.symbols >= 0)).astype(np.int32),
+            probability=np.append(1.0, self.probability),
+            log_ways=np.append(0.0, self.log_ways),
+            label_ids=np.append(len(self.labels), self.label_ids),
+            labels=(*self.labels, Label("ROOT", "")),
+            leaf_word=np.append(self.leaf_word, len(self.vocabulary) - 1).astype(np.int32),
+            leaf_table=(*self.leaf_table, ""),
+        )
+
+
+def starts(keys: Array, size: int) -> Array:
+    """Where each key's run begins once the keys are sorted, and then their number."""
+    return np.append(0, np.cumsum(np.bincount(keys, minlength=size)))
+
+
+def sums(keys: Array, weights: Array, size: int) -> Array:
+    return np.bincount(keys, weights, size).astype(np.float64, copy=False)
+
+
+def log_sums(keys: Array, log_weights: Array, size: int) -> Array:
+    peak = np.full(size, -np.inf)
+    np.maximum.at(peak, keys, log_weights)
+    peak[np.isinf(peak)] = 0
+    with np.errstate(divide="ignore"):
+        return peak + np.log(sums(keys, np.exp(log_weights - peak[keys]), size))
