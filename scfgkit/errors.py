@@ -1,6 +1,7 @@
 """The errors that bad input raises, and the diagnostics that point into a file."""
 
 import difflib
+import numbers
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ class SentenceError(ScfgError):
 
 class LimitError(ScfgError):
     """A job that passes one of the stated limits."""
+
+
+class GrammarWarning(UserWarning):
+    """Something in a grammar that is allowed, but is probably a mistake."""
 
 
 class Place(NamedTuple):
@@ -77,6 +82,12 @@ class GrammarError(ScfgError):
 
 def error_at(place: Place, message: str, hint: str = "") -> GrammarError:
     return GrammarError(Diagnostic(place, message, hint))
+
+
+def whole_number(name: str, value: object) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < 0:
+        raise ScfgError(f"{name} must be a whole number, 0 or more, not {value!r}")
+    return int(value)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

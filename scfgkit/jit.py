@@ -43,3 +43,12 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
             return cast(Function, numba.njit(**options)(function))
 
     return decorate
+
+
+def subroutine(inline: bool = False) -> Callable[[Function], Function]:
+    """For a function that only kernels call, and that allocates nothing. It is cached as part of them.
+
+    Without an entry from Python it compiles several times faster.
+    """
+    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=inline, **options)

@@ -1,6 +1,7 @@
 """Sentences as people give them: strings, sequences of words, and files with one a line."""
 
 import io
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -14,6 +15,7 @@ Words = tuple[str, ...]
 Sentence = str | Sequence[str]
 
 _LINE_CHARACTERS = 50 * limits.SENTENCE_WORDS
+_WORDS_TO_RESPELL = 40
 
 
 def split(sentence: Sentence) -> Words:
@@ -68,3 +70,18 @@ def _is_text(line: str) -> bool:
     except UnicodeError:
         return False
     return True
+
+
+def respelling(words: Words, vocabulary: Sequence[str]) -> str:
+    """A question that offers `boy walks .` for `Boy walks.`, or nothing if case and spacing are not the trouble."""
+    known = {word.casefold(): word for word in vocabulary} | {word: word for word in vocabulary}
+    mended = []
+    for word in words[:_WORDS_TO_RESPELL]:
+        for piece in [word] if word in known or word.casefold() in known else re.findall(r"\w+(?:['-]\w+)*|\S", word):
+            if found := known.get(piece) or known.get(piece.casefold()):
+                mended.append(found)
+            elif piece[0].isalnum():
+                return ""
+    if mended[-1:] == [words[-1]] == [vocabulary[-1]]:  # closing the sentence added this one
+        mended.pop()
+    return f"did you mean `{' '.join(mended)}`?" if mended and len(words) <= _WORDS_TO_RESPELL else ""

@@ -1,0 +1,1 @@
+"""Test items: distinct samples, and the sentences of a language in order."""
