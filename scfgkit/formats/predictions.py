@@ -6,7 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -31,12 +31,14 @@ class Predictions:
 
     `probabilities` is tokens x vocabulary. `offsets` says where each sentence starts, and then the total.
     `tokens`, if given, is the column of the word that really came, and lets a wrong corpus be noticed.
+    `normalised` is false for rows that are not meant to sum to 1, such as the outputs of sigmoid units.
     """
 
     vocabulary: tuple[str, ...]
     probabilities: np.ndarray
     offsets: np.ndarray
     tokens: np.ndarray | None = None
+    normalised: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vocabulary", tuple(self.vocabulary))
@@ -105,7 +107,7 @@ def load_predictions(path: FilePath) -> Predictions:
         probabilities, offsets = (archive.array(name).whole() for name in ("probabilities", "offsets"))
         tokens = archive.array("tokens").whole() if "tokens" in archive.names else None
         with _naming(path):
-            return Predictions(vocabulary, probabilities, offsets, tokens)
+            return Predictions(vocabulary, probabilities, offsets, tokens, _stored_as_normalised(archive))
 
 
 def read_predictions(path: FilePath) -> Iterator[Predictions]:
@@ -116,7 +118,7 @@ def read_predictions(path: FilePath) -> Iterator[Predictions]:
         tokens = archive.array("tokens") if "tokens" in archive.names else None
         with _naming(path):
             _check_probabilities(probabilities.shape, probabilities.dtype, len(vocabulary))
-            rows = probabilities.shape[0]
+            rows, normalised = probabilities.shape[0], _stored_as_normalised(archive)
             _check_indices("offsets", offsets.shape, offsets.dtype)
             if tokens:
                 _check_indices("tokens", tokens.shape, tokens.dtype, rows)
@@ -127,12 +129,22 @@ def read_predictions(path: FilePath) -> Iterator[Predictions]:
                 bounds = np.append(bounds[-1], offsets.take(min(unread, _SENTENCES_IN_A_BLOCK)).astype(np.int64))
                 if (np.diff(bounds) <= 0).any() or bounds[-1] > rows:
                     raise _bad_offsets(rows)
-                for piece in pieces(bounds, len(vocabulary)):
+                for piece in _pieces(bounds, len(vocabulary)):
                     count = int(piece[-1] - piece[0])
                     ids = tokens.take(count) if tokens else None
-                    yield Predictions(vocabulary, probabilities.take(count), piece - piece[0], ids)
+                    yield Predictions(vocabulary, probabilities.take(count), piece - piece[0], ids, normalised)
             if bounds[-1] != rows:
                 raise _bad_offsets(rows)
+
+
+def in_pieces(predictions: Predictions) -> Iterator[Predictions]:
+    """The same predictions, in views of whole sentences that are small enough to work on."""
+    for piece in _pieces(predictions.offsets, len(predictions.vocabulary)):
+        rows = slice(piece[0], piece[-1])
+        tokens = None if predictions.tokens is None else predictions.tokens[rows]
+        yield replace(
+            predictions, probabilities=predictions.probabilities[rows], offsets=piece - piece[0], tokens=tokens
+        )
 
 
 def rows_in_a_piece(words: int) -> int:
@@ -140,7 +152,7 @@ def rows_in_a_piece(words: int) -> int:
     return max(1, _CELLS_IN_A_PIECE // max(words, 16))
 
 
-def pieces(offsets: np.ndarray, words: int) -> Iterator[np.ndarray]:
+def _pieces(offsets: np.ndarray, words: int) -> Iterator[np.ndarray]:
     """Stretches of `offsets` of about `rows_in_a_piece` rows. Each starts with the last entry of the one before."""
     first = 0
     while first < len(offsets) - 1:
@@ -166,6 +178,13 @@ def _stored_vocabulary(archive: Archive, path: FilePath) -> tuple[str, ...]:
         return checked_vocabulary(words)
 
 
+def _stored_as_normalised(archive: Archive) -> bool:
+    flag = archive.array("normalised").whole() if "normalised" in archive.names else np.array(True)
+    if flag.size != 1 or flag.dtype != bool:
+        raise ScfgError("`normalised` must be one truth value")
+    return bool(flag.item())
+
+
 def write_predictions(
     path: FilePath, vocabulary: Sequence[str], batches: Iterable[Predictions], token_count: int
 ) -> None:
@@ -178,26 +197,28 @@ def write_predictions(
         tempfile.TemporaryFile(dir=folder) as tokens,
         zipfile.ZipFile(file, "w") as archive,
     ):
-        for name, value in (("format_version", FORMAT_VERSION), ("vocabulary", vocabulary)):
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.array(value), allow_pickle=False)
-        written = 0
+        _write_small(archive, "format_version", FORMAT_VERSION)
+        _write_small(archive, "vocabulary", vocabulary)
+        written, normalised = 0, True
         offsets.write(bytes(_INDEX.itemsize))
         with _member(archive, "probabilities", _NUMBER, (token_count, len(vocabulary))) as member:
             for batch in batches:
                 if batch.vocabulary != vocabulary:
                     raise ScfgError(f"cannot write {path}: the batches do not share one vocabulary")
-                for piece in pieces(batch.offsets, len(vocabulary)):
-                    member.write(batch.probabilities[piece[0] : piece[-1]].astype(_NUMBER, copy=False).tobytes())
+                for piece in in_pieces(batch):
+                    member.write(piece.probabilities.astype(_NUMBER, copy=False).tobytes())
                 offsets.write((batch.offsets[1:] + written).astype(_INDEX).tobytes())
                 if batch.tokens is not None:
                     tokens.write(batch.tokens.astype(_INDEX).tobytes())
                 written += len(batch.probabilities)
+                normalised &= batch.normalised
         if written != token_count:
             raise ScfgError(f"cannot write {path}: expected {token_count:,} rows, but was given {written:,}")
         _copy_indices(offsets, archive, "offsets")
         if tokens.tell() == token_count * _INDEX.itemsize:
             _copy_indices(tokens, archive, "tokens")
+        if not normalised:
+            _write_small(archive, "normalised", False)
 
 
 def _check_room(path: FilePath, token_count: int, words: int) -> Path | None:
@@ -225,6 +246,11 @@ def _member(archive: zipfile.ZipFile, name: str, dtype: np.dtype, shape: tuple[i
         header = {"descr": dtype.str, "fortran_order": False, "shape": tuple(map(int, shape))}
         np.lib.format.write_array_header_1_0(member, header)
         yield member
+
+
+def _write_small(archive: zipfile.ZipFile, name: str, value: object) -> None:
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        np.lib.format.write_array(member, np.array(value), allow_pickle=False)
 
 
 def _copy_indices(spooled: IO[bytes], archive: zipfile.ZipFile, name: str) -> None:

@@ -1,0 +1,123 @@
+"""The distances between a model's rows and the exact ones, and their means."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+UNITS = {
+    "divergence": "nats a token",
+    "cosine": "of the angle between rows",
+    "city_block": "sum of absolute differences",
+    "squared_error": "sum of squared differences",
+    "illegal": "probability on illegal words",
+    "perplexity": "of the model on these tokens",
+    "grammar_perplexity": "of the grammar on these tokens",
+}
+_LOGARITHMIC = slice(5, 7)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Means over `tokens` tokens, end markers included. Divergence is in nats."""
+
+    tokens: int
+    divergence: float
+    cosine: float
+    city_block: float
+    squared_error: float
+    illegal: float
+    perplexity: float
+    grammar_perplexity: float
+
+
+@dataclass(frozen=True)
+class Scores(Measures):
+    """The measures over a whole corpus, and over parts of it.
+
+    `by_position` counts from 1. `by_category` groups tokens by the category of the word that came, whereas
+    `over_categories` compares the distributions after summing each category's words. `blame`, if it was asked for,
+    splits `illegal` by cause.
+    """
+
+    sentences: int
+    by_position: Mapping[int, Measures] = field(repr=False)
+    by_length: Mapping[int, Measures] = field(repr=False)
+    by_category: Mapping[str, Measures] = field(repr=False)
+    over_categories: Measures = field(repr=False)
+    blame: Mapping[str, float] | None = field(repr=False)
+
+
+def token_measures(exact: np.ndarray, outputs: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    """A row for each of `UNITS` and a column for each token; the perplexities are still surprisals in nats.
+
+    `exact` and `outputs` are tokens x words. The outputs are scaled to sum to 1 only where a probability is needed.
+    """
+    mass = outputs.sum(axis=1)
+    legal = exact > 0
+    rows = np.arange(len(tokens))
+    difference = exact - outputs
+    with np.errstate(divide="ignore"):
+        # Logarithms are the cost, and few words are legal.
+        wanted = exact[legal]
+        legal_rows = np.repeat(rows, legal.sum(axis=1))
+        terms = wanted * (np.log(wanted) - np.log(outputs[legal] / mass[legal_rows]))
+        surprisals = -np.log(outputs[rows, tokens] / mass), -np.log(exact[rows, tokens])
+    return np.array(
+        [
+            np.bincount(legal_rows, terms, len(tokens)),
+            cosines(exact, outputs / mass[:, None]),
+            np.abs(difference).sum(axis=1),
+            _dots(difference, difference),
+            _dots(outputs, ~legal) / mass,
+            *surprisals,
+        ]
+    )
+
+
+def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", left, right)
+
+
+def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return _dots(left, right) / np.sqrt(_dots(left, left) * _dots(right, right))
+
+
+class Categories:
+    """The columns of a vocabulary, grouped. A word that `categories` does not name is its own group."""
+
+    def __init__(self, vocabulary: Sequence[str], categories: Mapping[str, str]) -> None:
+        names, self.of_word = np.unique([categories.get(word, word) for word in vocabulary], return_inverse=True)
+        self.names: list[str] = names.tolist()
+        self._order = np.argsort(self.of_word, kind="stable")
+        self._starts = np.searchsorted(self.of_word[self._order], np.arange(len(names)))
+
+    def sums(self, rows: np.ndarray) -> np.ndarray:
+        """From tokens x words to tokens x categories."""
+        return np.add.reduceat(rows[:, self._order], self._starts, axis=1)
+
+
+class Tally:
+    """Running sums of `token_measures`, for groups of tokens that are numbered from 0."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros((1 + len(UNITS), 0))
+
+    def add(self, values: np.ndarray, groups: np.ndarray) -> None:
+        size = max(self._sums.shape[1], groups.max() + 1)
+        sums = np.array([np.bincount(groups, weights, size) for weights in (None, *values)], np.float64)
+        sums[:, : self._sums.shape[1]] += self._sums
+        self._sums = sums
+
+    def by_group(self) -> dict[int, Measures]:
+        return {int(group): _means(self._sums[:, group]) for group in np.flatnonzero(self._sums[0])}
+
+    def overall(self) -> Measures:
+        return _means(self._sums.sum(axis=1))
+
+
+def _means(sums: np.ndarray) -> Measures:
+    means = sums[1:] / sums[0]
+    with np.errstate(over="ignore"):
+        means[_LOGARITHMIC] = np.exp(means[_LOGARITHMIC])
+    return Measures(int(sums[0]), *means.tolist())
