@@ -1,0 +1,41 @@
+"""Learners for artificial languages: the simple recurrent network, its rivals, and a protocol for any other."""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from srn.learners.counting import NGram, PrefixModel
+    from srn.learners.simple_recurrent import SRN
+    from srn.learners.torch_learners import GRU as GRU
+    from srn.learners.torch_learners import LSTM as LSTM
+    from srn.learners.torch_learners import Transformer as Transformer
+    from srn.protocol import Learner
+    from srn.storage import load, save
+
+# The PyTorch learners are public too, but `import *` must work without PyTorch.
+__all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "save"]
+
+_LEARNERS = {
+    "SRN": "srn",
+    "NGram": "ngram",
+    "PrefixModel": "prefix",
+    "LSTM": "lstm",
+    "GRU": "gru",
+    "Transformer": "transformer",
+}
+_OTHERS = {"Learner": "srn.protocol", "load": "srn.storage", "save": "srn.storage"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, since numba and PyTorch take seconds."""
+    if name in _LEARNERS:
+        from srn.registry import find
+
+        return find(_LEARNERS[name])
+    if name in _OTHERS:
+        return pkgutil.resolve_name(f"{_OTHERS[name]}:{name}")
+    raise AttributeError(f"module 'srn' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,129 @@
+"""Learners that count: a smoothed n-gram, and the empirical model of whole prefixes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from scfgkit.errors import ScfgError
+from scfgkit.formats.corpus import Sentence
+from scfgkit.formats.predictions import Predictions
+from srn.protocol import BuiltIn, Corpus, encode, number, whole_number
+
+History = tuple[int, ...]
+
+
+class _Counting(BuiltIn):
+    """Keeps how often each sentence was seen, which is all its state, and how often each word followed each history."""
+
+    def __init__(self, vocabulary: Iterable[str], seed: int) -> None:
+        super().__init__(vocabulary, seed)
+        self._seen: Counter[History] = Counter()
+        self._followers: dict[History, dict[int, int]] = defaultdict(dict)
+
+    def _histories(self, sentence: History, position: int) -> Iterable[History]:
+        """The histories that the word at `position` counts towards."""
+        raise NotImplementedError
+
+    def _row(self, histories: tuple[History, ...]) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, sentences: Iterable[Sentence], epochs: int = 1) -> Self:
+        """Count the sentences `epochs` times."""
+        if whole_number("epochs", epochs):
+            seen = Counter(map(tuple, encode(sentences, self.vocabulary).sentences()))
+            self._count({sentence: count * epochs for sentence, count in seen.items()})
+        return self
+
+    def _count(self, seen: Mapping[History, int]) -> None:
+        self._seen.update(seen)
+        for sentence, count in seen.items():
+            for position, word in enumerate(sentence):
+                for history in self._histories(sentence, position):
+                    followers = self._followers[history]
+                    followers[word] = followers.get(word, 0) + count
+
+    def _counts(self, history: History) -> np.ndarray:
+        counts = np.zeros(len(self.vocabulary))
+        followers = self._followers.get(history, {})
+        counts[list(followers)] = list(followers.values())
+        return counts
+
+    def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
+        corpus = encode(sentences, self.vocabulary)
+        rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
+        first_use: dict[tuple[History, ...], int] = {}
+        for row, histories in enumerate(self._all_histories(corpus)):
+            first = first_use.setdefault(histories, row)
+            rows[row] = self._row(histories) if first == row else rows[first]
+        return Predictions(self.vocabulary, rows, corpus.offsets, corpus.tokens)
+
+    def _all_histories(self, corpus: Corpus) -> Iterator[tuple[History, ...]]:
+        for sentence in map(tuple, corpus.sentences()):
+            for position in range(len(sentence)):
+                yield tuple(self._histories(sentence, position))
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {
+            "tokens": np.fromiter(chain.from_iterable(self._seen), np.int32),
+            "counts": np.fromiter(self._seen.values(), np.int64),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        tokens, counts, end = state["tokens"], state["counts"], len(self.vocabulary) - 1
+        offsets = np.append(0, np.flatnonzero(tokens == end) + 1)
+        whole = tokens.dtype.kind == counts.dtype.kind == "i" and tokens.shape == (offsets[-1],)
+        if (
+            not whole
+            or counts.shape != (len(offsets) - 1,)
+            or (counts < 1).any()
+            or ((tokens < 0) | (tokens > end)).any()
+        ):
+            raise ScfgError("the arrays `tokens` and `counts` are not sentences and their counts")
+        self._seen.clear()
+        self._followers.clear()
+        self._count(dict(zip(map(tuple, Corpus(tokens, offsets).sentences()), counts.tolist(), strict=True)))
+
+
+class NGram(_Counting):
+    """An n-gram model with Witten-Bell interpolation, down to the even distribution. No history spans two sentences."""
+
+    def __init__(self, vocabulary: Iterable[str], seed: int = 0, *, order: int = 3) -> None:
+        super().__init__(vocabulary, seed)
+        self.settings = {"order": whole_number("order", order, 1)}
+
+    def _histories(self, sentence: History, position: int) -> Iterator[History]:
+        longest = self.settings["order"] - 1
+        for length in range(min(longest, position) + 1):
+            yield sentence[position - length : position]
+        if position < longest:
+            # The end of the sentence before marks the start of this one.
+            yield (sentence[-1], *sentence[:position])
+
+    def _row(self, histories: tuple[History, ...]) -> np.ndarray:
+        row = np.full(len(self.vocabulary), 1 / len(self.vocabulary))
+        for history in histories:
+            if kinds := len(self._followers.get(history, ())):
+                counts = self._counts(history)
+                row = (counts + kinds * row) / (counts.sum() + kinds)
+        return row
+
+
+class PrefixModel(_Counting):
+    """The empirical model of Rohde & Plaut (1997): how often each word followed the whole sentence so far.
+
+    `smoothing` is added to every count. After a prefix that was never seen, all words are equally likely.
+    """
+
+    def __init__(self, vocabulary: Iterable[str], seed: int = 0, *, smoothing: float = 0.0) -> None:
+        super().__init__(vocabulary, seed)
+        self.settings = {"smoothing": number("smoothing", smoothing, below=1e100)}
+
+    def _histories(self, sentence: History, position: int) -> tuple[History]:
+        return (sentence[:position],)
+
+    def _row(self, histories: tuple[History, ...]) -> np.ndarray:
+        counts = self._counts(histories[0]) + (self.settings["smoothing"] if histories[0] in self._followers else 1)
+        return counts / counts.sum()

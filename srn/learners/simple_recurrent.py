@@ -1,0 +1,141 @@
+"""The simple recurrent network of Elman (1990), by default as Rohde & Plaut (1997) trained it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from scfgkit.errors import ScfgError
+from scfgkit.formats.corpus import Sentence
+from scfgkit.formats.predictions import Predictions
+from srn.learners.srn_layout import Layout
+from srn.protocol import BuiltIn, check_state, choice, encode, number, whole_number
+
+_MOST_UNITS = 100_000
+
+
+class SRN(BuiltIn):
+    """Words -> embedding -> hidden, with a copy of itself as context -> bottleneck -> words.
+
+    An `embedding` or a `bottleneck` of 0 leaves that layer out. Weights start evenly spread within ±`weight_range` and
+    change after every word; no error goes into the context. An `output` of "softmax" is trained on divergence, and
+    "sigmoid" on squared error.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Iterable[str],
+        seed: int = 0,
+        *,
+        embedding: int = 10,
+        hidden: int = 70,
+        bottleneck: int = 10,
+        output: str = "softmax",
+        rate: float = 0.004,
+        momentum: float = 0.9,
+        weight_range: float = 1.0,
+    ) -> None:
+        super().__init__(vocabulary, seed)
+        self.settings = {
+            "embedding": whole_number("embedding", embedding, 0, _MOST_UNITS),
+            "hidden": whole_number("hidden", hidden, 1, _MOST_UNITS),
+            "bottleneck": whole_number("bottleneck", bottleneck, 0, _MOST_UNITS),
+            "output": choice("output", output, ("softmax", "sigmoid")),
+            "rate": number("rate", rate),
+            "momentum": number("momentum", momentum, below=1),
+            "weight_range": number("weight_range", weight_range, below=1e6),
+        }
+        words = len(self.vocabulary)
+        sizes = {"input": words, "embedding": embedding, "hidden": hidden, "bottleneck": bottleneck, "output": words}
+        random = np.random.default_rng(seed)
+        self._weights: dict[str, np.ndarray] = {}
+        for below, layer in pairwise(name for name, size in sizes.items() if size):
+            rows = 1 + (hidden if layer == "hidden" else 0) + sizes[below]
+            self._weights[layer] = random.uniform(-weight_range, weight_range, (rows, sizes[layer])).astype(np.float32)
+        self._changes = {layer: np.zeros_like(matrix) for layer, matrix in self._weights.items()}
+        self._context = np.full(hidden, 0.5, np.float32)
+        self._words_seen = 0
+
+    @property
+    def weight_count(self) -> int:
+        """The number of weights, biases included."""
+        return sum(matrix.size for matrix in self._weights.values())
+
+    def fit(
+        self,
+        sentences: Iterable[Sentence],
+        epochs: int = 1,
+        *,
+        rate: float | None = None,
+        momentum: float | None = None,
+        memory: int | Sequence[int] | None = None,
+    ) -> Self:
+        """Go on training, on the sentences in their order. `rate` and `momentum` hold for this call only.
+
+        `memory=(3, 4)` wipes the context, to 0.5, after every 3 or 4 words at random. Otherwise it is never reset.
+        """
+        tokens = encode(sentences, self.vocabulary).tokens
+        rate = number("rate", self.settings["rate"] if rate is None else rate)
+        momentum = number("momentum", self.settings["momentum"] if momentum is None else momentum, below=1)
+        span = None if memory is None else _memory_span(memory)
+        layout, context, seen = self._layout(), self._context.copy(), self._words_seen
+        for _ in range(whole_number("epochs", epochs) if len(tokens) else 0):
+            wipes = wipe_times(len(tokens), span, np.random.default_rng([self.seed, 1, seen]))
+            layout.train(context, tokens, wipes, rate, momentum, self.settings["output"] == "softmax")
+            seen += len(tokens)
+        weights, changes = layout.matrices()
+        if not all(np.isfinite(matrix).all() for matrix in weights):
+            raise ScfgError(f"training overflowed; a rate of {rate:g} is too high")
+        self._weights = dict(zip(self._weights, weights, strict=True))
+        self._changes = dict(zip(self._weights, changes, strict=True))
+        self._context, self._words_seen = context, seen
+        return self
+
+    def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
+        """The outputs before each token. Every sentence starts from the context in which training left off."""
+        tokens, offsets = encode(sentences, self.vocabulary)
+        net_inputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
+        normalised = self.settings["output"] == "softmax"
+        outputs = softmax(net_inputs, axis=1) if normalised else expit(net_inputs)
+        return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
+
+    def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
+        """A layer's activations, tokens x units. Row t is the state that predicts token t, as in `predict_corpus`."""
+        layers = list(self._weights)[:-1]
+        index = layers.index(choice("layer", layer, layers))
+        return self._layout().read(index, self._context, encode(sentences, self.vocabulary).tokens)
+
+    def _layout(self) -> Layout:
+        return Layout(list(self._weights.values()), list(self._changes.values()), list(self._weights).index("hidden"))
+
+    def state(self) -> dict[str, np.ndarray]:
+        """A layer's weights are inputs x units; the rows are the bias, any context, and then the layer below."""
+        return {
+            **{f"{layer}_weights": matrix.copy() for layer, matrix in self._weights.items()},
+            **{f"{layer}_changes": matrix.copy() for layer, matrix in self._changes.items()},
+            "context": self._context.copy(),
+            "words_seen": np.array(self._words_seen),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        check_state(state, self.state())
+        self._words_seen = whole_number("words_seen", state["words_seen"].item())
+        self._weights = {layer: state[f"{layer}_weights"].astype(np.float32) for layer in self._weights}
+        self._changes = {layer: state[f"{layer}_changes"].astype(np.float32) for layer in self._weights}
+        self._context = state["context"].astype(np.float32)
+
+
+def _memory_span(memory: Any) -> tuple[int, int]:
+    shortest, longest = memory if isinstance(memory, list | tuple) and len(memory) == 2 else (memory, memory)
+    return whole_number("memory", shortest, 1, 10**9), whole_number("memory", longest, shortest, 10**9)
+
+
+def wipe_times(count: int, span: tuple[int, int] | None, random: np.random.Generator) -> np.ndarray:
+    """For each of `count` words, whether the context is wiped before it."""
+    wipes = np.zeros(count, bool)
+    if span:
+        times = np.cumsum(random.integers(*span, size=count // span[0], endpoint=True))
+        wipes[times[times < count]] = True
+    return wipes

@@ -1,0 +1,189 @@
+"""An LSTM, a GRU and a small transformer: Adam on shuffled batches, with backpropagation through whole sentences."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from scfgkit.errors import ScfgError
+from scfgkit.formats.corpus import Sentence
+from scfgkit.formats.predictions import Predictions
+from srn.learners.torch_networks import Decoder, Recurrent
+from srn.protocol import BuiltIn, Corpus, check_state, encode, number, whole_number
+
+_TOKENS_IN_A_PREDICTION = 8192
+_MOST_UNITS = 16_384
+_MOST_LAYERS = 100
+# PyTorch's seed and thread count belong to the whole process, and a Dask worker may run several learners.
+_GLOBAL_SETTINGS = threading.Lock()
+
+
+def _usable_device(name: Any) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        raise ScfgError(f"cannot use the device `{name}`: {str(error).splitlines()[0]}") from None
+    return device
+
+
+class _TorchLearner(BuiltIn):
+    def _build(self, network: Callable[[], nn.Module], rate: float, batch: int, threads: int, device: str) -> None:
+        self.settings |= {
+            "rate": number("rate", rate, below=1e6),
+            "batch": whole_number("batch", batch, 1),
+            "threads": whole_number("threads", threads, 1, 1024),
+        }
+        self._device = _usable_device(device)
+        with self._exclusive(), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.seed)
+            self._network = network().to(self._device)
+        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=rate, foreach=True)
+        self._epochs_done = 0
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """The order of sums depends on the number of threads, so that is a setting and not left to the machine."""
+        with _GLOBAL_SETTINGS:
+            threads = torch.get_num_threads()
+            torch.set_num_threads(self.settings["threads"])
+            try:
+                yield
+            except torch.cuda.OutOfMemoryError:
+                raise ScfgError("the device ran out of memory; try a smaller `batch`") from None
+            finally:
+                torch.set_num_threads(threads)
+
+    def _logits(self, corpus: Corpus, chosen: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+        """For the chosen sentences: the logits of their tokens, and the places of those tokens in the corpus."""
+        starts, stops = corpus.offsets[chosen, None], corpus.offsets[chosen + 1, None]
+        places = starts + np.arange((stops - starts).max())
+        real = places < stops
+        # The token before a sentence is always an end marker; for the first, the index wraps round to the last.
+        inputs = torch.from_numpy(corpus.tokens[np.where(real, places, 0) - 1]).long().to(self._device)
+        return self._network(inputs)[torch.from_numpy(real).to(self._device)], places[real]
+
+    def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
+        """Go on training. `rate` holds for this call only."""
+        corpus = encode(sentences, self.vocabulary)
+        rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)
+        self._optimiser.param_groups[0]["lr"] = rate
+        count, size = len(corpus.offsets) - 1, self.settings["batch"]
+        with self._exclusive(), torch.enable_grad():
+            self._network.train()
+            for _ in range(whole_number("epochs", epochs) if count else 0):
+                order = np.random.default_rng([self.seed, self._epochs_done]).permutation(count)
+                for first in range(0, count, size):
+                    logits, places = self._logits(corpus, order[first : first + size])
+                    targets = torch.from_numpy(corpus.tokens[places]).long().to(self._device)
+                    self._optimiser.zero_grad()
+                    nn.functional.cross_entropy(logits, targets).backward()
+                    nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+                    self._optimiser.step()
+                self._epochs_done += 1
+        if not all(weights.isfinite().all() for weights in self._network.parameters()):
+            raise ScfgError(f"training overflowed; a rate of {rate:g} is too high")
+        return self
+
+    def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
+        corpus = encode(sentences, self.vocabulary)
+        rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
+        lengths = np.diff(corpus.offsets)
+        waiting = np.argsort(-lengths, kind="stable")
+        with self._exclusive(), torch.no_grad():
+            self._network.eval()
+            while len(waiting):
+                chosen, waiting = np.split(waiting, [max(1, _TOKENS_IN_A_PREDICTION // lengths[waiting[0]])])
+                logits, places = self._logits(corpus, chosen)
+                rows[places] = logits.cpu().double().softmax(dim=1).numpy()
+        return Predictions(self.vocabulary, rows, corpus.offsets, corpus.tokens)
+
+    def _adam_state(self, weights: torch.Tensor) -> dict[str, torch.Tensor]:
+        fresh = {"step": torch.zeros(()), "exp_avg": torch.zeros_like(weights), "exp_avg_sq": torch.zeros_like(weights)}
+        return self._optimiser.state.get(weights) or fresh
+
+    def state(self) -> dict[str, np.ndarray]:
+        state = {"epochs_done": np.array(self._epochs_done)}
+        for name, weights in self._network.named_parameters():
+            for part, tensor in {"value": weights, **self._adam_state(weights)}.items():
+                state[f"{name}.{part}"] = tensor.detach().cpu().numpy().copy()
+        return state
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        check_state(state, self.state())
+        self._epochs_done = whole_number("epochs_done", state["epochs_done"].item())
+        with torch.no_grad():
+            for name, weights in self._network.named_parameters():
+                self._optimiser.state[weights] = self._adam_state(weights)
+                for part, tensor in {"value": weights, **self._optimiser.state[weights]}.items():
+                    tensor.copy_(torch.from_numpy(state[f"{name}.{part}"].astype(np.float32)))
+
+
+class _RecurrentLearner(_TorchLearner):
+    _cell: type[nn.RNNBase]
+
+    def __init__(
+        self,
+        vocabulary: Iterable[str],
+        seed: int = 0,
+        *,
+        embedding: int = 32,
+        hidden: int = 64,
+        layers: int = 1,
+        rate: float = 0.003,
+        batch: int = 64,
+        threads: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        super().__init__(vocabulary, seed)
+        self.settings = sizes = {
+            "embedding": whole_number("embedding", embedding, 1, _MOST_UNITS),
+            "hidden": whole_number("hidden", hidden, 1, _MOST_UNITS),
+            "layers": whole_number("layers", layers, 1, _MOST_LAYERS),
+        }
+        shape = (len(self.vocabulary), *sizes.values())
+        self._build(lambda: Recurrent(self._cell, *shape), rate, batch, threads, device)
+
+
+class LSTM(_RecurrentLearner):
+    """A long short-term memory network."""
+
+    _cell = nn.LSTM
+
+
+class GRU(_RecurrentLearner):
+    """A network of gated recurrent units."""
+
+    _cell = nn.GRU
+
+
+class Transformer(_TorchLearner):
+    """A small causal transformer."""
+
+    def __init__(
+        self,
+        vocabulary: Iterable[str],
+        seed: int = 0,
+        *,
+        hidden: int = 48,
+        layers: int = 2,
+        heads: int = 4,
+        rate: float = 0.003,
+        batch: int = 64,
+        threads: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        super().__init__(vocabulary, seed)
+        self.settings = sizes = {
+            "hidden": whole_number("hidden", hidden, 1, _MOST_UNITS),
+            "layers": whole_number("layers", layers, 1, _MOST_LAYERS),
+            "heads": whole_number("heads", heads, 1),
+        }
+        if hidden % heads:
+            raise ScfgError(f"`hidden` ({hidden}) must be a multiple of `heads` ({heads})")
+        shape = (len(self.vocabulary), *sizes.values())
+        self._build(lambda: Decoder(*shape), rate, batch, threads, device)

@@ -1,0 +1,108 @@
+"""A learner's accuracy on minimal pairs in BLiMP's JSON lines."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scfgkit.errors import ScfgError, did_you_mean
+from scfgkit.evaluation.metrics import checked_outputs, in_batches, token_ids
+from scfgkit.files import FilePath, read_text
+from scfgkit.formats.corpus import Words, closed, split
+from srn.protocol import Learner
+
+_PREFIX_KEYS = ("one_prefix_prefix", "one_prefix_word_good", "one_prefix_word_bad")
+_TIE = 1e-9
+
+
+class Pair(NamedTuple):
+    """Two sentences, and the two prefixes that end in the word that differs, where the file gives them."""
+
+    group: str
+    sentences: tuple[Words, ...]
+    prefixes: tuple[Words, ...]
+
+
+def read_pairs(path: FilePath, vocabulary: Sequence[str], encoding: str = "utf-8") -> list[Pair]:
+    known, pairs = set(vocabulary), []
+    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            pair = _read_pair(line)
+            for word in (word for words in (*pair.sentences, *pair.prefixes) for word in words if word not in known):
+                hint = did_you_mean(word, vocabulary)
+                raise ScfgError(f"`{word}` is not in the learner's vocabulary" + (hint and f"; {hint}"))
+        except ScfgError as error:
+            raise ScfgError(f"{path}:{number}: {error}") from None
+        pairs.append(
+            pair._replace(sentences=tuple(sum(closed([words], vocabulary[-1]), ()) for words in pair.sentences))
+        )
+    if not pairs:
+        raise ScfgError(f"{path} holds no pairs")
+    return pairs
+
+
+def _read_pair(line: str) -> Pair:
+    try:
+        fields = json.loads(line.strip(), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ScfgError(f"expected one JSON object a line: {getattr(error, 'msg', error)}") from None
+    if not isinstance(fields, dict):
+        raise ScfgError("expected one JSON object a line, with `sentence_good` and `sentence_bad`")
+
+    def words(key: str) -> Words:
+        if key not in fields:
+            raise ScfgError(f"this pair has no `{key}`")
+        if not isinstance(fields[key], str):
+            raise ScfgError(f"`{key}` must be text, not {json.dumps(fields[key]):.40}")
+        return split(fields[key])
+
+    prefixes: tuple[Words, ...] = ()
+    if any(fields.get(key) is not None for key in _PREFIX_KEYS):
+        prefix, *endings = map(words, _PREFIX_KEYS)
+        if not all(endings):
+            raise ScfgError("`one_prefix_word_good` and `one_prefix_word_bad` cannot be empty")
+        prefixes = tuple(prefix + ending for ending in endings)
+    return Pair(str(fields.get("UID", "pairs")), (words("sentence_good"), words("sentence_bad")), prefixes)
+
+
+def _log_probabilities(learner: Learner, strings: Sequence[Words]) -> Iterator[float]:
+    """The log probability that the learner's output starts with each string of words."""
+    end = learner.vocabulary[-1]
+    for batch in in_batches(strings, len(learner.vocabulary)):
+        sentences = list(closed(batch, end))
+        predictions = learner.predict_corpus(sentences)
+        outputs = checked_outputs(sentences, predictions)
+        tokens = token_ids(sentences, predictions.vocabulary)
+        with np.errstate(divide="ignore"):
+            logs = np.log(outputs[np.arange(len(tokens)), tokens] / outputs.sum(axis=1))
+        start = 0
+        for words in batch:
+            yield float(logs[start : start + len(words)].sum())
+            start += len(words) + (words[-1] != end)
+
+
+def _accuracy(learner: Learner, pairs: Sequence[tuple[Words, ...]]) -> float:
+    logs = np.fromiter(_log_probabilities(learner, [words for pair in pairs for words in pair]), float)
+    good, bad = logs.reshape(-1, 2).T
+    return float(np.where(np.isclose(good, bad, rtol=0, atol=_TIE), 0.5, good > bad).mean())
+
+
+def accuracies(learner: Learner, pairs: Sequence[Pair]) -> dict[str, dict[str, float | None]]:
+    """For each UID, the share of pairs whose good member is the more probable. A tie counts a half."""
+    groups = defaultdict(list)
+    for pair in pairs:
+        groups[pair.group].append(pair)
+    results: dict[str, dict[str, float | None]] = {}
+    for group, members in groups.items():
+        prefixes = [pair.prefixes for pair in members if pair.prefixes]
+        results[group] = {
+            "pairs": len(members),
+            "accuracy": _accuracy(learner, [pair.sentences for pair in members]),
+            "prefix_pairs": len(prefixes),
+            "prefix_accuracy": _accuracy(learner, prefixes) if prefixes else None,
+        }
+    return results
