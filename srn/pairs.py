@@ -2,13 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from scfgkit.errors import ScfgError, did_you_mean
-from scfgkit.evaluation.metrics import checked_outputs, in_batches, token_ids
+from scfgkit.evaluation.metrics import checked_outputs, token_ids
 from scfgkit.files import FilePath, read_text
 from scfgkit.formats.corpus import Words, closed, split
 from srn.protocol import Learner
@@ -69,25 +69,18 @@ def _read_pair(line: str) -> Pair:
     return Pair(str(fields.get("UID", "pairs")), (words("sentence_good"), words("sentence_bad")), prefixes)
 
 
-def _log_probabilities(learner: Learner, strings: Sequence[Words]) -> Iterator[float]:
-    """The log probability that the learner's output starts with each string of words."""
-    end = learner.vocabulary[-1]
-    for batch in in_batches(strings, len(learner.vocabulary)):
-        sentences = list(closed(batch, end))
-        predictions = learner.predict_corpus(sentences)
-        outputs = checked_outputs(sentences, predictions)
-        tokens = token_ids(sentences, predictions.vocabulary)
-        with np.errstate(divide="ignore"):
-            logs = np.log(outputs[np.arange(len(tokens)), tokens] / outputs.sum(axis=1))
-        start = 0
-        for words in batch:
-            yield float(logs[start : start + len(words)].sum())
-            start += len(words) + (words[-1] != end)
+def _log_probability(learner: Learner, words: Words) -> float:
+    """Of the learner's starting with these words. They go alone, since a context may run on between sentences."""
+    sentences = list(closed([words], learner.vocabulary[-1]))
+    predictions = learner.predict_corpus(sentences)
+    outputs = checked_outputs(sentences, predictions)[: len(words)]
+    tokens = token_ids([words], predictions.vocabulary)
+    with np.errstate(divide="ignore"):
+        return float(np.log(outputs[np.arange(len(words)), tokens] / outputs.sum(axis=1)).sum())
 
 
 def _accuracy(learner: Learner, pairs: Sequence[tuple[Words, ...]]) -> float:
-    logs = np.fromiter(_log_probabilities(learner, [words for pair in pairs for words in pair]), float)
-    good, bad = logs.reshape(-1, 2).T
+    good, bad = np.transpose([[_log_probability(learner, words) for words in pair] for pair in pairs])
     return float(np.where(np.isclose(good, bad, rtol=0, atol=_TIE), 0.5, good > bad).mean())
 
 

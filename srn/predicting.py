@@ -14,10 +14,10 @@ from srn.protocol import Learner, encode
 def next_word(learner: Learner, prefix: Sentence) -> dict[str, float]:
     """The learner's output for each word, after `prefix`."""
     end = learner.vocabulary[-1]
-    *_, sentence = corpus = list(closed([(*split(prefix), end)], end))
-    encode(corpus, learner.vocabulary)
-    predictions = learner.predict_corpus([sentence])
-    row = checked_outputs([sentence], predictions)[-1]
+    sentences = list(closed([(*split(prefix), end)], end))
+    encode(sentences, learner.vocabulary)
+    predictions = learner.predict_corpus(sentences)
+    row = checked_outputs(sentences, predictions)[-1]
     return dict(zip(predictions.vocabulary, row.tolist(), strict=True))
 
 

@@ -31,7 +31,7 @@ class Learner(Protocol):
         """Go on learning. A study stage's `fit` table arrives as further keywords."""
 
     def predict_corpus(self, sentences: Sequence[tuple[str, ...]]) -> Predictions:
-        """A row before each token, which depends on the earlier words of its own sentence and on nothing else."""
+        """A row before each token, from earlier tokens alone. The learner is left as it was."""
 
     def state(self) -> Mapping[str, np.ndarray]:
         """All that has been learnt, as arrays of numbers."""

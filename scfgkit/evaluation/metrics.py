@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Scorer", "Scores", "score"]
 
+# The names of causes, and tokens x words of places among them, with -1 for a legal word.
+Causes = tuple[list[str], np.ndarray]
+
 UNKNOWN_WORD = "unknown word"
 # Wide enough for a softmax in half precision.
 _SUM_TOLERANCE = 1e-2
@@ -40,7 +43,7 @@ def score(
     are taken in batches, so the corpus may be larger than memory. With `extra_words`, words that the grammar lacks
     count as illegal instead of being an error. `normalised=False` accepts rows that do not sum to 1.
     """
-    scorer = Scorer(grammar, blame=blame, extra_words=extra_words)
+    scorer = Scorer(grammar, extra_words)
     corpus = closed(sentences, grammar.vocabulary[-1])
     if hasattr(predictions, "predict_corpus"):
         scorer.columns(predictions.vocabulary)
@@ -49,8 +52,15 @@ def score(
         batches = _beside(corpus, predictions)
     for batch, model in batches:
         exact = _exact(grammar, batch, scorer.sentences, jobs)
-        scorer.add(batch, exact, model if normalised else replace(model, normalised=False))
+        causes = causes_of_illegality(grammar, batch, exact) if blame else None
+        scorer.add(batch, exact, model if normalised else replace(model, normalised=False), causes)
     return scorer.scores()
+
+
+def causes_of_illegality(grammar: "Grammar", sentences: list[Words], exact: Predictions) -> Causes:
+    from scfgkit.evaluation.blame import Blame
+
+    return Blame.of(grammar).causes(sentences, exact.probabilities)
 
 
 def _exact(grammar: "Grammar", batch: list[Words], before: int, jobs: int | None) -> Predictions:
@@ -168,11 +178,11 @@ def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) 
 class Scorer:
     """Running scores, for a caller that has the exact predictions already."""
 
-    def __init__(self, grammar: "Grammar", *, blame: bool = False, extra_words: bool = False) -> None:
+    def __init__(self, grammar: "Grammar", extra_words: bool) -> None:
         self.sentences = 0
         self._grammar = grammar
         self._extra_words = extra_words
-        self._blame: dict[str, float] | None = defaultdict(float) if blame else None
+        self._blame: dict[str, float] | None = None
         self._by_position, self._by_length, self._by_category, self._over_categories = (Tally() for _ in range(4))
         self._categories = Categories(grammar.vocabulary, grammar.categories)
 
@@ -191,7 +201,7 @@ class Scorer:
             )
         return [*columns, *index.values()]
 
-    def add(self, sentences: list[Words], exact: Predictions, model: Predictions) -> None:
+    def add(self, sentences: list[Words], exact: Predictions, model: Predictions, causes: Causes | None) -> None:
         """Take in a batch of sentences, each with its end marker."""
         words = len(self._grammar.vocabulary)
         columns = self.columns(_as_predictions(model).vocabulary)
@@ -211,11 +221,13 @@ class Scorer:
         summed_outputs = np.hstack([self._categories.sums(outputs[:, :words]), extra])
         self._over_categories.add(token_measures(summed_wanted, summed_outputs, categories), categories)
 
-        if self._blame is not None:
+        if causes is not None:
+            names, labels = causes
             mass = outputs.sum(axis=1, keepdims=True)
-            parts = self._grammar.blame.split(sentences, exact.probabilities, outputs[:, :words] / mass)
-            for cause, amount in parts.items():
-                self._blame[cause] += amount
+            amounts = np.bincount(labels.ravel() + 1, (outputs[:, :words] / mass).ravel())
+            self._blame = self._blame or defaultdict(float)
+            for label in np.flatnonzero(np.bincount(labels[labels >= 0])):
+                self._blame[names[label]] += float(amounts[label + 1])
             if len(columns) > words:
                 self._blame[UNKNOWN_WORD] += float((extra / mass).sum())
         self.sentences += len(sentences)

@@ -94,7 +94,7 @@ class SRN(BuiltIn):
         return self
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        """The outputs before each token. Every sentence starts from the context in which training left off."""
+        """The outputs before each token. The context runs on from where training left it, which stays as it was."""
         tokens, offsets = encode(sentences, self.vocabulary)
         net_inputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
         normalised = self.settings["output"] == "softmax"

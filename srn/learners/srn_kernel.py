@@ -205,14 +205,12 @@ def run(
     first_unit: int,
     readout: Array,
 ) -> None:
-    """Before each token, copy the units from `first_unit` on into `readout`. Each sentence starts from `context`."""
+    """Before each token, copy the units from `first_unit` on into `readout`. Nothing is learnt."""
     words, hidden, copies = plan[0, BELOW], plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
-    word = end = tokens[-1]
+    _copy(context, 0, units, hidden, len(context))
+    word = tokens[-1]
     for time in range(len(tokens)):
-        if word == end:
-            _copy(context, 0, units, copies, len(context))
-        else:
-            _copy(units, hidden, units, copies, len(context))
+        _copy(units, hidden, units, copies, len(context))
         units[words + word] = 1
         _forward(plan, cells, real, units, units, units, 0.0, 0.0, False, False)
         units[words + word] = 0

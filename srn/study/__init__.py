@@ -1,0 +1,1 @@
+"""Whole experiments: reading a study file, running it in parallel, and reporting on it."""

@@ -1,0 +1,29 @@
+"""The measures that a study records, and how a report names them."""
+
+MEASURES = {
+    "divergence": "divergence (nats a token)",
+    "cosine": "cosine",
+    "city_block": "city-block distance",
+    "squared_error": "squared error",
+    "illegal": "probability on illegal words",
+    "perplexity": "perplexity",
+    "grammar_perplexity": "the grammar's perplexity",
+    "category_divergence": "divergence over categories",
+    "category_cosine": "cosine over categories",
+}
+
+FLOOR = 1e-6
+
+# Only for a test set with `empirical`. The first three set the learner against the counted frequencies, and the
+# rest set those frequencies against the grammar.
+EMPIRICAL_MEASURES = {
+    "empirical_cosine": "cosine with counted frequencies",
+    "empirical_category_cosine": "cosine with counted frequencies, over categories",
+    "empirical_city_block": "city-block distance from counted frequencies",
+    "baseline_divergence": "the empirical model's divergence",
+    "baseline_floored_divergence": f"the empirical model's divergence, zeros raised to {FLOOR:g}",
+    "baseline_cosine": "the empirical model's cosine",
+    "baseline_city_block": "the empirical model's city-block distance",
+}
+
+LABELS = MEASURES | EMPIRICAL_MEASURES

@@ -1,0 +1,146 @@
+"""A condition's grammars, and the corpora and exact answers that its runs share."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import scfgkit
+from scfgkit import Grammar, Predictions
+from scfgkit.evaluation.measures import Categories, Scores, cosines
+from scfgkit.evaluation.metrics import Causes, Scorer, causes_of_illegality
+from scfgkit.formats.corpus import Words, closed
+from srn.learners.counting import PrefixModel
+from srn.protocol import Learner
+from srn.study.columns import FLOOR
+from srn.study.plan import Condition, Draw, Language, Test, derived_seed
+from srn.study.sections import located
+
+
+def load_grammar(language: Language, folder: Path) -> Grammar:
+    """The grammar before its filters. A file's name is relative to `folder`."""
+    beside = folder / language.grammar
+    return scfgkit.load(beside if beside.is_file() else language.grammar, **language.loading)
+
+
+def shared_vocabulary(grammars: Collection[Grammar]) -> tuple[str, ...]:
+    """The words of all the grammars, since an early stage may lack some that a later one needs."""
+    ends = sorted({grammar.vocabulary[-1] for grammar in grammars})
+    if len(ends) > 1:
+        raise scfgkit.ScfgError(f"its grammars must share one end marker, but have `{ends[0]}` and `{ends[1]}`")
+    return (*sorted({word for grammar in grammars for word in grammar.vocabulary[:-1]}), ends[0])
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Sentences, with the grammar that judges predictions for them and its exact answers."""
+
+    grammar: Grammar
+    sentences: list[Words]
+    exact: Predictions
+    causes: Causes | None
+
+    def score(self, predictions: Predictions) -> Scores:
+        scorer = Scorer(self.grammar, extra_words=True)
+        scorer.add(self.sentences, self.exact, predictions, self.causes)
+        return scorer.scores()
+
+    def first(self, count: int) -> "Exam":
+        offsets = self.exact.offsets[: count + 1]
+        exact = Predictions(self.exact.vocabulary, self.exact.probabilities[: offsets[-1]], offsets)
+        causes = self.causes and (self.causes[0], self.causes[1][: offsets[-1]])
+        return Exam(self.grammar, self.sentences[:count], exact, causes)
+
+
+def in_order(predictions: Predictions, vocabulary: tuple[str, ...]) -> np.ndarray:
+    """The rows with a column for each word of `vocabulary`, which is 0 for a word that the predictions lack."""
+    columns = {word: column for column, word in enumerate(predictions.vocabulary)}
+    rows = np.pad(predictions.probabilities.astype(np.float64, copy=False), ((0, 0), (0, 1)))
+    return rows[:, [columns.get(word, -1) for word in vocabulary]]
+
+
+class Counted:
+    """The frequencies of next words in a corpus: what both papers score against."""
+
+    def __init__(self, exam: Exam, corpus: list[Words], vocabulary: tuple[str, ...]) -> None:
+        self._counted = counted = PrefixModel(vocabulary).fit(corpus).predict_corpus(exam.sentences)
+        self._categories = Categories(vocabulary, exam.grammar.categories)
+        plain = exam.score(counted)
+        floored = exam.score(replace(counted, probabilities=counted.probabilities.clip(FLOOR), normalised=False))
+        self._baseline = {
+            "baseline_divergence": plain.divergence,
+            "baseline_floored_divergence": floored.divergence,
+            "baseline_cosine": plain.cosine,
+            "baseline_city_block": plain.city_block,
+        }
+
+    def measures(self, predictions: Predictions) -> dict[str, float]:
+        wanted, outputs = self._counted.probabilities, in_order(predictions, self._counted.vocabulary)
+        values = {
+            "empirical_cosine": cosines(wanted, outputs),
+            "empirical_category_cosine": cosines(self._categories.sums(wanted), self._categories.sums(outputs)),
+            "empirical_city_block": np.abs(wanted - outputs).sum(axis=1),
+        }
+        return {name: float(by_token.mean()) for name, by_token in values.items()} | self._baseline
+
+
+class Materials:
+    """`grammars` holds each of the condition's languages, filtered, by its key. Each `edition` has its own corpora."""
+
+    def __init__(self, condition: Condition, grammars: Mapping[str, Grammar], edition: int) -> None:
+        self._grammars = grammars
+        self._seed = (condition.seed, edition)
+        self.vocabulary = shared_vocabulary(list(grammars.values()))
+        self.seeds: dict[str, int] = {}
+        self.training: dict[str, list[list[Words]]] = {}
+        for regimen, stages in condition.regimens.items():
+            places = (f"regimens.{regimen}.stages[{number}]" for number in range(1, len(stages) + 1))
+            self.training[regimen] = [self._draw(stage.draw, "training", next(places)) for stage in stages]
+        self.exams = {name: self._exam(name, test) for name, test in condition.tests.items()}
+        self.counted = {name: self._counted(name, test) for name, test in condition.tests.items() if test.empirical}
+        with located("in `show`"):
+            self.shown = _exam_of(grammars[condition.language.key], list(closed(condition.show, self.vocabulary[-1])))
+
+    def _draw(self, draw: Draw, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
+        self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
+        grammar = self._grammars[draw.language.key]
+        with located(f"in {place}"):
+            drawn = grammar.sample(draw.sentences, seed=seed, unique=draw.unique, uniform=draw.uniform, exclude=exclude)
+        end = self.vocabulary[-1]
+        return [words if words[-1:] == (end,) else (*words, end) for words in drawn]
+
+    def _exam(self, name: str, test: Test) -> Exam:
+        corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []
+        sentences = self._draw(test.draw, f"test {name}", f"test_sets.{name}", tuple(set().union(*corpora)))
+        with located(f"in test_sets.{name}"):
+            return _exam_of(self._grammars[test.reference.key], sentences, test.blame)
+
+    def _counted(self, name: str, test: Test) -> Counted:
+        assert test.empirical
+        corpus = [sentence for pooled in (name, *test.empirical.pool) for sentence in self.exams[pooled].sentences]
+        if test.empirical.extra:
+            extra = replace(test.draw, sentences=test.empirical.extra, unique=False)
+            corpus += self._draw(extra, f"extra {name}", f"test_sets.{name}.empirical")
+        return Counted(self.exams[name], corpus, self.vocabulary)
+
+    def side_by_side(self, learner: Learner) -> list[dict[str, Any]]:
+        """For each sentence to show, the grammar's rows and the learner's."""
+        shown = []
+        for number, sentence in enumerate(self.shown.sentences):
+            rows = slice(*self.shown.exact.offsets[number : number + 2])
+            exact = in_order(self.shown.exact, self.vocabulary)[rows]
+            model = in_order(learner.predict_corpus([sentence]), self.vocabulary)
+            words = {
+                "sentence": sentence,
+                "vocabulary": self.vocabulary,
+                "categories": dict(self.shown.grammar.categories),
+            }
+            shown.append(words | {"exact": exact.round(6).tolist(), "model": model.round(6).tolist()})
+        return shown
+
+
+def _exam_of(grammar: Grammar, sentences: list[Words], blame: bool = False) -> Exam:
+    exact = grammar.predict_corpus(sentences, jobs=1)
+    return Exam(grammar, sentences, exact, causes_of_illegality(grammar, sentences, exact) if blame else None)

@@ -1,0 +1,142 @@
+"""One run of a study: a learner trained through a regimen, and tested. This is what a worker does."""
+
+import pickle
+import platform
+import sys
+import threading
+import time
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from scfgkit import ScfgError, Scores
+from srn import registry
+from srn.protocol import Learner
+from srn.storage import model_bytes
+from srn.study.columns import MEASURES
+from srn.study.materials import Materials
+from srn.study.plan import Condition, Run, derived_seed, digest
+from srn.study.sections import located
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, so that it reads no file.
+
+    `grammars` are the condition's own, pickled by the process that started the study. They stay bytes until needed,
+    because a worker has usually prepared them already.
+    """
+
+    run: Run
+    condition: Condition
+    grammars: bytes
+    device: str | None
+    version: str
+
+
+class Outcome(NamedTuple):
+    run: Run
+    record: Record
+    model: bytes | None
+
+
+_prepared: dict[tuple[str, bytes], Materials] = {}
+# A Dask worker may run several jobs at once, in threads.
+_lock = threading.Lock()
+
+
+def _materials(job: Job) -> Materials:
+    edition = job.run.replication if job.condition.resample else 0
+    key = (digest([asdict(job.condition), edition]), job.grammars)
+    with _lock:
+        if key not in _prepared:
+            _prepared.clear()
+            unfiltered = pickle.loads(job.grammars)
+            languages = job.condition.languages()
+            grammars = {name: unfiltered[name].given(**language.filters) for name, language in languages.items()}
+            _prepared[key] = Materials(job.condition, grammars, edition)
+        return _prepared[key]
+
+
+def versions() -> dict[str, str]:
+    packages = ["scfgkit", "numpy", "scipy", "numba", *(["torch"] if "torch" in sys.modules else [])]
+    return {"python": platform.python_version(), "machine": platform.machine()} | {
+        name: version(name) for name in packages
+    }
+
+
+def make_learner(
+    condition: Condition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None
+) -> Learner:
+    plan = condition.learners[name]
+    with located(f"in learners.{name}"):
+        learner_class = registry.find(plan.type)
+        placed = {"device": device} if device and registry.takes(learner_class, "device") else {}
+        return registry.create(learner_class, vocabulary, seed, plan.settings | placed)
+
+
+def _measures(scores: Scores) -> Record:
+    over = {"category_divergence": scores.over_categories.divergence, "category_cosine": scores.over_categories.cosine}
+    known = vars(scores) | over
+    return {name: known[name] for name in (*MEASURES, "sentences", "tokens")} | {"blame": scores.blame or {}}
+
+
+def _train(learner: Learner, job: Job, materials: Materials) -> list[Record]:
+    """Take the learner through its regimen. Gives the learning curve."""
+    curve: list[Record] = []
+    size = job.condition.curve_sentences
+    exams = {name: exam.first(size) for name, exam in materials.exams.items() if size}
+    point = {"stage": 0, "epoch": 0, "words": 0}
+
+    def check() -> None:
+        for name, exam in exams.items():
+            scores = exam.score(learner.predict_corpus(exam.sentences))
+            curve.append({"test_set": name, **point, **_measures(scores)})
+
+    check()
+    stages = zip(job.condition.regimens[job.run.regimen], materials.training[job.run.regimen], strict=True)
+    for number, (stage, corpus) in enumerate(stages, 1):
+        words = sum(map(len, corpus))
+        for _ in range(stage.epochs):
+            with located(f"in regimens.{job.run.regimen}.stages[{number}]"):
+                # A copy, since other runs share the corpus and a learner may shuffle what it is given.
+                learner.fit(list(corpus), epochs=1, **stage.fit)
+            point = {"stage": number, "epoch": point["epoch"] + 1, "words": point["words"] + words}
+            check()
+    return curve
+
+
+def _test(learner: Learner, materials: Materials, name: str) -> Record:
+    exam = materials.exams[name]
+    predictions = learner.predict_corpus(exam.sentences)
+    scores = exam.score(predictions)
+    counted = materials.counted[name].measures(predictions) if name in materials.counted else {}
+    positions = [
+        {"position": position, "tokens": means.tokens, "divergence": means.divergence, "illegal": means.illegal}
+        for position, means in scores.by_position.items()
+    ]
+    return _measures(scores) | counted | {"positions": positions}
+
+
+def perform(job: Job) -> Outcome:
+    if job.version != version("scfgkit"):
+        raise ScfgError(f"a worker has scfgkit {version('scfgkit')}, but the study was started with {job.version}")
+    with located(f"condition {job.run.condition}"):
+        materials = _materials(job)
+        started = time.thread_time()
+        seed = derived_seed(job.condition.seed, "learner", *job.run) % 2**32
+        learner = make_learner(job.condition, job.run.learner, materials.vocabulary, seed, job.device)
+        record = {
+            **job.run._asdict(),
+            "seed": seed,
+            "corpus_seeds": materials.seeds,
+            "curve": _train(learner, job, materials),
+            "tests": {name: _test(learner, materials, name) for name in materials.exams},
+            "shown": materials.side_by_side(learner),
+            "versions": versions(),
+            "device": job.device,
+            "cpu_seconds": round(time.thread_time() - started, 2),
+        }
+        return Outcome(job.run, record, model_bytes(learner) if job.condition.save_models else None)
