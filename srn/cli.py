@@ -148,6 +148,7 @@ def train(
     """
     from scfgkit.files import atomic_write
     from srn import registry, storage
+    from srn.protocol import encode
 
     settings = {name: value for name, value in named.items() if value is not None}
     settings |= {name: _literal(value) for name, value in option}
@@ -166,6 +167,7 @@ def train(
     corpus = list(_corpus(grammar, file, sentences, seed))
     if not corpus:
         raise ScfgError(f"{file} holds no sentences")
+    encode(corpus, model.vocabulary)
     # Opened first, so that a path that cannot be written wastes no training.
     with atomic_write(output, binary=True) as out, progress("Epochs", epochs) as advance:
         for _ in range(epochs):

@@ -12,9 +12,8 @@ from scfgkit.cli.common import Command, given_encoding, grammar_argument, open_o
 from scfgkit.text import printable
 
 if TYPE_CHECKING:
-    from scfgkit.grammar import Grammar
-
     from scfgkit.evaluation.measures import Scores
+    from scfgkit.grammar import Grammar
 
 Item = TypeVar("Item")
 

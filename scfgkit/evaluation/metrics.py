@@ -45,13 +45,16 @@ def score(
     """
     scorer = Scorer(grammar, extra_words)
     corpus = closed(sentences, grammar.vocabulary[-1])
+    batches: Iterator[tuple[list[Words], Predictions | None]]
     if hasattr(predictions, "predict_corpus"):
         scorer.columns(predictions.vocabulary)
-        batches = _asked_of(predictions, corpus)
+        batches = ((batch, None) for batch in in_batches(corpus, len(predictions.vocabulary)))
     else:
         batches = _beside(corpus, predictions)
-    for batch, model in batches:
+    for batch, given in batches:
+        # The grammar goes first, so that a learner never meets an unknown word.
         exact = _exact(grammar, batch, scorer.sentences, jobs)
+        model = _as_predictions(given or predictions.predict_corpus(batch))
         causes = causes_of_illegality(grammar, batch, exact) if blame else None
         scorer.add(batch, exact, model if normalised else replace(model, normalised=False), causes)
     return scorer.scores()
@@ -84,11 +87,6 @@ def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
             batch, rows = [], 0
     if batch:
         yield batch
-
-
-def _asked_of(learner: Any, corpus: Iterator[Words]) -> Iterator[tuple[list[Words], Predictions]]:
-    for batch in in_batches(corpus, len(learner.vocabulary)):
-        yield batch, learner.predict_corpus(batch)
 
 
 def _beside(corpus: Iterator[Words], predictions: Any) -> Iterator[tuple[list[Words], Predictions]]:

@@ -1,20 +1,21 @@
 """A study from start to finish: check it, do the runs that are not done, and report."""
 
 import hashlib
-import logging
 import pickle
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from scfgkit import Grammar, ScfgError
-from scfgkit.cli.common import progress
+from scfgkit.cli.common import note, progress
 from scfgkit.errors import choices_hint
 from scfgkit.text import normalise
 from srn import registry
+from srn.protocol import BuiltIn
 from srn.study.folder import Folder
 from srn.study.materials import load_grammar, shared_vocabulary
 from srn.study.plan import Condition, Study
@@ -31,6 +32,7 @@ class _Grammars:
     def __init__(self, study: Study) -> None:
         self.rules: dict[str, str] = {}
         self.files: dict[str, dict[str, Any]] = {}
+        self.warnings: dict[str, None] = {}
         self._loaded: dict[str, Grammar] = {}
         for condition in study.conditions.values():
             for language in condition.languages().values():
@@ -38,6 +40,7 @@ class _Grammars:
                 if source.key not in self._loaded:
                     with located(f"condition {condition.name}"):
                         self._loaded[source.key] = grammar = load_grammar(source, study.path.parent)
+                    self.warnings |= dict.fromkeys(grammar.warnings)
                     rules = grammar.export("grammar")
                     file = f"grammars/{hashlib.sha256(rules.encode()).hexdigest()[:16]}.grammar"
                     self.rules[file] = rules
@@ -58,6 +61,8 @@ def _rehearse(condition: Condition, grammars: dict[str, Grammar]) -> None:
         for number, stage in enumerate(condition.regimens[regimen], 1):
             with located(f"in regimens.{regimen}.stages[{number}]"):
                 registry.check_fit(type(learner), stage.fit)
+                if isinstance(learner, BuiltIn):
+                    learner.fit([], epochs=0, **stage.fit)
 
 
 def _identity(study: Study, grammars: _Grammars) -> dict[str, Any]:
@@ -82,7 +87,10 @@ def conduct(
                 f"the study has no condition `{name}`; {choices_hint(name, study.conditions, 'conditions')}"
             )
     grammars = _Grammars(study)
-    folder = Folder(path)
+    for warning in grammars.warnings:
+        note(warning)
+    folder, identity = Folder(path), _identity(study, grammars)
+    folder.check(identity)
     done = folder.finished()
     planned = study.runs(chosen, replications or study.replications)
     waiting = [run for run in planned if run not in done]
@@ -91,17 +99,18 @@ def conduct(
         pickled[name] = pickle.dumps(grammars.of(study.conditions[name]))
         with located(f"condition {name}"):
             _rehearse(study.conditions[name], grammars.of(study.conditions[name]))
-    folder.claim(_identity(study, grammars), versions())
-    for file, text in {"study.toml": study.text, **grammars.rules}.items():
-        folder.write(file, text)
+    path.mkdir(parents=True, exist_ok=True)
 
-    logging.getLogger("scfgkit").info(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
+    note(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
     release = version("scfgkit")
     jobs = [Job(run, study.conditions[run.condition], pickled[run.condition], device, release) for run in waiting]
     outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, processes or usable_cores())
     with progress("Runs", len(jobs)) as advance, closing(outcomes):
         advance(0)
-        for outcome in outcomes:
+        first = next(outcomes, None)
+        # Only now, so that a study whose first run fails can be mended and given the same folder.
+        folder.claim(identity, versions(), {"study.toml": study.text, **grammars.rules})
+        for outcome in chain([first] if first else [], outcomes):
             folder.keep(outcome)
             advance(1)
     results = Results(study, folder.finished())

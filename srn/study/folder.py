@@ -52,28 +52,33 @@ class Folder:
         with atomic_write(self.path / name, binary=isinstance(content, bytes)) as file:
             file.write(content)
 
-    def claim(self, identity: dict[str, Any], versions: dict[str, str]) -> None:
-        """Start the folder for the study that `identity` describes, or make sure that it already holds that study."""
+    def check(self, identity: dict[str, Any]) -> None:
+        """Make sure that the folder is new, or holds the study that `identity` describes."""
         record, elsewhere = self.path / _RECORD, "choose another folder with -o"
-        if record.exists():
-            held = _read_json(record, elsewhere)
-            if type(held.get("format")) is not int or "study" not in held:
-                raise ScfgError(f"{record} is not the record of a study; {elsewhere}")
-            if held["format"] > FORMAT_VERSION:
-                raise ScfgError(
-                    f"{self.path} is a study folder of format {held['format']}, and this release reads up to "
-                    f"{FORMAT_VERSION}; upgrade scfgkit"
-                )
-            if changed := _differences(held["study"], json.loads(json.dumps(identity))):
-                raise ScfgError(
-                    f"{self.path} holds a different study: it differs in {listing(changed, 3)}; {elsewhere}"
-                )
+        if not record.exists():
+            # A hidden file may be a file manager's, or the draft of a first attempt that was killed.
+            if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+                raise ScfgError(f"{self.path} is not empty and holds no study; {elsewhere}")
             return
-        # A hidden file may be a file manager's, or the draft of a first attempt that was killed.
-        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
-            raise ScfgError(f"{self.path} is not empty and holds no study; {elsewhere}")
-        contents = {"format": FORMAT_VERSION, "versions": versions, "study": identity}
-        self.write(_RECORD, json.dumps(contents, ensure_ascii=False, indent=1) + "\n")
+        held = _read_json(record, elsewhere)
+        if type(held.get("format")) is int and held["format"] > FORMAT_VERSION:
+            raise ScfgError(
+                f"{self.path} is a study folder of format {held['format']}, and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade scfgkit"
+            )
+        if not isinstance(held.get("study"), dict):
+            raise ScfgError(f"{record} is not the record of a study; {elsewhere}")
+        if changed := _differences(held["study"], json.loads(json.dumps(identity))):
+            raise ScfgError(f"{self.path} holds a different study: it differs in {listing(changed, 3)}; {elsewhere}")
+
+    def claim(self, identity: dict[str, Any], versions: dict[str, str], files: dict[str, str]) -> None:
+        """Mark the folder as that study's, and put `files` in it."""
+        self.check(identity)
+        if not (self.path / _RECORD).exists():
+            contents = {"format": FORMAT_VERSION, "versions": versions, "study": identity}
+            self.write(_RECORD, json.dumps(contents, ensure_ascii=False, indent=1) + "\n")
+        for name, text in files.items():
+            self.write(name, text)
 
     def keep(self, outcome: Outcome) -> None:
         name = file_name(*outcome.run)

@@ -22,7 +22,7 @@ from srn.study.sections import located
 def load_grammar(language: Language, folder: Path) -> Grammar:
     """The grammar before its filters. A file's name is relative to `folder`."""
     beside = folder / language.grammar
-    return scfgkit.load(beside if beside.is_file() else language.grammar, **language.loading)
+    return scfgkit.load(beside if beside.is_file() else language.grammar, warn=False, **language.loading)
 
 
 def shared_vocabulary(grammars: Collection[Grammar]) -> tuple[str, ...]:

@@ -156,7 +156,7 @@ def write_report(results: Results, folder: Folder) -> None:
     best = "each cell's best runs, by divergence on its first test set" if study.keep_best < 1 else "each cell's runs"
     parts = [
         f"# {_escaped(study.title)}",
-        f"{len(results.runs):,} runs. Figures are means ± standard errors over {best}.",
+        f"Runs: {len(results.runs):,}. Figures are means ± standard errors over {best}.",
     ]
     for heading, contents in sections.items():
         if any(contents):

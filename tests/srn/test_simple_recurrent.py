@@ -67,10 +67,8 @@ def test_updates_match_pytorch(case, memory):
 def test_predictions_and_hidden_states_match_pytorch(case):
     net, sentences = case
     twin, tokens = TorchSRN(net.fit(sentences)), encode(sentences, net.vocabulary).tokens
-    start, outputs, states = twin.context, [], []
+    outputs, states = [], []
     for word in np.roll(tokens, 1):
-        if word == len(net.vocabulary) - 1:
-            twin.context = start
         outputs.append(twin.forward(word).detach())
         states.append(twin.context)
     np.testing.assert_allclose(net.predict_corpus(sentences).probabilities, outputs, atol=1e-5)

@@ -1,0 +1,87 @@
+"""What every learner must do. The manual's plug-in is held to it too."""
+
+import numpy as np
+import pytest
+
+import scfgkit
+import srn
+from srn import registry
+
+BUILT_IN = ["srn", "ngram", "prefix", "lstm", "gru", "transformer"]
+GRAMMAR = 'end "."\nS -> "a" "x" "é" | "b" "x" "$\\"" | "c"'
+
+
+@pytest.fixture(scope="module")
+def grammar():
+    return scfgkit.loads(GRAMMAR)
+
+
+@pytest.fixture(scope="module")
+def corpus(grammar):
+    return grammar.sample(300, seed=0)
+
+
+@pytest.fixture(params=[*BUILT_IN, "bigram:Bigram"])
+def make(request, folder, grammar):
+    return lambda seed=0: registry.create(registry.find(request.param), grammar.vocabulary, seed, {})
+
+
+def trained(learner, corpus, epochs=1):
+    learner.fit(corpus, epochs=epochs)
+    return learner
+
+
+def test_no_built_in_learner_escapes_the_contract():
+    assert list(registry._BUILT_IN) == BUILT_IN
+
+
+def test_it_gives_a_distribution_before_each_token(make, grammar):
+    learner = make()
+    predictions = learner.predict_corpus([("a", "x", "."), (".",), ("c",) * 300 + (".",)])
+    assert isinstance(learner, srn.Learner)
+    assert (predictions.vocabulary, predictions.offsets.tolist()) == (grammar.vocabulary, [0, 3, 4, 305])
+    assert predictions.probabilities.min() >= 0
+    np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
+
+
+def test_it_learns(make, grammar, corpus):
+    before, after = (scfgkit.score(grammar, corpus, learner) for learner in (make(), trained(make(), corpus, 8)))
+    assert after.city_block < before.city_block / 4
+
+
+def test_a_row_depends_on_earlier_tokens_alone(make, corpus):
+    learner = trained(make(), corpus)
+    first = learner.predict_corpus([("c", "."), ("a", "x", "é", ".")]).probabilities
+    second = learner.predict_corpus([("c", "."), ("a", "x", "c", "c", "."), ("b",) * 9 + (".",)]).probabilities
+    np.testing.assert_allclose(second[:5], first[:5], atol=1e-6)
+    assert np.abs(second[5] - first[5]).max() > 1e-4
+
+
+def test_training_resumes_exactly_from_a_file_and_predicting_does_not_disturb_it(make, corpus, folder):
+    unbroken, stopped = trained(make(5), corpus, 2), trained(make(5), corpus)
+    stopped.predict_corpus(corpus)
+    srn.save(stopped, folder / "model.npz")
+    resumed = trained(srn.load(folder / "model.npz", type(stopped)), corpus)
+    np.testing.assert_equal(dict(resumed.state()), dict(unbroken.state()))
+    np.testing.assert_equal(resumed.predict_corpus(corpus).probabilities, unbroken.predict_corpus(corpus).probabilities)
+
+
+def test_an_empty_corpus_teaches_nothing(make):
+    learner = trained(make(), [])
+    np.testing.assert_equal(dict(learner.state()), dict(make().state()))
+    assert learner.predict_corpus([]).offsets.tolist() == [0]
+
+
+@pytest.mark.parametrize("name", ["srn", "lstm", "gru", "transformer"])
+def test_the_seed_sets_a_network_s_weights(name, grammar):
+    first, again, other = (registry.find(name)(grammar.vocabulary, seed=seed).predict("a") for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_learners_take_sentences_as_typed(name, grammar):
+    learner = registry.find(name)(grammar.vocabulary).fit(["a x e\u0301", ["c", "."]])
+    predictions = learner.predict_corpus([("c", "."), ("a", "x", "e\u0301", ".")])
+    assert list(learner.predict("c . a x").values()) == pytest.approx(predictions.probabilities[4], abs=1e-6)
+    with pytest.raises(scfgkit.ScfgError, match=r"sentence 2, word 2: `X`.*did you mean `x`"):
+        learner.fit(["c", "a X"])
