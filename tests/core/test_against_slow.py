@@ -1,0 +1,151 @@
+"""Conditions, analysis, enumeration and sampling against filtered enumeration and the other slow twins."""
+
+import math
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import stats
+
+import scfgkit
+from tests.reference import slow_scfg
+from tests.reference.random_scfgs import WORDS, plain_grammars, unless_too_slow
+from tests.reference.random_stories import stories
+from tests.support import close
+
+LONGEST = 4
+bounds = st.tuples(st.integers(0, 3), st.integers(0, 1)).map(lambda pair: (pair[0], sum(pair)))
+patterns = st.lists(st.sampled_from([*WORDS, "_", "...", "...", "a|b"]), max_size=4)
+
+
+def short_sentences(grammar):
+    with unless_too_slow():
+        return slow_scfg.sentence_probabilities(slow_scfg.rules_of(grammar), 0, LONGEST)
+
+
+def assert_is_filtered(grammar, kept, **conditions):
+    """`kept` is the weight of each short sentence that passes. Longer ones may pass too, so ratios are compared."""
+    try:
+        conditioned = grammar.given(**conditions)
+    except scfgkit.ScfgError as error:
+        if "no sentence" not in str(error):
+            raise
+        assert not kept
+        return {}
+    assert conditioned.vocabulary == grammar.vocabulary
+    found = short_sentences(conditioned)
+    assert {w: p / sum(found.values()) for w, p in found.items()} == close({w: p / sum(kept.values()) for w, p in kept.items()})
+    return found
+
+
+def matches(pattern, words):
+    parts = [{"...": r"(\S+ )*", "_": r"\S+ "}.get(item, f"({item}) ") for item in pattern]
+    return re.fullmatch("".join(parts), "".join(f"{word} " for word in words))
+
+
+@given(plain_grammars(), bounds, st.booleans())
+def test_length(plain, span, declares_end):
+    grammar = plain.load('end "."\n' * declares_end)
+    kept = {words: p for words, p in short_sentences(grammar).items() if span[0] <= len(words) + declares_end <= span[1]}
+    assert sum(assert_is_filtered(grammar, kept, length=span).values()) == close(float(bool(kept)))
+
+
+@given(plain_grammars(), st.integers(0, LONGEST))
+def test_length_with_no_upper_bound(plain, low):
+    grammar = plain.load()
+    everything = short_sentences(grammar)
+    kept = {words: p for words, p in everything.items() if len(words) >= low}
+    mass = 1 - sum(p for words, p in everything.items() if len(words) < low)
+    assume(mass > 1e-4)
+    assert assert_is_filtered(grammar, kept, length=(low, None)) == close({words: p / mass for words, p in kept.items()})
+
+
+@given(plain_grammars(), patterns)
+def test_match(plain, pattern):
+    grammar = plain.load()
+    assume(set(re.findall("[abc]", "".join(pattern))) <= set(grammar.vocabulary))
+    kept = {words: p for words, p in short_sentences(grammar).items() if matches(pattern, words)}
+    assert_is_filtered(grammar, kept, match=" ".join(pattern))
+
+
+@given(plain_grammars(), st.sampled_from(WORDS))
+def test_match_is_scaled_by_the_whole_mass(plain, word):
+    grammar = plain.load()
+    assume(word in grammar.vocabulary)
+    with unless_too_slow():
+        mass = slow_scfg.automaton_weight(slow_scfg.rules_of(grammar), 0, [lambda w: int(w == word)] * 2, [1])
+    kept = {words: p for words, p in short_sentences(grammar).items() if words[-1:] == (word,)}
+    assert assert_is_filtered(grammar, kept, match=f"... {word}") == close({w: p / mass for w, p in kept.items()})
+
+
+@given(plain_grammars(), bounds, st.booleans(), st.booleans(), st.data())
+def test_count_alone_and_with_the_others(plain, span, is_open, together, data):
+    grammar = plain.load()
+    head = data.draw(st.sampled_from([head for head, _, _ in plain.rules]))
+    with unless_too_slow():
+        weights = slow_scfg.derivation_weights(plain.rules, 0, LONGEST, head.__eq__, span[1] + 1)
+    kept = Counter()
+    for (words, uses), weight in weights.items():
+        if span[0] <= uses and (is_open or uses <= span[1]) and (not together or 1 <= len(words) <= 3):
+            kept[words] += weight
+    others = {"length": "..3", "match": "... _"} if together else {}
+    assert_is_filtered(grammar, kept, count={f"N{head}": (span[0], None if is_open else span[1])}, **others)
+
+
+@given(plain_grammars())
+def test_exact_statistics(plain):
+    grammar = plain.load()
+    expected = short_sentences(grammar)
+    with unless_too_slow():
+        mean = slow_scfg.mean_length(slow_scfg.rules_of(grammar), 0)
+    statistics = grammar.statistics()
+    assert statistics.mean_length == close(mean)
+    for length in range(min(LONGEST, max(statistics.lengths)) + 1):
+        assert statistics.lengths.get(length, 0) == close(sum(p for words, p in expected.items() if len(words) == length))
+
+
+@given(plain_grammars())
+def test_a_grammar_is_refused_exactly_if_it_loses_mass(plain):
+    with unless_too_slow():
+        ends = slow_scfg.ending_chance(plain.rules, 0)
+        expected = slow_scfg.sentence_probabilities(plain.rules, 0, LONGEST)
+    assert short_sentences(plain.load()) == close({words: p / ends for words, p in expected.items()})
+    if ends < 1 - 1e-9:
+        with pytest.raises(scfgkit.GrammarError, match=re.escape(f"{100 * (1 - ends):.4g}"[:3])):
+            scfgkit.loads(plain.text, warn=False)
+    else:
+        scfgkit.loads(plain.text, warn=False)
+
+
+@given(plain_grammars())
+def test_enumeration_is_complete_and_in_order(plain):
+    grammar = plain.load()
+    expected = short_sentences(grammar)
+    found = dict(grammar.enumerate(len(expected)))
+    assert list(found) == sorted(expected, key=lambda words: (len(words), words))
+    assert found == close(expected)
+
+
+@given(plain_grammars())
+def test_samples_follow_the_distribution(plain):
+    grammar = plain.load()
+    assume(grammar.mean_length < 50)
+    counts = Counter(grammar.sample(3000))
+    for words, p in short_sentences(grammar).items():
+        assert min(stats.binom.cdf(counts[words], 3000, min(p, 1)), stats.binom.sf(counts[words] - 1, 3000, min(p, 1))) > 1e-9
+
+
+@given(stories())
+def test_trees_and_text_are_the_same_sample(story):
+    try:
+        grammar = scfgkit.loads(story.text, finite=True, warn=False)
+    except scfgkit.GrammarError:
+        assume(False)
+    assume(not math.isinf(grammar.mean_length))
+    sentences, trees = grammar.sample(20, 3), list(grammar.sample_trees(20, 3))
+    assert [tree.words for tree in trees] == sentences
+    assert {label for tree in trees for _, label, is_word in tree.nodes if not is_word} <= story.heads.keys()
+    text = "".join(block for block, _ in grammar._engine.sampler.text(20, 3))
+    assert text.splitlines() == [" ".join(words) or "</s>" for words in sentences]
