@@ -1,6 +1,8 @@
 """What the commands of `scfg` and `srn` share: options, output, progress and clean exits."""
 
+import atexit
 import functools
+import gc
 import io
 import logging
 import os
@@ -47,6 +49,9 @@ class Program(click.Group):
         logger.handlers = [_Notes()]
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
+        # Imports and compiling make many objects and little garbage; looking for it is a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         # Being told to stop should clear up as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:

@@ -195,7 +195,7 @@ def parse_statement(chunk: Chunk) -> Statement:
 def read_setting(text: str) -> Value:
     """The value of `--set name=text`: a literal if it is one, else the text. `007` is a word, as in a table."""
     text = normalise(text).strip()
-    if "\n" in text or re.match(r"0[0-9]+$|[^\"']*#", text):
+    if not text or "\n" in text or re.match(r"0[0-9]+$|[^\"']*#", text):
         return text
     try:
         return _literal(_parse(Chunk("--set", 1, "", [text], [text]), "setting"))

@@ -8,7 +8,8 @@ from scfgkit import limits
 from scfgkit.errors import Place, error_at
 
 Kind = Literal[
-    "constant", "name", "variable", "list", "column", "index", "call", "sign", "binary", "compare", "and", "or", "not", "if"
+    "constant", "name", "variable", "list", "column", "index", "call",
+    "sign", "binary", "compare", "and", "or", "not", "if",
 ]  # fmt: skip
 
 

@@ -13,7 +13,7 @@ from scfgkit.core.scfg import Array
 from scfgkit.earley.closure import Closure
 from scfgkit.earley.storage import ACTIVE_STATES, DEMANDED, ORIGINS, PREDICTED_COLUMN, WORK, Chart
 from scfgkit.earley.tables import Tables
-from scfgkit.earley.wide import add, divide, is_unsafe, logarithm, multiply, to_float
+from scfgkit.earley.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply, to_float
 from scfgkit.jit import kernel, subroutine
 
 # What a step can come to. After a negative one the scratch arrays must be replaced.
@@ -39,7 +39,15 @@ def _mark(bits: Array, rank: int) -> None:
 
 @subroutine(inline=True)
 def _spread(
-    closure: Closure, values: Array, bits: Array, low: int, high: int, block: Array, found: Array, count: int
+    closure: Closure,
+    values: Array,
+    bits: Array,
+    low: int,
+    high: int,
+    block: Array,
+    found: Array,
+    count: int,
+    floor: float,
 ) -> int:
     """Lets the marked values flow along every path, and appends each symbol reached to `found`.
 
@@ -69,7 +77,7 @@ def _spread(
             bits[_u(rank >> 6)] &= ~(np.uint64(1) << np.uint64(rank & 63))
             symbol = closure.order[_u(rank)]
             value = values[_u(symbol)]
-            if is_unsafe(value):
+            if is_unsafe(value, floor):
                 return OUT_OF_RANGE
             found[_u(count)] = symbol
             count += 1
@@ -117,7 +125,9 @@ def _predict(tables: Tables, chart: Chart, column: int) -> int:
                 words += 1
             demand[symbol] = add(demand[symbol], multiply(scratch.state_mass[state], arcs.probability[_u(arc)]))
     corners = tables.left_corners
-    count = _spread(corners, demand, scratch.bits, _i(low), _i(high), scratch.block, scratch.demanded, _i(words))
+    count = _spread(
+        corners, demand, scratch.bits, _i(low), _i(high), scratch.block, scratch.demanded, _i(words), tables.floor
+    )
     counters[PREDICTED_COLUMN], counters[DEMANDED], counters[ACTIVE_STATES] = column, count, active
     return min(count, DONE)
 
@@ -264,7 +274,7 @@ def _gather(chart: Chart, origin: int, count: int) -> int:
             earlier = scratch.gathered[state]
             scratch.touched[_u(count)] = state
             count += earlier == 0
-            scratch.gathered[state] = add(earlier, multiply(inner, entries.weight[_u(entry)]))
+            scratch.gathered[state] = add(earlier, at_least_trace(multiply(inner, entries.weight[_u(entry)])))
             entry += 1
         scratch.counters[WORK] += entry - nodes.position[_u(node)] + 4
         if entry < stop:
@@ -307,6 +317,8 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
                 if high < 0:
                     for each in range(first, stop):
                         scratch.slot[_u(nodes.symbol[_u(each)])] = each
+                if is_unsafe(scratch.gathered[head], tables.floor):
+                    return OUT_OF_RANGE
                 scratch.done[head] = divide(scratch.gathered[head], nodes.demand[_u(scratch.slot[head])])
                 scratch.gathered[head] = 0
                 rank = tables.units.rank[head]
@@ -314,7 +326,9 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
                 low, high = min(low, rank), max(high, rank)
         if high >= 0:
             done, found = scratch.done, scratch.finished
-            finished = _spread(tables.units, done, scratch.bits, _i(low), _i(high), scratch.block, found, _i(0))
+            finished = _spread(
+                tables.units, done, scratch.bits, _i(low), _i(high), scratch.block, found, _i(0), tables.floor
+            )
             if finished < 0:
                 return finished
             for at in range(finished):
@@ -336,7 +350,7 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
             state = _u(scratch.touched[_u(at)])
             weight = scratch.gathered[state]
             if weight != 0:
-                if is_unsafe(weight):
+                if is_unsafe(weight, tables.floor):
                     return OUT_OF_RANGE
                 items.origin[_u(top)], items.state[_u(top)], items.weight[_u(top)] = origin, state, weight
                 scratch.gathered[state] = 0
@@ -347,7 +361,7 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
 @subroutine()
 def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probability: Array) -> int:
     """Reads a word after a predicted column, and puts its log probability in the first cell of `log_probability`."""
-    columns, items, entries, nodes, scratch = chart
+    columns, items, entries, nodes, _ = chart
     status = _file(tables, chart, column, word)
     if status != DONE:
         return status
@@ -357,7 +371,7 @@ def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probabili
     probability = entries.weight[nodes.first[word_node]]
     for entry in range(nodes.first[word_node] + 1, nodes.stop[word_node]):
         probability = add(probability, entries.weight[entry])
-    if is_unsafe(probability):
+    if is_unsafe(probability, tables.floor):
         return OUT_OF_RANGE
     # An entry that only ends a recursive rule is replaced by what that would lead to (after Leo, 1991).
     for node in range(word_node + 1, columns.first_node[column + 1] if column >= COLLAPSE_FROM_COLUMN else 0):

@@ -11,10 +11,10 @@ from scfgkit import limits
 from scfgkit.core.scfg import Array, Scfg
 from scfgkit.earley import chart_kernel as kernel
 from scfgkit.earley.storage import enlarged, new_chart, new_scratch
-from scfgkit.earley.tables import Tables, build_tables, smallest_weight
-from scfgkit.earley.wide import SAFE_RANGE
+from scfgkit.earley.tables import Tables, build_tables
 from scfgkit.errors import LimitError
 
+_HOPELESS_FLOOR = 1e-30
 _SORTED_WORDS = 8
 _TOKENS_FOR_THREADS = 500
 _PIECES_PER_THREAD = 4
@@ -83,7 +83,7 @@ class Predictor:
     def __init__(self, scfg: Scfg) -> None:
         self.words = len(scfg.vocabulary)
         self.tables = build_tables(scfg)
-        self.usual_weight = np.float64 if smallest_weight(self.tables) > 1 / SAFE_RANGE else np.complex128
+        self.usual_weight = np.float64 if self.tables.floor < _HOPELESS_FLOOR else np.complex128
         self._idle: list[_Runner] = []
 
     def read(

@@ -13,6 +13,7 @@ from scfgkit.core.empties import without_empty_rules
 from scfgkit.core.graphs import Components
 from scfgkit.core.scfg import Array, Scfg, starts, sums
 from scfgkit.earley.closure import Closure, closure
+from scfgkit.earley.wide import LOWEST_FLOOR, TRACE
 
 
 class Arcs(NamedTuple):
@@ -51,6 +52,7 @@ class Tables(NamedTuple):
     left_corners: Closure
     units: Closure
     tail_recursive: Array
+    floor: float  # a float above this can be multiplied by an arc and by a path sum without underflow
 
 
 def build_tables(grammar: Scfg) -> Tables:
@@ -75,12 +77,11 @@ def build_tables(grammar: Scfg) -> Tables:
     first_words = _first_words(size, head[~is_corner], symbol[~is_corner] - size, probability[~is_corner], awaited)
     last = symbols[scfg.first_symbol[1:] - 1]
     tail_recursive = Components(size, scfg.heads[last < size], last[last < size]).cyclic
-    return Tables(arcs, Openings(*opening, probability[order]), first_words, left_corners, units, tail_recursive)
-
-
-def smallest_weight(tables: Tables) -> float:
-    closures = [array for each in (tables.left_corners, tables.units) for array in (each.blocks, 1 / each.blocks)]
-    return min(array.min(initial=1.0) for array in [tables.arcs.probability, tables.openings.probability, *closures])
+    least_arc = min(arcs.probability.min(initial=1.0), probability.min())
+    least_paths = min(each.blocks.min(initial=1.0) for each in (left_corners, units))
+    floor = float(max(LOWEST_FLOOR, TRACE / least_arc / least_paths))
+    openings = Openings(*opening, probability[order])
+    return Tables(arcs, openings, first_words, left_corners, units, tail_recursive, floor)
 
 
 def _narrow(first: Array, second: Array, third: Array) -> tuple[Array, Array, Array]:

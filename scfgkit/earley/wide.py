@@ -13,8 +13,11 @@ from numba.extending import overload, register_jitable
 
 Weight = Any
 
-# While every stored float is within this factor of 1, no product of three of them can underflow.
-SAFE_RANGE = 1e100
+# A float is trusted between a floor, which is at least LOWEST_FLOOR, and a ceiling. A product that might underflow
+# is kept at TRACE or more: far too little to matter beside a trusted sum, and enough to be noticed alone.
+TRACE = 1e-300
+LOWEST_FLOOR = 1e-275
+_CEILING = 1e280
 _SMALLEST_FLOAT = 5e-324
 
 
@@ -53,4 +56,5 @@ multiply = _operation(lambda a, b: a * b, lambda a, b: _wide(a.real * b.real, a.
 divide = _operation(lambda a, b: a / b, lambda a, b: _wide(a.real / b.real, a.imag - b.imag))
 to_float = _operation(lambda a: a, _wide_float)
 logarithm = _operation(lambda a: math.log(a), lambda a: math.log(a.real) + a.imag * math.log(2.0))
-is_unsafe = _operation(lambda a: not 1 / SAFE_RANGE < a < SAFE_RANGE, lambda a: False)
+is_unsafe = _operation(lambda a, floor: not floor < a < _CEILING, lambda a, floor: False)
+at_least_trace = _operation(lambda a: a + TRACE, lambda a: a)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import ClassVar
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -26,7 +27,7 @@ def relaxed(grammar: Grammar, constraints: Sequence[str]) -> Grammar:
 class Blame:
     """A cause reads "a + b" if both must be relaxed, and "a or b" if either would do."""
 
-    _cache: "WeakKeyDictionary[Grammar, Blame]" = WeakKeyDictionary()
+    _cache: "ClassVar[WeakKeyDictionary[Grammar, Blame]]" = WeakKeyDictionary()
 
     def __init__(self, grammar: Grammar) -> None:
         if len(grammar.constraints) > limits.BLAMED_CONSTRAINTS:
@@ -104,4 +105,4 @@ def explain_failure(grammar: Grammar, words: Words, position: int) -> SentenceEr
             why = "its spelling" if cause == STRUCTURE and prefix[-1] not in grammar.vocabulary else why
         except ScfgError as error:
             why = f"a cause that cannot be found ({error})"
-    return grammar._engine.failure(words, position, f"the sentence fails at word {position + 1} on {why}: ")
+    return grammar._engine.failure(words, position, f"the sentence fails at word {position + 1} on {why}\n")

@@ -128,6 +128,8 @@ class _Problem:
             if math.isnan(miss(a)) != math.isnan(miss(b)):
                 good, bad = (b, a) if math.isnan(miss(a)) else (a, b)
                 first = miss(good)
+                if math.isnan(miss(good + (bad - good) * 2.0**-_HALVINGS)):  # the edge is the value already tried
+                    continue
                 for _ in range(_HALVINGS):
                     middle = (good + bad) / 2
                     good, bad = (good, middle) if math.isnan(miss(middle)) else (middle, bad)
@@ -170,7 +172,7 @@ class _Problem:
             return ScfgError(f"no value tried gives a grammar with finite figures\n{self.last_error}".rstrip())
         values, figures = np.array(list(loaded)), np.array(list(loaded.values()))
         wanted = " and ".join(f"{target}={value:g}" for target, value in self.targets.items())
-        message = f"{wanted} cannot be reached: with {_ranges(self.spans, values)}, what can be reached is {_ranges(self.targets, figures)}"
+        message = f"{wanted} cannot be reached: {_ranges(self.spans, values)} gives {_ranges(self.targets, figures)}"
         if len(self.spans) > 1:
             nearest = min(loaded, key=lambda each: float(np.sum(self.misses(*each) ** 2)))
             parts = [

@@ -36,7 +36,9 @@ def assert_is_filtered(grammar, kept, **conditions):
         return {}
     assert conditioned.vocabulary == grammar.vocabulary
     found = short_sentences(conditioned)
-    assert {w: p / sum(found.values()) for w, p in found.items()} == close({w: p / sum(kept.values()) for w, p in kept.items()})
+    assert {w: p / sum(found.values()) for w, p in found.items()} == close(
+        {w: p / sum(kept.values()) for w, p in kept.items()}
+    )
     return found
 
 
@@ -48,7 +50,9 @@ def matches(pattern, words):
 @given(plain_grammars(), bounds, st.booleans())
 def test_length(plain, span, declares_end):
     grammar = plain.load('end "."\n' * declares_end)
-    kept = {words: p for words, p in short_sentences(grammar).items() if span[0] <= len(words) + declares_end <= span[1]}
+    kept = {
+        words: p for words, p in short_sentences(grammar).items() if span[0] <= len(words) + declares_end <= span[1]
+    }
     assert sum(assert_is_filtered(grammar, kept, length=span).values()) == close(float(bool(kept)))
 
 
@@ -59,7 +63,9 @@ def test_length_with_no_upper_bound(plain, low):
     kept = {words: p for words, p in everything.items() if len(words) >= low}
     mass = 1 - sum(p for words, p in everything.items() if len(words) < low)
     assume(mass > 1e-4)
-    assert assert_is_filtered(grammar, kept, length=(low, None)) == close({words: p / mass for words, p in kept.items()})
+    assert assert_is_filtered(grammar, kept, length=(low, None)) == close(
+        {words: p / mass for words, p in kept.items()}
+    )
 
 
 @given(plain_grammars(), patterns)
@@ -103,7 +109,9 @@ def test_exact_statistics(plain):
     statistics = grammar.statistics()
     assert statistics.mean_length == close(mean)
     for length in range(min(LONGEST, max(statistics.lengths)) + 1):
-        assert statistics.lengths.get(length, 0) == close(sum(p for words, p in expected.items() if len(words) == length))
+        assert statistics.lengths.get(length, 0) == close(
+            sum(p for words, p in expected.items() if len(words) == length)
+        )
 
 
 @given(plain_grammars())
@@ -134,7 +142,10 @@ def test_samples_follow_the_distribution(plain):
     assume(grammar.mean_length < 50)
     counts = Counter(grammar.sample(3000))
     for words, p in short_sentences(grammar).items():
-        assert min(stats.binom.cdf(counts[words], 3000, min(p, 1)), stats.binom.sf(counts[words] - 1, 3000, min(p, 1))) > 1e-9
+        assert (
+            min(stats.binom.cdf(counts[words], 3000, min(p, 1)), stats.binom.sf(counts[words] - 1, 3000, min(p, 1)))
+            > 1e-9
+        )
 
 
 @given(stories())

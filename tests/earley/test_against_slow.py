@@ -41,7 +41,9 @@ def test_sharing_prefixes_changes_nothing(plain, corpus):
     together, _ = engine.read(corpus, rows=True)
     apart = [engine.read([words], rows=True)[0] for words in corpus]
     np.testing.assert_array_equal(together.rows, np.concatenate([each.rows for each in apart]))
-    np.testing.assert_array_equal(together.log_probabilities, np.concatenate([each.log_probabilities for each in apart]))
+    np.testing.assert_array_equal(
+        together.log_probabilities, np.concatenate([each.log_probabilities for each in apart])
+    )
 
 
 @given(plain_grammars(), st.integers(0, 9))

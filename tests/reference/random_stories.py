@@ -164,16 +164,25 @@ def _written(alternative):
 
     text = " ".join(map(item, alternative.items)) + (f" [{alternative.weight.text}]" if alternative.weight else "")
     draws = [f"{name} in {domain.text}" + (f" by {by.text}" if by else "") for name, domain, by in alternative.draws]
-    return text + (f" for {', '.join(draws)}" if draws else "") + (f"\n    where {alternative.where.text}" if alternative.where else "")
+    return (
+        text
+        + (f" for {', '.join(draws)}" if draws else "")
+        + (f"\n    where {alternative.where.text}" if alternative.where else "")
+    )
 
 
 @st.composite
 def stories(draw, recursive=True):
     frames = ["x y", "x", "y", ""]
     noun_cells = {"number": ["sg", "sg", "pl"], "kind": ["x", "x", "y"], "proper": ["false", "false", "true"]}
-    nouns, noun_text = _table(draw, "Noun", draw(st.sampled_from([3, 4, 2])), lambda i: {"word": [f"n{i}"], **noun_cells})
+    nouns, noun_text = _table(
+        draw, "Noun", draw(st.sampled_from([3, 4, 2])), lambda i: {"word": [f"n{i}"], **noun_cells}
+    )
     verbs, verb_text = _table(
-        draw, "Verb", draw(st.integers(2, 3)), lambda i: {"sg": [f"v{i}s"], "pl": [f"v{i}"], "subject": frames, "object": frames}
+        draw,
+        "Verb",
+        draw(st.integers(2, 3)),
+        lambda i: {"sg": [f"v{i}s"], "pl": [f"v{i}"], "subject": frames, "object": frames},
     )
     kinds = st.sampled_from(["N", "NN", "N", "V", "NV", "NI", "T", "I", ""])
     signatures = {"S": "", **{head: draw(kinds) for head in "AB"[: draw(st.sampled_from([1, 2, 0]))]}}

@@ -67,7 +67,9 @@ def automaton_weight(rules, start, moves, accepted):
             for symbol in side:
                 later = defaultdict(float)
                 for state, weight in reached.items():
-                    for after, factor in [(moves[state](symbol), 1)] if isinstance(symbol, str) else onward[symbol, state]:
+                    for after, factor in (
+                        [(moves[state](symbol), 1)] if isinstance(symbol, str) else onward[symbol, state]
+                    ):
                         if after is not None:
                             later[after] += weight * factor
                 reached = later

@@ -58,7 +58,10 @@ def _weighted_alternatives(alternatives, variables):
     remaining = [each for each in alternatives if not is_switched_off(each)]
     written = [each.weight.value(variables) if each.weight else None for each in remaining]
     left = 1 - sum(weight for weight in written if weight is not None)
-    return [(each, Fraction(left, written.count(None)) if w is None else w) for each, w in zip(remaining, written, strict=True)]
+    return [
+        (each, Fraction(left, written.count(None)) if w is None else w)
+        for each, w in zip(remaining, written, strict=True)
+    ]
 
 
 def _choices(alternative, position, variables):

@@ -1,0 +1,80 @@
+"""The manual's examples, run as they stand.
+
+A `grammar` block is saved under the name in its first line. In a `console` block, each command must print the lines
+below it, where `...` stands for anything. `python` blocks are run, and `pycon` blocks are doctests.
+"""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import scfgkit.cli
+import srn.cli
+from scfgkit import limits
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ["tutorial", "language", "commands", "python", "recipes", "formats"]),
+]
+PROGRAMS = {"scfg": scfgkit.cli.main, "srn": srn.cli.main}
+
+
+def run_command(command):
+    program, *arguments = shlex.split(command)
+    result = CliRunner().invoke(PROGRAMS[program], arguments, catch_exceptions=False)
+    assert bool(result.exit_code) == ("error:" in result.output), result.output
+    return result.exit_code, "".join(
+        line for line in result.output.splitlines(True) if not line.startswith("Compiling")
+    )
+
+
+def check_console(block):
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        status, output = run_command(command)
+        assert bool(status) == ("error:" in expected), output
+        assert doctest.OutputChecker().check_output(expected, output or "\n" * bool(expected), doctest.ELLIPSIS), output
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    assert blocks
+    if any("import torch" in block for _, block in blocks):
+        pytest.importorskip("torch")
+    names = {}
+    for kind, block in blocks:
+        if kind == "grammar":
+            name = block.split()[1]
+            Path(name).write_text(block, "utf-8")
+            assert name == "typo.grammar" or not scfgkit.load(name).warnings
+        elif kind == "console":
+            check_console(block)
+        elif kind == "python":
+            exec(block, names)
+        elif kind == "pycon":
+            examples = doctest.DocTestParser().get_doctest(block, names, page, page, 0)
+            assert not doctest.DocTestRunner().run(examples, clear_globs=False).failed
+            names = examples.globs
+
+
+def test_the_limits_page_states_every_limit():
+    stated = re.findall(r"\| ([\d,]+) \| `(\w+)` \|", (ROOT / "docs/limits.md").read_text("utf-8"))
+    actual = {name: value for name, value in vars(limits).items() if name.isupper()}
+    assert {name: int(value.replace(",", "")) for value, name in stated} == actual
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        path = page.parent / target if target else page
+        assert path.is_file()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
