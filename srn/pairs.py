@@ -11,6 +11,7 @@ from scfgkit.errors import ScfgError, did_you_mean
 from scfgkit.evaluation.metrics import checked_outputs, token_ids
 from scfgkit.files import FilePath, read_text
 from scfgkit.formats.corpus import Words, closed, split
+from scfgkit.text import printable
 from srn.protocol import Learner
 
 _PREFIX_KEYS = ("one_prefix_prefix", "one_prefix_word_good", "one_prefix_word_bad")
@@ -66,7 +67,8 @@ def _read_pair(line: str) -> Pair:
         if not all(endings):
             raise ScfgError("`one_prefix_word_good` and `one_prefix_word_bad` cannot be empty")
         prefixes = tuple(prefix + ending for ending in endings)
-    return Pair(str(fields.get("UID", "pairs")), (words("sentence_good"), words("sentence_bad")), prefixes)
+    group = printable(" ".join(split(str(fields.get("UID", "pairs")))))
+    return Pair(group, (words("sentence_good"), words("sentence_bad")), prefixes)
 
 
 def _log_probability(learner: Learner, words: Words) -> float:

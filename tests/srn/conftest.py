@@ -1,5 +1,6 @@
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,13 @@ from srn.cli import main
 
 DOCS = Path(__file__).parents[2] / "docs"
 STORED = Path(__file__).parents[1] / "stored"
+
+
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra `torch`")
+needs_dask = pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
+
+TORCH_LEARNERS = [pytest.param(name, marks=needs_torch) for name in ("lstm", "gru", "transformer")]
+BUILT_IN = ["srn", "ngram", "prefix", *TORCH_LEARNERS]
 
 
 def code_blocks(page, language):

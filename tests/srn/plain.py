@@ -1,6 +1,7 @@
 """The SRN, a word at a time, written plainly: once with PyTorch's autograd and optimiser, and once in NumPy."""
 
 import numpy as np
+import pytest
 
 
 def layer_weights(net):
@@ -10,9 +11,7 @@ def layer_weights(net):
 
 class TorchSRN:
     def __init__(self, net, dtype=np.float64):
-        import torch
-
-        self.torch = torch
+        self.torch = torch = pytest.importorskip("torch")
         self.softmax = net.settings["output"] == "softmax"
         self.weights = {
             name: torch.tensor(array.astype(dtype), requires_grad=True) for name, array in layer_weights(net).items()

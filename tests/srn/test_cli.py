@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import scfgkit
 import scfgkit.cli
 import srn
-from tests.srn.conftest import code_blocks
+from tests.srn.conftest import code_blocks, needs_torch
 
 SMALL = ("oz", "-n", 100)
 
@@ -78,8 +78,8 @@ def test_a_learner_is_found_by_its_entry_point(srn_command, folder, monkeypatch)
         ("--option hiden=3", "did you mean `hidden`"),
         ("--learner ngram --rate 0.1", "no setting `rate`"),
         ("--device cuda", "no setting `device`"),
-        ("--learner gru --device abacus", "cannot use the device `abacus`"),
-        ("--learner transformer --hidden 10", "multiple of `heads`"),
+        pytest.param("--learner gru --device abacus", "cannot use the device `abacus`", marks=needs_torch),
+        pytest.param("--learner transformer --hidden 10", "multiple of `heads`", marks=needs_torch),
         ("--input missing.txt", "cannot read missing.txt"),
     ],
 )
@@ -122,7 +122,7 @@ class TestPairs:
         prefix = {"one_prefix_prefix": "a", "one_prefix_word_good": "e\u0301", "one_prefix_word_bad": "b"}
         pairs = [
             {"UID": "one", "sentence_good": "a é x .", "sentence_bad": "a b x .", **prefix},
-            {"UID": "two", "sentence_good": "a b x", "sentence_bad": "a b"},
+            {"UID": "two ", "sentence_good": "a b x", "sentence_bad": "a b"},
             {"UID": "two", "sentence_good": "a é x", "sentence_bad": "a\té y"},
         ]
         Path("p.jsonl").write_text("\ufeff" + " \r\n\r\n".join(map(json.dumps, pairs)), encoding="utf-8")

@@ -6,8 +6,8 @@ import pytest
 import scfgkit
 import srn
 from srn import registry
+from tests.srn.conftest import BUILT_IN, TORCH_LEARNERS
 
-BUILT_IN = ["srn", "ngram", "prefix", "lstm", "gru", "transformer"]
 GRAMMAR = 'end "."\nS -> "a" "x" "é" | "b" "x" "$\\"" | "c"'
 
 
@@ -32,7 +32,7 @@ def trained(learner, corpus, epochs=1):
 
 
 def test_no_built_in_learner_escapes_the_contract():
-    assert list(registry._BUILT_IN) == BUILT_IN
+    assert list(registry._BUILT_IN) == [name if isinstance(name, str) else name.values[0] for name in BUILT_IN]
 
 
 def test_it_gives_a_distribution_before_each_token(make, grammar):
@@ -72,7 +72,7 @@ def test_an_empty_corpus_teaches_nothing(make):
     assert learner.predict_corpus([]).offsets.tolist() == [0]
 
 
-@pytest.mark.parametrize("name", ["srn", "lstm", "gru", "transformer"])
+@pytest.mark.parametrize("name", ["srn", *TORCH_LEARNERS])
 def test_the_seed_sets_a_network_s_weights(name, grammar):
     first, again, other = (registry.find(name)(grammar.vocabulary, seed=seed).predict("a") for seed in (1, 1, 2))
     assert first == again != other

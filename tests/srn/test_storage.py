@@ -6,7 +6,7 @@ import pytest
 
 import srn
 from scfgkit import ScfgError
-from tests.srn.conftest import STORED
+from tests.srn.conftest import BUILT_IN, STORED
 
 
 def altered(path, header=None, **arrays):
@@ -16,7 +16,7 @@ def altered(path, header=None, **arrays):
     return path
 
 
-@pytest.mark.parametrize("name", ["srn", "ngram", "prefix", "lstm", "gru", "transformer"])
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_a_file_of_the_first_format_predicts_and_learns_as_it_did(name):
     before, after = json.loads((STORED / "models-1.json").read_text())[name]
     learner = srn.load(STORED / f"{name}-1.npz")

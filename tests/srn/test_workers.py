@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 
 import pytest
-from distributed import Client
 
 from scfgkit import ScfgError
 from srn.study import workers
 from srn.study.conduct import conduct
 from srn.study.reading import read_study
+from tests.srn.conftest import needs_dask
 
 STUDY = """
 replications = 4
@@ -114,7 +114,10 @@ def test_a_study_that_is_killed_and_interrupted_loses_and_repeats_nothing(home):
     assert tables("broken") == tables("alone")
 
 
+@needs_dask
 def test_a_dask_cluster_gives_the_same_results(home):
+    from distributed import Client
+
     loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     file = home / "scheduler.json"
     with contextlib.ExitStack() as running:
@@ -132,6 +135,7 @@ def test_a_dask_cluster_gives_the_same_results(home):
     assert tables("cluster") == tables("alone")
 
 
+@needs_dask
 def test_a_scheduler_that_does_not_answer_is_named(home, monkeypatch):
     monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
