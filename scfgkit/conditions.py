@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scfgkit import limits
-from scfgkit.errors import LimitError, ScfgError, choices_hint
+from scfgkit.errors import LimitError, ScfgError, check_type, choices_hint
 from scfgkit.text import normalise
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def read_bounds(given: object) -> tuple[int, int | None]:
 
 def read_counts(counts: Counts) -> list[Condition]:
     if isinstance(counts, Mapping):
-        return [Condition("count", normalise(name), read_bounds(bounds)) for name, bounds in counts.items()]
+        return [Condition("count", normalise(str(name)), read_bounds(bounds)) for name, bounds in counts.items()]
     conditions = []
     for text in [counts] if isinstance(counts, str) else counts:
         name, sign, bounds = str(text).rpartition("=")
@@ -65,6 +65,8 @@ def read_counts(counts: Counts) -> list[Condition]:
 
 def read_conditions(length: Range | None, match: str | None, count: Counts | None) -> tuple[Condition, ...]:
     """Length comes last, as it splits the grammar most and the others leave it less to split."""
+    check_type("match", match, str | None, "a pattern in one string")
+    check_type("count", count, Iterable | None, 'a mapping of names to ranges, such as {"RC": 2}')
     return (
         *([] if match is None else [Condition("match", match)]),
         *read_counts(count or ()),

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scfgkit.core.branching import Branching
 from scfgkit.core.scfg import Array, Scfg
 from scfgkit.core.trees import TreeBuilder
-from scfgkit.earley.best_parse import BestParser
 from scfgkit.errors import SentenceError, did_you_mean, listing
 from scfgkit.formats.corpus import Words, respelling
 
 if TYPE_CHECKING:
+    from scfgkit.core.branching import Branching
     from scfgkit.core.sampler import Sampler
+    from scfgkit.earley.best_parse import BestParser
     from scfgkit.earley.predictor import Predictor, Reading
 
 _CELLS_IN_A_BATCH = 1 << 22
@@ -52,7 +52,9 @@ class Engine:
         return Engine(uniform(self.scfg))
 
     @cached_property
-    def branching(self) -> Branching:
+    def branching(self) -> "Branching":
+        from scfgkit.core.branching import Branching
+
         return Branching(self.scfg)
 
     @cached_property
@@ -60,7 +62,9 @@ class Engine:
         return TreeBuilder(self.scfg)
 
     @cached_property
-    def parser(self) -> BestParser:
+    def parser(self) -> "BestParser":
+        from scfgkit.earley.best_parse import BestParser
+
         return BestParser(self.scfg)
 
     def printed(self, words: Words) -> Words:

@@ -5,7 +5,7 @@ import numbers
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scfgkit.text import printable
 
@@ -84,10 +84,17 @@ def error_at(place: Place, message: str, hint: str = "") -> GrammarError:
     return GrammarError(Diagnostic(place, message, hint))
 
 
-def whole_number(name: str, value: object) -> int:
-    if not isinstance(value, numbers.Integral) or int(value) < 0:
-        raise ScfgError(f"{name} must be a whole number, 0 or more, not {value!r}")
+def whole_number(name: str, value: object, least: int = 0, most: float = 10**15) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ScfgError(f"`{name}` must be a whole number, {least} or more, not {value!r}")
+    if int(value) > most:
+        raise ScfgError(f"`{name}` can be {most:,} at most, not {value!r}")
     return int(value)
+
+
+def check_type(name: str, value: object, kind: Any, expected: str) -> None:
+    if not isinstance(value, kind):
+        raise ScfgError(f"`{name}` must be {expected}, not {value!r:.60}")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -15,6 +15,8 @@ from scfgkit.text import normalise
 
 FilePath = str | os.PathLike[str]
 
+_LARGE_FILE_BYTES = 50_000_000
+
 
 def codec_name(encoding: str) -> str:
     """The codec for `encoding`; for UTF-8, the one that skips a byte-order mark."""
@@ -72,7 +74,9 @@ def atomic_write(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
             with open(draft, **options) as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                # A power cut must not cost an earlier file. A large new one is not worth the wait for the disk.
+                if target.exists() or file.tell() < _LARGE_FILE_BYTES:
+                    os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -1,6 +1,7 @@
 """`load`, `loads` and `Grammar`: the front of the library."""
 
 import math
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,10 +19,9 @@ from scfgkit.core.trees import Tree, word_categories
 from scfgkit.dsl.source import Source, read_source
 from scfgkit.dsl.values import Items, Table, Value, plain
 from scfgkit.engine import Engine
-from scfgkit.errors import GrammarWarning, LimitError, ScfgError, whole_number
+from scfgkit.errors import GrammarWarning, LimitError, ScfgError, check_type, whole_number
 from scfgkit.files import FilePath, clean_text
 from scfgkit.formats.corpus import Sentence, Words, closed
-from scfgkit.formats.export import export_lines
 from scfgkit.formats.plain import PlainSource
 from scfgkit.formats.predictions import Predictions
 from scfgkit.formats.sources import open_source
@@ -58,6 +58,7 @@ def load(
     warn: bool = True,
 ) -> "Grammar":
     """Compile a .grammar, .pcfg, .cfg or .gr file or, where there is no such file, the bundled grammar of that name."""
+    check_type("grammar", grammar, str | os.PathLike, "a path or the name of a bundled grammar")
     return _load(open_source(grammar, encoding), params, relax, start, finite, max_rules, warn)
 
 
@@ -73,6 +74,7 @@ def loads(
     warn: bool = True,
 ) -> "Grammar":
     """Compile the text of a .grammar file. The files that it names are found from the working folder."""
+    check_type("text", text, str, "a string")
     if len(text) > limits.FILE_BYTES:
         raise LimitError(f"the grammar is longer than the limit of {limits.FILE_BYTES:,} characters")
     source = read_source(clean_text(text), "<string>", None, encoding)
@@ -88,6 +90,9 @@ def _load(
     max_rules: int,
     warn: bool,
 ) -> "Grammar":
+    check_type("params", params, Mapping | None, "a mapping of names to values")
+    check_type("relax", relax, Iterable, "a list of names")
+    check_type("start", start, str | None, "a name")
     settings = Settings(
         {normalise(str(name)): value for name, value in (params or {}).items()},
         tuple(normalise(str(name)) for name in ([relax] if isinstance(relax, str) else relax)),
@@ -175,7 +180,7 @@ class Grammar:
     ) -> Iterator[tuple[str, ...]]:
         """The sentences of `sample`, one at a time."""
         engine, n = self._engine.uniform if uniform else self._engine, whole_number("n", n)
-        if not unique and exclude == ():
+        if not unique and isinstance(exclude, tuple | list) and not exclude:
             return engine.sampler.sentences(n, seed)
         from scfgkit.items.distinct import distinct_sentences, exactly
 
@@ -243,6 +248,8 @@ class Grammar:
 
     def export(self, to: str = "grammar") -> str:
         """The plain SCFG as text, in the format "grammar", "nltk" or "gr"."""
+        from scfgkit.formats.export import export_lines
+
         return "".join(f"{line}\n" for line in export_lines(self._engine.scfg, to))
 
     def _under(self, conditions: tuple[Condition, ...]) -> "Grammar":

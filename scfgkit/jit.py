@@ -1,11 +1,14 @@
 """The decorator for compiled kernels. Importing this module imports numba."""
 
 import logging
+import os
 from collections.abc import Callable
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +30,35 @@ class _FirstRunNotice(event.Listener):
 event.register("numba:compile", _FirstRunNotice())
 
 
+class _Cache(caching.FunctionCache):
+    """numba reads an index before it checks its date, so one that an earlier release left would be an error."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (AttributeError, EOFError, ImportError, TypeError, UnpicklingError):
+            self.flush()
+            return None
+
+
+class _QuickCache(_Cache):
+    """Skips numba's `refresh`, which imports all that compiling could need: a third of a short run.
+
+    Cached code that allocates nothing needs only numba's runtime. Compiling does its own refresh.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: rtsys.initialize(context)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """Compile with numba, release the interpreter lock, and cache on disk.
 
@@ -38,9 +70,11 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
 
     def decorate(function: Function) -> Function:
         try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
+            compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # neither the install nor the home folder can be written to
             return cast(Function, numba.njit(**options)(function))
+        compiled._cache = (_Cache if allocates else _QuickCache)(function)
+        return cast(Function, compiled)
 
     return decorate
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scfgkit.core.lengths import length_distribution
 from scfgkit.engine import Engine
 from scfgkit.errors import LimitError
 
@@ -37,6 +36,8 @@ class Statistics:
 
 
 def describe(engine: Engine, names: Iterable[str]) -> Statistics:
+    from scfgkit.core.lengths import length_distribution
+
     scfg, branching = engine.scfg, engine.branching
     lengths = length_distribution(scfg)
     entropy, error = _entropy(engine) or (None, None)
@@ -79,7 +80,7 @@ def _entropy(engine: Engine) -> tuple[float, float] | None:
         if steps is None:
             return None
         costs = np.cumsum([steps * (len(sentence) / len(longest)) ** 2 for sentence in sentences])
-        tokens, offsets = engine.encode(sentences[: max(_FEWEST_SENTENCES, np.count_nonzero(costs <= _CHART_STEPS))])
+        tokens, offsets = engine.encode(sentences[: max(_FEWEST_SENTENCES, int(np.sum(costs <= _CHART_STEPS)))])
         entropies = engine.predictor.read(tokens, offsets, entropies=True).entropies
     except LimitError:
         return None

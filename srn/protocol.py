@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from scfgkit.errors import ScfgError, SentenceError, choices_hint, did_you_mean
+from scfgkit.errors import ScfgError, SentenceError, choices_hint, did_you_mean, whole_number
 from scfgkit.evaluation.metrics import token_ids
 from scfgkit.files import FilePath
 from scfgkit.formats.corpus import Sentence, closed
@@ -73,14 +73,6 @@ def encode(sentences: Iterable[Sentence], vocabulary: Sequence[str], before: int
     return Corpus(tokens, np.append(0, np.flatnonzero(tokens == len(vocabulary) - 1) + 1))
 
 
-def whole_number(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ScfgError(f"`{name}` must be a whole number, {least} or more, not {value!r}")
-    if int(value) > most:
-        raise ScfgError(f"`{name}` can be {most:,} at most, not {value!r}")
-    return int(value)
-
-
 def number(name: str, value: Any, below: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < below:
         bound = "" if below == math.inf else f" and less than {below:g}"
@@ -112,7 +104,7 @@ class BuiltIn:
         self.vocabulary = checked_vocabulary(vocabulary)
         if not self.vocabulary:
             raise ScfgError("a vocabulary needs at least its last word, the end marker")
-        self.seed = whole_number("seed", seed)
+        self.seed = whole_number("seed", seed, most=2**63 - 1)
 
     def predict(self: Any, prefix: Sentence = "") -> dict[str, float]:
         """The output for each word, after `prefix`."""

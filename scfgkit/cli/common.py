@@ -6,6 +6,7 @@ import gc
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import time
@@ -78,16 +79,18 @@ class Program(click.Group):
 
 def _drop_output() -> None:
     """Keep Python from failing again as it flushes standard output on the way out."""
-    if sys.stdout is sys.__stdout__:
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
     """The click callback for options of the form NAME=VALUE."""
     pairs = [text.partition("=") for text in texts]
-    for name, sign, _ in pairs:
+    for name, sign, value in pairs:
         if not sign or not name.strip():
             raise click.BadParameter(f"expected {option.metavar}, not {name + sign!r}")
+        if re.search("[\ud800-\udfff]", name + value):
+            raise click.BadParameter(f"{name + sign + value!a} is not UTF-8 text")
     return [(name.strip(), value) for name, _, value in pairs]
 
 
@@ -95,8 +98,8 @@ def _bounds(context: click.Context, option: click.Parameter, given: Any) -> Any:
     from scfgkit.conditions import read_bounds, read_counts
 
     try:
-        if given:
-            (read_counts if option.multiple else read_bounds)(given)
+        for text in given:
+            (read_counts if option.name == "count" else read_bounds)(text)
     except ScfgError as error:
         raise click.BadParameter(str(error)) from None
     return given
@@ -109,8 +112,15 @@ _GRAMMAR_OPTIONS = [
     click.option("--start", metavar="NAME", help="Start from this nonterminal."),
     click.option("--finite", is_flag=True, help="Condition a grammar that can run for ever on ending."),
     click.option("--encoding", metavar="NAME", default="utf-8", help="The encoding of the files read [utf-8]."),
-    click.option("--length", metavar="RANGE", callback=_bounds, help="Keep these lengths: 5, 3..16, ..16 or 20.."),
-    click.option("--match", metavar="PATTERN", help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".'),
+    click.option(
+        "--length", metavar="RANGE", multiple=True, callback=_bounds, help="Keep these lengths: 5, 3..16, ..16 or 20.."
+    ),
+    click.option(
+        "--match",
+        metavar="PATTERN",
+        multiple=True,
+        help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".',
+    ),
     click.option(
         "--count", metavar="NAME=RANGE", multiple=True, callback=_bounds, help="Keep sentences that use NAME so often."
     ),
@@ -135,8 +145,8 @@ def grammar_argument(command: Command) -> Command:
         start: str | None,
         finite: bool,
         encoding: str,
-        length: str | None,
-        match: str | None,
+        length: tuple[str, ...],
+        match: tuple[str, ...],
         count: tuple[str, ...],
         max_rules: int,
         **options: Any,
@@ -157,7 +167,12 @@ def grammar_argument(command: Command) -> Command:
         )
         for warning in loaded.warnings:
             note(warning)
-        return command(grammar=loaded.given(length=length, match=match, count=count), **options)
+        for pattern in match:
+            loaded = loaded.given(match=pattern)
+        loaded = loaded.given(count=count)
+        for bounds in length:
+            loaded = loaded.given(length=bounds)
+        return command(grammar=loaded, **options)
 
     for option in reversed(_GRAMMAR_OPTIONS):
         load_and_run = option(load_and_run)  # type: ignore[assignment]

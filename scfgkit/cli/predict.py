@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -64,7 +64,7 @@ def predict(
         plot_next_word(plot, " ".join(split(prefix)), distribution, top)
     with open_output(output) as file:
         if form == "json":
-            file.write(json.dumps(dict(islice(distribution.items(), top)), ensure_ascii=False) + "\n")
+            file.write(json.dumps(dict(list(distribution.items())[:top]), ensure_ascii=False) + "\n")
         else:
             bar_table(file, ("word", "probability"), distribution, top or _ROWS)
 

@@ -65,14 +65,17 @@ def sample(
     else:
         blocks = grammar._engine.sampler.text(number, seed)
     with open_output(output) as file, progress("Sampling", number) as advance:
-        for text, count in blocks:
-            file.write(text)
+        for block, count in blocks:
+            if file.isatty():
+                file.write(str(block, "utf-8"))
+            else:
+                file.buffer.write(block)  # type: ignore[attr-defined]
             advance(count)
 
 
-def _in_blocks(lines: Iterator[str]) -> Iterator[tuple[str, int]]:
+def _in_blocks(lines: Iterator[str]) -> Iterator[tuple[memoryview, int]]:
     while block := list(islice(lines, _BLOCK)):
-        yield "\n".join(block) + "\n", len(block)
+        yield memoryview("\n".join([*block, ""]).encode()), len(block)
 
 
 def _records(grammar: "Grammar", trees: Iterator["Tree"]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The options of a draw: the values of its domain, with their weights, and with like rows gathered in classes."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from scfgkit.compiler.classes import RowClass, WordClasses
@@ -9,7 +9,7 @@ from scfgkit.compiler.plan import context
 from scfgkit.dsl.evaluate import Bindings, Evaluator
 from scfgkit.dsl.tree import Alternative, Draw, Expression
 from scfgkit.dsl.values import BadValue, Number, Row, Value, as_list, as_weight, describe, weight_as_float
-from scfgkit.errors import error_at
+from scfgkit.errors import Diagnostic, GrammarError, error_at
 
 _STEPS_PER_VALUE = 4
 
@@ -41,8 +41,7 @@ class Draws:
         self._evaluator.spend(len(values) * (_STEPS_PER_VALUE + (draw.by.size if draw.by else 0)))
         by = draw.by and self._evaluator.closure(draw.by, as_weight)
         weighted = []
-        for value in values:
-            weight = _row_weight(value) if isinstance(value, Row) else 1
+        for value, weight in zip(values, _row_weights(values), strict=True):
             if weight and by:
                 weight *= by({**bindings, draw.variable.text: value})
             try:
@@ -76,11 +75,15 @@ def _as_domain(value: Value) -> Value:
     return as_list(value)
 
 
-def _row_weight(row: Row) -> Number:
-    if "weight" not in row.table.columns:
-        return 1
-    try:
-        return as_weight(row.cell("weight"))
-    except BadValue as error:
-        hint = error.hint or "each row of a table with a `weight` column needs a finite number there; 0 leaves it out"
-        raise error_at(row.place, f"bad weight: {error.message}", hint) from None
+def _row_weights(values: Sequence[Value]) -> list[Number]:
+    weights, errors = [], []
+    for row in values:
+        try:
+            weighs = isinstance(row, Row) and "weight" in row.table.columns
+            weights.append(as_weight(row.cell("weight")) if weighs else 1)
+        except BadValue as error:
+            hint = "each row of a table with a `weight` column needs a finite number there; 0 leaves it out"
+            errors.append(Diagnostic(row.place, f"bad weight: {error.message}", error.hint or hint))
+    if errors:
+        raise GrammarError(*errors)
+    return weights

@@ -78,7 +78,7 @@ class Expander:
             self._current = alternative
             switch, weight = alternative.switch, alternative.weight
             self.evaluator.spend(1 + (switch.size if switch else 0) + (weight.size if weight else 0))
-            bindings = {parameter.text: value for parameter, value in zip(alternative.parameters, values, strict=True)}
+            bindings: Bindings = {name.text: value for name, value in zip(alternative.parameters, values, strict=True)}
             try:
                 if switch is None or self.evaluator.closure(switch, as_truth)(bindings):
                     written = self.evaluator.closure(weight, as_weight)(bindings) if weight else None

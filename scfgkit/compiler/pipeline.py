@@ -9,9 +9,8 @@ import numpy as np
 from scfgkit import limits
 from scfgkit.compiler.expand import Expander
 from scfgkit.compiler.unused import never_chosen
-from scfgkit.core.branching import Branching
 from scfgkit.core.draft import Draft
-from scfgkit.core.scfg import Array, Scfg
+from scfgkit.core.scfg import Array, Scfg, sums
 from scfgkit.dsl.evaluate import Evaluator
 from scfgkit.dsl.flow import Flow
 from scfgkit.dsl.lint import lint, warning
@@ -20,6 +19,8 @@ from scfgkit.dsl.source import Source
 from scfgkit.dsl.values import Value
 from scfgkit.errors import Diagnostic, Place, ScfgError, choices_hint, error_at, listing
 from scfgkit.formats.plain import PlainSource
+
+_GENERATIONS = 30
 
 
 @dataclass(frozen=True)
@@ -83,16 +84,36 @@ def _prune(draft: Draft, places: dict[str, Place]) -> None:
         raise error_at(places[start], f"the start symbol `{start}` has no sentence", hint)
 
 
+def _plainly_shrinks(scfg: Scfg) -> bool:
+    """Whether each nonterminal soon has less than one expected descendant in a generation.
+
+    Most grammars are proved to end by this, which spares importing SciPy: a third of a short run.
+    """
+    heads, children = scfg.edges()
+    probability, descendants = scfg.probability[scfg.owners[scfg.symbols >= 0]], np.ones(scfg.size)
+    for _ in range(_GENERATIONS):
+        descendants = sums(heads, probability * descendants[children], scfg.size)
+        if descendants.max() < 0.99:
+            return True
+    return False
+
+
 def _ending(
     scfg: Scfg, places: dict[str, Place], finite: bool, warnings: list[Diagnostic], unweighted: bool = False
 ) -> Scfg:
+    if _plainly_shrinks(scfg):
+        return scfg
+    from scfgkit.core.branching import Branching
+    from scfgkit.core.masses import imprecise
+
     branching = Branching(scfg)
     if branching.supercritical.any():
         if not finite:
             names = _sources(scfg, branching.supercritical)
+            lost = branching.mass_lost()
             message = (
                 f"this grammar can run for ever: {listing(names)} {'multiplies' if len(names) == 1 else 'multiply'} "
-                f"too fast, and {100 * branching.mass_lost():.4g}% of the probability is lost"
+                f"too fast, and {'some' if lost is None else f'{100 * lost:.4g}%'} of the probability is lost"
             )
             if not unweighted:
                 hint = "make the recursion less likely, or condition on ending with --finite"
@@ -100,6 +121,8 @@ def _ending(
             warnings.append(warning(places[names[0]], message, "its choices were even, so it is conditioned on ending"))
         scfg = branching.conditioned_on_ending()
         branching = Branching(scfg)
+        if branching.supercritical.any():
+            raise imprecise()
     if branching.critical.any() and np.isinf(branching.mean_length):
         names = _sources(scfg, branching.critical)
         message = f"sentences always end, but have no finite mean length, because of {listing(names)}"

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from scfgkit.compiler.classes import RowClass
-from scfgkit.core.draft import Draft
+from scfgkit.core.draft import Draft, Option
+from scfgkit.core.scfg import Label
 from scfgkit.dsl.lint import warning
 from scfgkit.dsl.resolve import Program
 from scfgkit.dsl.tree import Alternative
@@ -57,7 +58,26 @@ def _adjustable(program: Program, unused: set[Alternative]) -> set[Alternative]:
         or (not alternative.weight and alternative.head.text in with_share - weighted_live)
     }
     above = _closure({alternative.head.text for alternative in adjustable & unused}, callers)
-    return adjustable | {a for a in program.alternatives() if any(call.name in above for call in a.calls)}
+    adjustable |= {a for a in program.alternatives() if any(call.name in above for call in a.calls)}
+    return adjustable - _hopeless(program, unused & adjustable)
+
+
+def _hopeless(program: Program, suspects: set[Alternative]) -> set[Alternative]:
+    """Those that no setting could save: their weight is a written 0, or they lead to a recursion with no way out."""
+    if not suspects:
+        return set()
+    numbers = {head: number for number, head in enumerate(program.rules)}
+    skeleton = Draft()
+    for head, alternatives in program.rules.items():
+        sides = [tuple(numbers[call.name] for call in alternative.calls) for alternative in alternatives]
+        skeleton.nonterminal(Label(head, head), [Option(side, 1) for side in sides])
+    ends = skeleton.can_end()
+    return {
+        a
+        for a in suspects
+        if (a.weight and a.weight.kind == "constant" and a.weight.detail == 0 and not a.weight.uses_param)
+        or not all(ends[numbers[call.name]] for call in a.calls)
+    }
 
 
 def _closure(seeds: Iterable[str], neighbours: dict[str, set[str]]) -> set[str]:
@@ -76,7 +96,8 @@ def _drawn_tables(program: Program) -> set[Table]:
     mentioned: list[Table] = []
     for alternative in program.alternatives():
         selecting = [alternative.where, *(part for draw in alternative.draws for part in (draw.domain, draw.by))]
-        if any(part.uses_param for part in selecting if part):
+        passed = [argument for call in alternative.calls for argument in call.arguments]
+        if any(part.uses_param for part in selecting + passed if part):
             return set()
         drawn += [draw.domain.detail for draw in alternative.draws if isinstance(draw.domain.detail, Table)]
         nodes = (node for expression in alternative.expressions() for node in expression.walk())

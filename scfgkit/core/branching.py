@@ -5,14 +5,18 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from scfgkit import limits
 from scfgkit.core.binary import assemble, at, binarise
+from scfgkit.core.closure import path_sums
 from scfgkit.core.graphs import Components, grouped, reachable
-from scfgkit.core.masses import chances, check_precision, factorise
+from scfgkit.core.masses import chances, check_precision, factorise, imprecise
 from scfgkit.core.scfg import Array, Scfg, sums
 
 # A component whose rate of growth is within this of 1 is critical: probabilities such as 1/3 are rounded.
 _CRITICAL_MARGIN = 1e-12
 _QUICK_STEPS = 40
+# A sparse solve loses a digit for each tenfold in the number of steps that a component is expected to take.
+_MANY_STEPS = 1e5
 
 
 class Branching:
@@ -25,7 +29,7 @@ class Branching:
         self.scfg = scfg
         self._heads, self._children = scfg.edges()
         self._components = Components(scfg.size, self._heads, self._children)
-        rules = scfg.owners[scfg.symbols >= 0]
+        self._rules = rules = scfg.owners[scfg.symbols >= 0]
         selves = np.flatnonzero(self._heads == self._children)
         renewing, firsts = np.unique(rules[selves], return_index=True)
         expected, leaving = scfg.probability[rules], scfg.probability.copy()
@@ -53,9 +57,57 @@ class Branching:
         for each in doubtful:
             members = np.flatnonzero(component == each)
             block = growth[members][:, members]
+            if _is_critical(block) and len(members) <= limits.LEFT_RECURSIVE_GROUP:
+                # A cycle that is seldom left brings any rate near 1.
+                block = sparse.csr_matrix(self._lines(nodes[members])[1])
+            elif _is_critical(block):
+                self._check_lines_are_short(nodes[members])
             if not _rate_below(block, 1 - _CRITICAL_MARGIN):
                 kind = self.critical if _rate_below(block, 1 + _CRITICAL_MARGIN) else self.supercritical
                 kind[nodes[members]] = True
+
+    def _descent(self, members: Array) -> tuple[sparse.csr_matrix, sparse.csr_matrix, Array]:
+        """Within a component: the chances of each first child, the expected later children, and the chance of none."""
+        scfg, shape = self.scfg, (len(members), len(members))
+        edges = np.flatnonzero(self._components.inside & np.isin(self._heads, members))
+        rules = self._rules[edges]
+        rows, columns = members.searchsorted(self._heads[edges]), members.searchsorted(self._children[edges])
+        is_first = np.diff(rules, prepend=-1) > 0
+        first, later = (
+            sparse.csr_matrix((scfg.probability[rules[which]], (rows[which], columns[which])), shape=shape)
+            for which in (is_first, ~is_first)
+        )
+        childless = scfg.probability.copy()
+        childless[rules] = 0
+        return first, later, sums(scfg.heads, childless, scfg.size)[members]
+
+    def _lines(self, members: Array) -> tuple[Array, Array]:
+        """Along a line of first children: the expected visits to each member, and the new lines started at each."""
+        first, later, childless = self._descent(members)
+        with np.errstate(all="ignore"):
+            visits = path_sums(first.toarray(), childless)
+        if not np.isfinite(visits).all():
+            raise imprecise()
+        return visits, visits @ later
+
+    def _check_lines_are_short(self, members: Array) -> None:
+        steps = factorise(sparse.identity(len(members)) - self._descent(members)[0])(np.ones(len(members)))
+        if not np.all((steps > 0) & (steps < 1e-9 / _CRITICAL_MARGIN)):
+            raise imprecise()
+
+    def _uses_within(self, nodes: Array, borne: sparse.csr_matrix, arriving: Array) -> Array:
+        """For whole components that do not lead to one another."""
+        solve = factorise(sparse.diags(self._leaves[nodes]) - borne)
+        uses, steps = solve(arriving), solve(np.ones(len(nodes))) * self._leaves[nodes]
+        component = self._components.of[nodes]
+        for each in np.unique(component[~((steps > 0) & (steps < _MANY_STEPS))]):
+            members = np.flatnonzero(component == each)
+            if len(members) <= limits.LEFT_RECURSIVE_GROUP:
+                visits, started = self._lines(nodes[members])
+                uses[members] = factorise(np.identity(len(members)) - started.T)(arriving[members]) @ visits
+            elif not np.all((steps[members] > 0) & (steps[members] < 100 * _MANY_STEPS)):
+                raise imprecise()
+        return uses
 
     @cached_property
     def uses(self) -> Array:
@@ -71,7 +123,7 @@ class Branching:
             rows = borne[nodes]
             arriving = (nodes == 0) + rows @ uses
             if self._components.cyclic[nodes].any():
-                uses[nodes] = factorise(sparse.diags(self._leaves[nodes]) - rows[:, nodes])(arriving)
+                uses[nodes] = self._uses_within(nodes, rows[:, nodes], arriving)
             else:
                 uses[nodes] = arriving
         uses[infinite] = np.inf
@@ -98,8 +150,10 @@ class Branching:
         at_risk = reachable(rules.size, children, heads, np.flatnonzero(self.supercritical))
         return chances(rules, np.ones(rules.size, dtype=bool), ~at_risk, leaf=1)
 
-    def mass_lost(self) -> float:
-        return float(self._ending()[1][0])
+    def mass_lost(self) -> float | None:
+        """None if it is not known to four digits."""
+        _, lost, error = self._ending()
+        return float(lost[0]) if error[0] < 1e-4 * lost[0] else None
 
     def conditioned_on_ending(self) -> Scfg:
         ends, _, error = self._ending()
@@ -107,6 +161,10 @@ class Branching:
         rules, log_ends = binarise(self.scfg), np.log(ends)
         log_weight = rules.log_weight + at(log_ends, rules.left, 0, 0) + at(log_ends, rules.right, 0, 0)
         return assemble(self.scfg, rules._replace(log_weight=log_weight), 0)
+
+
+def _is_critical(growth: sparse.csr_matrix) -> bool:
+    return not _rate_below(growth, 1 - _CRITICAL_MARGIN) and _rate_below(growth, 1 + _CRITICAL_MARGIN)
 
 
 def _rate_below(growth: sparse.csr_matrix, bound: float) -> bool:

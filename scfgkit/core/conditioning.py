@@ -17,9 +17,9 @@ Bounds = tuple[int, int | None]
 
 
 class Observer(NamedTuple):
-    """A deterministic automaton over the words, which starts in state 0, with a counter that saturates."""
+    """A deterministic automaton over the leaves, which starts in state 0, with a counter that saturates."""
 
-    moves: Array  # (states, vocabulary)
+    moves: Array  # (states, leaves)
     word_amount: int
     counted: Array  # (nonterminals,) whether a use adds 1
     accepted: Array  # (states, amounts)
@@ -32,7 +32,7 @@ def counting(scfg: Scfg, bounds: Bounds, source: str | None = None) -> Observer:
     amounts = np.arange(max(low, 0) + 1 if high is None else max(high, -1) + 2)[None]
     wasted = amounts > (np.inf if high is None else high)
     counted = np.zeros(scfg.size, dtype=bool) if source is None else scfg.is_source(source)
-    moves = np.zeros((1, len(scfg.vocabulary)), np.int32)
+    moves = np.zeros((1, len(scfg.leaf_word)), np.int32)
     return Observer(moves, int(source is None), counted, (amounts >= low) & ~wasted, wasted)
 
 
@@ -48,7 +48,7 @@ class Split:
             raise too_large(most_rules)
         sides = np.stack([plain.left, plain.right], axis=1) % symbol_count
         leaf, state = (grid.ravel() for grid in np.indices((len(scfg.leaf_word), states)))
-        after = np.where(leaf > 0, observer.moves[state, scfg.leaf_word[leaf]], state)
+        after = np.where(leaf > 0, observer.moves[state, leaf], state)
         amount = np.minimum(observer.word_amount * (leaf > 0), amounts - 1)
         self.variables, found, fits = split_kernel.split(
             plain.head,

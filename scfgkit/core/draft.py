@@ -46,12 +46,12 @@ class Draft:
 
     def prune(self) -> bool:
         """Drop the options that cannot end in a sentence, and then those out of reach. False if none is left."""
-        ends = self._can_end()
+        ends = self.can_end()
         reached = _reach(self.options, ends) if ends[0] else {}
         self.options = [reached.get(head, []) for head in range(len(ends))]
         return ends[0]
 
-    def _can_end(self) -> list[bool]:
+    def can_end(self) -> list[bool]:
         ends = [False] * len(self.options)
         waiting: list[list[tuple[int, Iterator[int]]]] = [[] for _ in ends]
         # Each option waits on one symbol at a time, and goes on from there when that one is known to end.
@@ -116,7 +116,9 @@ class Draft:
         for head in stand_ins:
             result[head] = []
         uses = Counter(chain.from_iterable(option.symbols for options in result for option in options))
-        private = {(head,) for head, label in enumerate(self.labels) if not label.source and uses[head] == 1}
+        private: set[Symbols] = {
+            (head,) for head, label in enumerate(self.labels) if not label.source and uses[head] == 1
+        }
         return [list(_spliced(options, result, private)) for options in result]
 
 

@@ -1,13 +1,16 @@
 """How long the sentences of a grammar are. Lengths here leave the end marker out."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from scfgkit.core.binary import binarise
+from scfgkit.core.closure import Closure, closure
 from scfgkit.core.empties import without_empty_rules
 from scfgkit.core.graphs import Components
-from scfgkit.core.scfg import NOTHING, Array, Scfg, sums
+from scfgkit.core.scfg import NOTHING, Array, Scfg, runs, sums
 
 _COVERAGE = 0.9999
 _LONGEST = 1000
@@ -25,6 +28,17 @@ def is_finite(scfg: Scfg) -> bool:
     return not np.any(scfg.lengths[on_cycle] > 1)
 
 
+def _solver(paths: Closure) -> Callable[[Array], Array]:
+    """What values become by flowing along every path. With the cycles summed, the system is triangular."""
+    size, widths = len(paths.rank), np.maximum(paths.group_size, 1)
+    entries = np.ones(widths.sum())
+    entries[np.repeat(paths.group_size > 0, widths)] = paths.blocks
+    cycles = sparse.csr_matrix((entries, runs(paths.group_first, widths), np.cumsum([0, *widths])), (size, size)).T
+    edges = sparse.csr_matrix((paths.edge_weight, paths.rank[paths.edge_target], paths.first_edge), (size, size)).T
+    system = splu(sparse.csc_matrix(sparse.identity(size) - cycles @ edges), "NATURAL", 0)
+    return lambda values: system.solve(cycles @ values[paths.order])[paths.rank]
+
+
 def length_distribution(scfg: Scfg) -> Array:
     """The probability of each length from 0, until nearly all the mass is covered or the work grows large."""
     rules = binarise(without_empty_rules(scfg))
@@ -32,10 +46,8 @@ def length_distribution(scfg: Scfg) -> Array:
     is_pair = rules.right != NOTHING
     is_unit = ~is_pair & (rules.left >= 0)
     is_word = ~is_pair & (rules.left < NOTHING)
-    # Children first, the system for the unit rules is triangular but for their cycles.
-    order = np.argsort(Components(size, rules.head[is_unit], rules.left[is_unit]).of, kind="stable")
-    units = sparse.csr_matrix((weight[is_unit], (rules.head[is_unit], rules.left[is_unit])), shape=(size, size))
-    system = splu((sparse.identity(size, format="csr") - units)[order][:, order].tocsc(), "NATURAL", 0)
+    escape = sums(rules.head[~is_unit], weight[~is_unit], size)
+    through_units = _solver(closure(size, rules.head[is_unit], rules.left[is_unit], weight[is_unit], escape, True))
     head, weight_of_pair = rules.head[is_pair], weight[is_pair]
     left, right = np.maximum(rules.left[is_pair], -1), np.maximum(rules.right[is_pair], -1)
     longest = int(min(_LONGEST, (2 * _PRODUCTS / max(len(head), 1)) ** 0.5 + 1, _PRODUCTS / size / 4 + 1))
@@ -50,7 +62,7 @@ def length_distribution(scfg: Scfg) -> Array:
             if length > 1
             else sums(rules.head[is_word], weight[is_word], size)
         )
-        mass[length, order] = system.solve(arriving[order])
+        mass[length, :-1] = through_units(arriving)
         if mass[: length + 1, 0].sum() >= _COVERAGE:
             break
     return mass[: length + 1, 0].copy()

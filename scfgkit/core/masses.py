@@ -21,6 +21,7 @@ _CONVERGED = 1e-14
 # By how much a system may magnify rounding errors of 1e-16 before it is steadied, and before it is refused.
 _SHAKY = 1e4
 _UNUSABLE = 1e7
+_SETBACK = 1e-3
 
 
 def imprecise() -> ScfgError:
@@ -150,6 +151,8 @@ def chances(rules: Binary, possible: Array, certain: Array, leaf: float) -> tupl
     yes[unknown] = np.minimum(np.exp(log_masses(useful._replace(left=left, right=right), strict=False)[unknown]), 1)
     if yes[unknown].min() < SMALLEST_PROBABILITY:
         raise too_improbable()
+    # Near a double root that estimate may lie past the least solution, from where Newton's method finds the other.
+    yes[unknown] *= 1 - _SETBACK
     no = 1 - yes
     local = np.append(np.cumsum(unknown) - 1, -1)
     system = _System(int(unknown.sum()), local[useful.head], local[left], local[right], np.exp(useful.log_weight))

@@ -10,7 +10,7 @@ from scfgkit.core.scfg import Array, Scfg
 from scfgkit.errors import LimitError, ScfgError, choices_hint, did_you_mean
 from scfgkit.text import normalise
 
-# Each step of a pattern is a mask over the vocabulary, or None for any run of words.
+# Each step of a pattern is a mask over the leaves, or None for any run of words.
 Step = Array | None
 
 
@@ -24,7 +24,7 @@ def read_pattern(scfg: Scfg, pattern: str) -> list[Step]:
 
 
 def _mask(scfg: Scfg, token: str, position: int) -> Array:
-    mask = np.zeros(len(scfg.vocabulary), dtype=bool)
+    mask = np.zeros(len(scfg.leaf_word), dtype=bool)
     words = scfg.vocabulary[:-1]
     for choice in re.findall(r"(?:\\.|[^|])+", token) or [token]:
         word = choice if choice in words else re.sub(r"\\(.)", r"\1", choice)
@@ -32,9 +32,9 @@ def _mask(scfg: Scfg, token: str, position: int) -> Array:
         if choice == "_":
             mask[:] = True
         elif table and table in scfg.leaf_table:
-            mask[scfg.leaf_word[[name == table for name in scfg.leaf_table]]] = True
+            mask |= [name == table for name in scfg.leaf_table]
         elif word in words:
-            mask[words.index(word)] = True
+            mask |= scfg.leaf_word == words.index(word)
         elif table:
             hint = choices_hint(table, sorted(set(scfg.leaf_table) - {""}), "tables that produce words")
             raise ScfgError(f"item {position} of the pattern: no word comes from a table `{table}`; {hint}")
@@ -50,8 +50,8 @@ def _too_intricate() -> LimitError:
 
 def matching(scfg: Scfg, steps: list[Step]) -> Observer:
     """The subset construction. A state is the set of steps that may come next."""
-    masks = [np.ones(len(scfg.vocabulary), dtype=bool) if step is None else step for step in steps]
-    kinds, kind_of = np.unique(np.array(masks).reshape(len(steps), len(scfg.vocabulary)), axis=1, return_inverse=True)
+    masks = [np.ones(len(scfg.leaf_word), dtype=bool) if step is None else step for step in steps]
+    kinds, kind_of = np.unique(np.array(masks).reshape(len(steps), len(scfg.leaf_word)), axis=1, return_inverse=True)
 
     def settled(positions: set[int]) -> frozenset[int]:
         for position, step in enumerate(steps):

@@ -1,38 +1,87 @@
-"""The kernels that draw sentences and spell them out."""
+"""The kernel that draws sentences: it chooses fragments, and copies out their ready-made bytes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from scfgkit.core.scfg import Array
 from scfgkit.jit import kernel, subroutine
 
+# A piece is a fragment up to its next hole or its end. The first piece of fragment k is piece k.
+PIECE = np.dtype(
+    [
+        ("cumulative", np.float64),  # for a first piece: the probability of its head's fragments up to this one
+        ("first_byte", np.uint32),
+        ("bytes", np.uint32),
+        ("hole", np.int32),  # or -1
+        ("following", np.int32),  # the piece after the hole, or -1
+        ("words", np.uint32),
+        ("steps", np.uint32),
+    ]
+)
+# Bytes are copied so many at a time, and both arrays have room for the excess.
+STRIDE = 32
+SLICES_PER_FRAGMENT = 2
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_u = np.uint64  # an unsigned index spares numba's test for a negative one
 
 
-class Choices(NamedTuple):
-    first_rule: Array
-    cumulative: Array  # (rules,) within each head
-    guide: Array  # (rules,) for the k-th of a head's n equal slices of [0, 1), the first rule that reaches into it
-    first_symbol: Array
-    symbols: Array  # here a negative symbol is ~word
+class Script(NamedTuple):
+    """The fragments of a grammar, written out in one form: as text, word numbers or rule numbers."""
+
+    first_slice: Array  # by head
+    guide: Array  # for each of a head's equal slices of [0, 1), the first fragment that reaches into it
+    pieces: Array
+    content: Array
+    # What is taken off the end of a sentence that has any bytes, and the pieces that close such a one and an empty one.
+    trimmed: int
+    closing: int
+    closing_if_empty: int
 
 
 @kernel(allocates=False)
-def index_choices(probability: Array, first_rule: Array, cumulative: Array, guide: Array) -> None:
+def index_choices(probability: Array, first_fragment: Array, cumulative: Array, guide: Array) -> None:
     """Unlike an alias table, a cumulative one barely moves when a probability is rounded another way."""
-    for head in range(len(first_rule) - 1):
-        first, stop = first_rule[head], first_rule[head + 1]
+    for head in range(len(first_fragment) - 1):
+        first, stop = first_fragment[head], first_fragment[head + 1]
         total = 0.0
-        for rule in range(first, stop):
-            total += probability[rule]
-            cumulative[rule] = total
+        for fragment in range(first, stop):
+            total += probability[fragment]
+            cumulative[fragment] = total
         cumulative[stop - 1] = 2.0
-        rule = first
-        for part in range(stop - first):
-            while cumulative[rule] * (stop - first) < part:
-                rule += 1
-            guide[first + part] = rule
+        fragment, slices = first, SLICES_PER_FRAGMENT * (stop - first)
+        for part in range(slices):
+            while cumulative[fragment] * slices < part:
+                fragment += 1
+            guide[SLICES_PER_FRAGMENT * first + part] = fragment
+
+
+@intrinsic
+def _copy_stride(typing: Any, target: Any, place: Any, source: Any, start: Any) -> Any:
+    """A copy of fixed size is one or two instructions, where a loop over a word's bytes is mispredicted."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, of = (
+            builder.gep(
+                context.make_array(signature.args[at])(context, builder, arguments[at]).data, [arguments[at + 1]]
+            )
+            for at in (0, 2)
+        )
+        cgutils.raw_memcpy(builder, to, of, context.get_constant(types.intp, STRIDE), 1)
+
+    return types.void(target, types.intp, source, types.intp), emit
+
+
+@subroutine(inline=True)
+def _copy(piece: Any, content: Array, output: Array, written: int) -> int:
+    _copy_stride(output, written, content, piece["first_byte"])
+    for done in range(STRIDE, piece["bytes"], STRIDE):
+        _copy_stride(output, written + done, content, piece["first_byte"] + done)
+    return written + piece["bytes"]
 
 
 @subroutine(inline=True)
@@ -43,73 +92,56 @@ def _mixed(state: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(31))
 
 
+@subroutine(inline=True)
+def _choose(script: Script, head: int, state: np.uint64) -> int:
+    uniform = np.int64(_mixed(state) >> np.uint64(11)) * 2.0**-53
+    first, stop = script.first_slice[_u(head)], script.first_slice[_u(head + 1)]
+    fragment = np.int64(script.guide[_u(first + np.int64(uniform * (stop - first)))])
+    # One step is often needed, and at random, so it is taken without a branch.
+    fragment += script.pieces[_u(fragment)]["cumulative"] <= uniform
+    while script.pieces[_u(fragment)]["cumulative"] <= uniform:
+        fragment += 1
+    return int(fragment)
+
+
 @kernel(allocates=False)
 def draw(
-    choices: Choices,
-    key: np.uint64,
-    first_index: int,
-    as_rules: bool,
-    most_words: int,
-    most_steps: int,
-    stack: Array,
-    output: Array,
-    stops: Array,
+    script: Script, key: np.uint64, first_index: int, most_words: int, stack: Array, output: Array, stops: Array
 ) -> tuple[int, bool]:
-    """Writes the words, or the rules of the leftmost derivation, of sentences from `first_index` on.
+    """Writes sentences from `first_index` on, and where each stops, while they fit.
 
-    Each sentence has a random stream of its own, so it does not depend on how the work is cut up. `output` has
-    room for `most_steps` past the point where this stops. Returns how many were drawn, and whether one ran away.
+    Each sentence has a random stream of its own, so it does not depend on how the work is cut up. Returns how many
+    were drawn, and whether the next ran away: past `most_words`, or past as many steps as the stack is long.
     """
-    first_rule, cumulative, guide, first_symbol, symbols = choices
+    pieces, content = script.pieces, script.content
+    room = len(output) - STRIDE - max(pieces[script.closing]["bytes"], pieces[script.closing_if_empty]["bytes"])
     written = 0
     for sentence in range(len(stops)):
-        if written + most_steps > len(output):
-            return sentence, False
         state = _mixed(key + np.uint64(first_index + sentence) * _GOLDEN)
-        stack[0] = 0
-        depth, words, steps = 1, 0, 0
-        while depth:
-            depth -= 1
-            symbol = stack[depth]
-            steps += 1
-            if symbol < 0:
-                output[written] = ~symbol
-                written += not as_rules
-                words += 1
-                continue
-            rule = first_rule[symbol]
-            options = first_rule[symbol + 1] - rule
-            if options > 1:
-                state += _GOLDEN
-                uniform = np.int64(_mixed(state) >> np.uint64(11)) * 2.0**-53
-                rule = guide[rule + np.int64(uniform * options)]
-                while cumulative[rule] <= uniform:
-                    rule += 1
-            output[written] = rule
-            written += as_rules
-            first, stop = first_symbol[rule], first_symbol[rule + 1]
-            if words > most_words or steps + depth + stop - first >= most_steps:
+        start, depth, words, steps = written, 0, 0, 0
+        at = _choose(script, 0, state)
+        while True:
+            piece = pieces[_u(at)]
+            words += piece["words"]
+            steps += piece["steps"]
+            if words > most_words or steps >= len(stack):
                 return sentence, True
-            for position in range(stop - 1, first - 1, -1):
-                stack[depth] = symbols[position]
-                depth += 1
-        if words > most_words:
-            return sentence, True
+            if written + piece["bytes"] > room:
+                return sentence, False
+            written = _copy(piece, content, output, written)
+            if piece["hole"] >= 0:
+                stack[_u(depth)] = piece["following"]
+                depth += piece["following"] >= 0
+                state += _GOLDEN
+                at = _choose(script, piece["hole"], state)
+            elif depth:
+                depth -= 1
+                at = stack[_u(depth)]
+            else:
+                break
+        if written > start:
+            written = _copy(pieces[_u(script.closing)], content, output, written - script.trimmed)
+        else:
+            written = _copy(pieces[_u(script.closing_if_empty)], content, output, written)
         stops[sentence] = written
     return len(stops), False
-
-
-@kernel(allocates=False)
-def spell(words: Array, stops: Array, spellings: Array, first_byte: Array, prints_end: bool, text: Array) -> int:
-    """Writes a line for each sentence. Each spelling ends in a space, and the end marker's is the last."""
-    written = position = 0
-    marker = len(first_byte) - 2
-    for stop in stops:
-        for at in range(position, stop + (prints_end or position == stop)):
-            word = words[at] if at < stop else marker
-            for byte in range(first_byte[word], first_byte[word + 1]):
-                text[written] = spellings[byte]
-                written += 1
-        text[written - 1] = ord("\n")
-        position = stop
-    return written

@@ -1,19 +1,35 @@
 """Seeded, streaming samples from a plain SCFG."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from scfgkit import limits
 from scfgkit.core import sample_kernel
+from scfgkit.core.fragments import fragments
 from scfgkit.core.scfg import Array, Scfg
+from scfgkit.core.script import Form, write_script
 from scfgkit.errors import LimitError, whole_number
+from scfgkit.jit import usable_cores
 
 _FIRST_BATCH = 256
 _LARGEST_BATCH = 1 << 15
-_BATCH_ENTRIES = 1 << 20
+_BATCH_BYTES = 1 << 21
 _MOST_STEPS = 20 * limits.SENTENCE_WORDS
+# More would only wait for the file.
+_MOST_THREADS = 4
+
+
+class _Batch(NamedTuple):
+    content: Array
+    stops: Array  # in bytes
+    left: range  # the sentences that were asked for but did not fit
+    ran_away: bool
 
 
 class Sampler:
@@ -21,52 +37,77 @@ class Sampler:
 
     def __init__(self, scfg: Scfg) -> None:
         self.scfg = scfg
-        cumulative, guide = np.empty(len(scfg.probability)), np.empty(len(scfg.probability), np.int32)
-        first_rule = scfg.first_rule.astype(np.int32)
-        sample_kernel.index_choices(scfg.probability.copy(), first_rule, cumulative, guide)
-        symbols = np.where(scfg.symbols < 0, ~scfg.leaf_word[np.maximum(~scfg.symbols, 0)], scfg.symbols)
-        self._choices = sample_kernel.Choices(
-            first_rule, cumulative, guide, scfg.first_symbol.astype(np.int32), symbols
-        )
-
-    def batches(self, count: int | None, seed: int, as_rules: bool = False) -> Iterator[tuple[Array, Array]]:
-        """Word or rule numbers end to end, and where each sentence stops. Both are overwritten by the next batch."""
-        key = np.random.SeedSequence(whole_number("the seed", seed)).generate_state(1, np.uint64)[0]
-        # Pages of these that are never touched take no memory.
-        stack, output = np.empty(_MOST_STEPS, np.int32), np.empty(_MOST_STEPS + _BATCH_ENTRIES, np.int32)
-        done, size = 0, _FIRST_BATCH
-        while count is None or done < count:
-            stops = np.empty(size if count is None else min(size, count - done), np.int64)
-            drawn, ran_away = sample_kernel.draw(
-                self._choices, key, done, as_rules, limits.SENTENCE_WORDS, _MOST_STEPS, stack, output, stops
-            )
-            if drawn:
-                yield output[: stops[drawn - 1]], stops[:drawn]
-            done, size = done + drawn, min(2 * size, _LARGEST_BATCH)
-            if ran_away:
-                raise LimitError(
-                    f"sentence {done + 1:,} ran past the limit of {limits.SENTENCE_WORDS:,} words or {_MOST_STEPS:,} "
-                    "steps; bound the length, as with --length ..100, or make the recursion less likely"
-                )
+        self._fragments = fragments(scfg)
+        self._scripts: dict[Form, sample_kernel.Script] = {}
 
     def derivations(self, count: int | None, seed: int) -> Iterator[list[int]]:
-        for rules, stops in self.batches(count, seed, as_rules=True):
+        """The rules of each sentence's leftmost derivation."""
+        for rules, bounds in self._numbers("rules", count, seed):
             flat = rules.tolist()
-            yield from (flat[start:stop] for start, stop in pairwise([0, *stops.tolist()]))
+            yield from (flat[start:stop] for start, stop in pairwise(bounds))
 
     def sentences(self, count: int | None, seed: int) -> Iterator[tuple[str, ...]]:
         vocabulary = np.array(self.scfg.vocabulary, dtype=object)
         ending = self.scfg.vocabulary[-1:] * self.scfg.prints_end
-        for words, stops in self.batches(count, seed):
+        for words, bounds in self._numbers("words", count, seed):
             flat = tuple(vocabulary[words].tolist())
-            yield from (flat[start:stop] + ending for start, stop in pairwise([0, *stops.tolist()]))
+            yield from (flat[start:stop] + ending for start, stop in pairwise(bounds))
 
-    def text(self, count: int, seed: int) -> Iterator[tuple[str, int]]:
-        """Blocks of lines, each with its number of sentences."""
-        encoded = [f"{word} ".encode() for word in self.scfg.vocabulary]
-        spellings, widths = np.frombuffer(b"".join(encoded), np.uint8), np.array([len(word) for word in encoded])
-        first_byte = np.append(0, np.cumsum(widths))
-        for words, stops in self.batches(count, seed):
-            text = np.empty(widths[words].sum() + len(stops) * widths[-1], np.uint8)
-            written = sample_kernel.spell(words, stops, spellings, first_byte, self.scfg.prints_end, text)
-            yield str(text[:written].data, "utf-8"), len(stops)
+    def text(self, count: int, seed: int) -> Iterator[tuple[memoryview, int]]:
+        """Blocks of lines in UTF-8, each with its number of sentences."""
+        threads = min(usable_cores(), _MOST_THREADS)
+        return ((batch.content.data, len(batch.stops)) for batch in self._batches("text", count, seed, threads))
+
+    def _numbers(self, form: Form, count: int | None, seed: int) -> Iterator[tuple[Array, list[int]]]:
+        for batch in self._batches(form, count, seed, threads=1):
+            numbers = batch.content.view(np.int32)
+            yield numbers, [0, *(batch.stops // numbers.itemsize).tolist()]
+
+    def _batches(self, form: Form, count: int | None, seed: int, threads: int) -> Iterator[_Batch]:
+        key = np.random.SeedSequence(whole_number("seed", seed, most=np.inf)).generate_state(1, np.uint64)[0]
+        if form not in self._scripts:
+            self._scripts[form] = write_script(self.scfg, self._fragments, form)
+        draw = partial(_draw, self._scripts[form], key, [])
+        for batch in map(draw, _ranges(count)) if threads == 1 else _drawn_ahead(draw, _ranges(count), threads):
+            yield batch
+            while batch.left and not batch.ran_away:
+                yield (batch := draw(batch.left))
+            if batch.ran_away:
+                raise LimitError(
+                    f"sentence {batch.left[0] + 1:,} ran past the limit of {limits.SENTENCE_WORDS:,} words or "
+                    f"{_MOST_STEPS:,} steps; bound the length, as with --length ..100, "
+                    "or make the recursion less likely"
+                )
+
+
+def _ranges(count: int | None) -> Iterator[range]:
+    """They start small, so that the first sentences come at once."""
+    done, size = 0, _FIRST_BATCH
+    while count is None or done < count:
+        yield range(done, done + size if count is None else min(done + size, count))
+        done, size = done + size, min(2 * size, _LARGEST_BATCH)
+
+
+def _drawn_ahead(draw: Callable[[range], _Batch], ranges: Iterator[range], threads: int) -> Iterator[_Batch]:
+    with ThreadPoolExecutor(threads) as pool:
+        pending = deque(pool.submit(draw, wanted) for _, wanted in zip(range(2 * threads), ranges, strict=False))
+        while pending:
+            if wanted := next(ranges, None):
+                pending.append(pool.submit(draw, wanted))
+            yield pending.popleft().result()
+
+
+def _draw(script: sample_kernel.Script, key: np.uint64, idle_stacks: list[Array], wanted: range) -> _Batch:
+    """At least one sentence, unless the first runs away."""
+    try:
+        stack = idle_stacks.pop()
+    except IndexError:
+        stack = np.empty(_MOST_STEPS, np.int32)  # pages that are never touched take no memory
+    stops, size = np.empty(len(wanted), np.int64), _BATCH_BYTES
+    while True:
+        output = np.empty(size, np.uint8)
+        drawn, ran_away = sample_kernel.draw(script, key, wanted.start, limits.SENTENCE_WORDS, stack, output, stops)
+        if drawn or ran_away:
+            idle_stacks.append(stack)
+            return _Batch(output[: stops[drawn - 1] if drawn else 0], stops[:drawn], wanted[drawn:], ran_away)
+        size *= 4

@@ -96,6 +96,11 @@ def starts(keys: Array, size: int) -> Array:
     return np.append(0, np.cumsum(np.bincount(keys, minlength=size)))
 
 
+def runs(first: Array, lengths: Array) -> Array:
+    """The ranges that start at `first` and have these lengths, end to end."""
+    return np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
 def sums(keys: Array, weights: Array, size: int) -> Array:
     return np.bincount(keys, weights, size).astype(np.float64, copy=False)
 

@@ -20,7 +20,7 @@ def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
 
 def lint(program: Program, flow: Flow) -> list[Diagnostic]:
     """Raises for columns that cannot exist, and returns the warnings."""
-    errors = []
+    errors: list[Diagnostic] = []
     warnings = [*_unreachable(program), *_nearly_one(program)]
     # A constraint is written in at each use, and a comparison in it is idle only if it is so at all of them.
     doubts: dict[tuple[Place, Place], list[Diagnostic | None]] = {}
@@ -98,7 +98,7 @@ def _unreachable(program: Program) -> Iterator[Diagnostic]:
 def _nearly_one(program: Program) -> Iterator[Diagnostic]:
     for head, alternatives in program.source.rules.items():
         weights = [_literal_fraction(alternative.weight) for alternative in alternatives]
-        total = sum(filter(None, weights))
+        total = sum(filter(None, weights), Fraction())
         has_switch = any(alternative.switch for alternative in program.rules[head])
         if None not in weights and len(weights) > 1 and not has_switch and _ROUNDING < abs(total - 1) <= _NEARLY_ONE:
             message = f"the weights of `{head}` sum to {show(total)}, not 1"

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+import numpy as np
+
 from scfgkit import limits
 from scfgkit.dsl.evaluate import Evaluator, OutOfSteps
 from scfgkit.dsl.operators import FUNCTIONS
@@ -67,6 +69,8 @@ def resolve(
 def _given(name: str, value: object) -> Value:
     """A param's value from Python. A float means the decimal that it prints as, so 0.7 + 0.3 is exactly 1."""
     try:
+        if isinstance(value, np.bool_ | np.ndarray):
+            value = value.tolist()
         if isinstance(value, bool | Row | Table):
             return value
         if isinstance(value, str):

@@ -33,10 +33,11 @@ def inline_table(name: Name, rows: Sequence[Place], warnings: list[Diagnostic]) 
 
 def _between_bars(place: Place, columns: int | None = None) -> list[str]:
     _, *cells, tail = _BAR.split(place.source_line)
-    has_comment_with_bar = columns and len(cells) > columns and cells[columns].lstrip().startswith("#") and tail.strip()
-    if has_comment_with_bar:
-        cells = cells[:columns]
-    elif not cells or (tail.strip() and not tail.lstrip().startswith("#")):
+    comments = [at for at, cell in enumerate(cells) if cell.lstrip().startswith("#") and columns in (None, at)]
+    is_closed = not tail.strip() or tail.lstrip().startswith("#")
+    if comments and comments[-1] and tail.strip() and (columns or not is_closed):  # a comment that holds a bar
+        cells = cells[: comments[-1]]
+    elif not cells or not is_closed:
         raise error_at(place, "this row does not end with a bar", "write a row as | a | b |")
     return [text_of(cell.replace("\\|", "|")) for cell in cells]
 
@@ -45,19 +46,21 @@ def delimited_table(name: str, text: str, file: str, warnings: list[Diagnostic])
     source_lines = text.split("\n")
     first = next((line for line in source_lines if line.strip()), "")
     declared = re.fullmatch(r"sep=([^\"\s]|\t)\s*", first)
-    usual = "\t" if file.lower().endswith(".tsv") else ","
-    delimiter = declared[1] if declared else max([usual, ",", ";", "\t"], key=first.strip().count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    delimiter = declared[1] if declared else _delimiter(source_lines, first, file)
+    reader = csv.reader(io.StringIO(f"{text}\n"), delimiter=delimiter, skipinitialspace=True)
     lines: list[_Line] = []
     start = 0
     try:
         for cells in reader:
-            place = Place(file, start + 1, 1, source_lines[start], len(source_lines[start]))
+            line = source_lines[start]
+            place = Place(file, start + 1, 1, line, len(line))
             start = reader.line_num
             if any("\n" in cell and (delimiter in cell or cell.endswith("\n")) for cell in cells):
                 raise error_at(place, "a quote on this line is not closed", 'write a cell that holds a " as """"')
             if any(cell.strip() for cell in cells):
                 lines.append(([text_of(cell) for cell in cells], place))
+            elif line.strip() == delimiter and len(lines) > bool(declared) and len(lines[bool(declared)][0]) == 1:
+                raise error_at(place, "this could be a word or an empty row", f'write "{delimiter}", or delete it')
     except csv.Error as error:
         raise error_at(Place(file, start + 1, 1, source_lines[start]), f"this is not a CSV row: {error}") from None
     lines = lines[1:] if declared else lines
@@ -69,6 +72,21 @@ def delimited_table(name: str, text: str, file: str, warnings: list[Diagnostic])
         if cells == header[0] and len(cells) > 1:
             raise error_at(place, "this row repeats the header", "delete it")
     return _table(name, header, rows, delimiter, warnings)
+
+
+def _delimiter(source_lines: list[str], header: str, file: str) -> str:
+    """A header may hold another mark as text, as in `word;freq, per million`, so the rows have a say."""
+    marks = [mark for mark in "\t;," if mark in re.sub('"[^"]*"', "", header).strip()]
+    is_tsv = file.lower().endswith(".tsv")
+    if len(marks) < 2 or (is_tsv and "\t" in marks):
+        return marks[0] if marks else "\t" if is_tsv else ","
+    unquoted = [re.sub('"[^"]*"', "", line) for line in source_lines if line.strip()]
+    fitting = [mark for mark in marks if len({line.count(mark) for line in unquoted}) == 1]
+    if fitting == [";", ","]:
+        place = Place(file, source_lines.index(header) + 1, 1, header, len(header))
+        message = "it is unclear whether commas or semicolons part the columns"
+        raise error_at(place, message, "add a first line that says which: `sep=;` or `sep=,`")
+    return fitting[0] if fitting else max(marks, key=header.count)
 
 
 def _refuse_title(lines: list[_Line]) -> None:

@@ -260,7 +260,8 @@ def show(value: Value) -> str:
     if isinstance(value, Table):
         return value.name
     if type(value) is Fraction and 1e-300 < abs(value) < 1e300:
-        return f"{float(value):.12g}"
+        short = f"{float(value):.12g}"
+        return repr(float(value)) if short.lstrip("-").isdigit() else short
     text = str(value)
     return text if len(text) <= 40 else f"{text[:40]}…"
 
@@ -268,7 +269,7 @@ def show(value: Value) -> str:
 def describe(value: Value) -> str:
     if isinstance(value, Row):
         return f"the row `{show(value)}` of table `{value.table.name}`"
-    if isinstance(value, Cell):
+    if isinstance(value, Cell) and value.table:
         return f"{f'`{show(value)}`' if value else 'an empty cell'} from table `{value.table}`"
     if isinstance(value, str):
         return f'the text "{show(value)}"'

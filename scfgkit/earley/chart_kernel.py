@@ -5,12 +5,13 @@ not on rules (Opedal and others, 2023). Each word's probability is divided out a
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from scfgkit.core.closure import Closure
 from scfgkit.core.scfg import Array
-from scfgkit.earley.closure import Closure
 from scfgkit.earley.storage import ACTIVE_STATES, DEMANDED, ORIGINS, PREDICTED_COLUMN, WORK, Chart
 from scfgkit.earley.tables import Tables
 from scfgkit.earley.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply, to_float
@@ -29,7 +30,7 @@ _COLLAPSE_GROWTH = 512
 _WORK_BETWEEN_PAUSES = 50_000_000
 
 _u = np.uint32  # an unsigned index spares numba's test for a negative one
-_i = np.int64  # one type for an argument spares compiling its function twice
+_i: Any = np.int64  # one type for an argument spares compiling its function twice
 
 
 @subroutine(inline=True)

@@ -1,6 +1,5 @@
 """Running the chart kernel: over a corpus, on several cores, or a word at a time."""
 
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -12,11 +11,13 @@ from scfgkit.core.scfg import Array, Scfg
 from scfgkit.earley import chart_kernel as kernel
 from scfgkit.earley.storage import enlarged, new_chart, new_scratch
 from scfgkit.earley.tables import Tables, build_tables
-from scfgkit.errors import LimitError
+from scfgkit.errors import LimitError, whole_number
+from scfgkit.jit import usable_cores
 
 _HOPELESS_FLOOR = 1e-30
 _SORTED_WORDS = 8
 _TOKENS_FOR_THREADS = 500
+_MOST_THREADS = 256
 _PIECES_PER_THREAD = 4
 _PARTS = {kernel.ITEMS_FULL: "items", kernel.ENTRIES_FULL: "entries", kernel.NODES_FULL: "nodes"}
 
@@ -95,7 +96,8 @@ class Predictor:
         if not len(tokens):
             return out
         order = _by_prefix(tokens, offsets)
-        threads = min(jobs or _cores(), len(order)) if len(tokens) >= _TOKENS_FOR_THREADS else 1
+        cores = usable_cores() if jobs is None else min(whole_number("jobs", jobs, 1), _MOST_THREADS)
+        threads = min(cores, len(order)) if len(tokens) >= _TOKENS_FOR_THREADS else 1
         if threads == 1:
             self._read_piece(tokens, offsets, order, out, None)
             return out
@@ -171,10 +173,6 @@ class Cursor:
             self._runner = _Runner(self._predictor.tables, np.complex128)
             progress[kernel.DEPTH] = 0
         return out
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _by_prefix(tokens: Array, offsets: Array) -> Array:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit.core.closure import Closure, closure
 from scfgkit.core.empties import without_empty_rules
 from scfgkit.core.graphs import Components
 from scfgkit.core.scfg import Array, Scfg, starts, sums
-from scfgkit.earley.closure import Closure, closure
 from scfgkit.earley.wide import LOWEST_FLOOR, TRACE
 
 

@@ -27,7 +27,7 @@ def relaxed(grammar: Grammar, constraints: Sequence[str]) -> Grammar:
 class Blame:
     """A cause reads "a + b" if both must be relaxed, and "a or b" if either would do."""
 
-    _cache: "ClassVar[WeakKeyDictionary[Grammar, Blame]]" = WeakKeyDictionary()
+    _cache: ClassVar["WeakKeyDictionary[Grammar, Blame]"] = WeakKeyDictionary()
 
     def __init__(self, grammar: Grammar) -> None:
         if len(grammar.constraints) > limits.BLAMED_CONSTRAINTS:

@@ -38,7 +38,7 @@ def generate_pairs(
         return
     engine, made, barren = grammar._engine, 0, 0
     spoiler = _Spoiler(grammar._unconditioned(), violate)
-    random = np.random.default_rng(whole_number("the seed", seed))
+    random = np.random.default_rng(whole_number("seed", seed, most=np.inf))
     for sentence in distinct_sentences(engine, seed, True, closed(exclude, engine.end)):
         good = next(closed([sentence], engine.end))
         if changes := spoiler.changes(good):

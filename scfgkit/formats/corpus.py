@@ -30,6 +30,8 @@ def closed(sentences: Iterable[Sentence], end: str) -> Iterator[Words]:
     """Each sentence with its end marker. After a marker within one, a new sentence starts."""
     if isinstance(sentences, str):
         raise ScfgError("expected a list of sentences, not one string; write [sentence]")
+    if not isinstance(sentences, Iterable):
+        raise ScfgError(f"expected a list of sentences, not {sentences!r:.60}")
     for sentence in sentences:
         words = split(sentence)
         if not words or words[-1] != end:

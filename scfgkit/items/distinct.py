@@ -38,7 +38,7 @@ def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterab
 
 def distinct_trees(engine: Engine, seed: int, unique: bool, excluded: Iterable[Words]) -> Iterator[Tree]:
     def tree_of(words: Words, random: np.random.Generator) -> Tree:
-        steps = [np.arange(len(engine.word_ids)) == engine.word_ids[word] for word in words]
+        steps = [engine.scfg.leaf_word == engine.word_ids[word] for word in words]
         found = Split(engine.scfg, matching(engine.scfg, list(steps)), CONDITIONED_RULES_PER_RULE * RULES).conditioned()
         assert found is not None
         only = Engine(found[0])

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from scfgkit.errors import ScfgError
+from scfgkit.errors import ScfgError, whole_number
 from scfgkit.formats.corpus import Sentence
 from scfgkit.formats.predictions import Predictions
-from srn.protocol import BuiltIn, Corpus, encode, number, whole_number
+from srn.protocol import BuiltIn, Corpus, encode, number
 
 History = tuple[int, ...]
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from scfgkit.errors import ScfgError
+from scfgkit.errors import ScfgError, whole_number
 from scfgkit.formats.corpus import Sentence
 from scfgkit.formats.predictions import Predictions
 from srn.learners.srn_layout import Layout
-from srn.protocol import BuiltIn, check_state, choice, encode, number, whole_number
+from srn.protocol import BuiltIn, check_state, choice, encode, number
 
 _MOST_UNITS = 100_000
 

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from scfgkit.errors import ScfgError
+from scfgkit.errors import ScfgError, whole_number
 from scfgkit.formats.corpus import Sentence
 from scfgkit.formats.predictions import Predictions
 from srn.learners.torch_networks import Decoder, Recurrent
-from srn.protocol import BuiltIn, Corpus, check_state, encode, number, whole_number
+from srn.protocol import BuiltIn, Corpus, check_state, encode, number
 
 _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384

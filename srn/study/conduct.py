@@ -13,6 +13,7 @@ from typing import Any
 from scfgkit import Grammar, ScfgError
 from scfgkit.cli.common import note, progress
 from scfgkit.errors import choices_hint
+from scfgkit.jit import usable_cores
 from scfgkit.text import normalise
 from srn import registry
 from srn.protocol import BuiltIn
@@ -23,7 +24,7 @@ from srn.study.report import write_report
 from srn.study.results import Results
 from srn.study.running import Job, make_learner, versions
 from srn.study.sections import located
-from srn.study.workers import run_locally, run_on_cluster, usable_cores
+from srn.study.workers import run_locally, run_on_cluster
 
 
 class _Grammars:

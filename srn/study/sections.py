@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from scfgkit.errors import ScfgError, choices_hint, listing
-from srn.protocol import whole_number
+from scfgkit.errors import ScfgError, choices_hint, listing, whole_number
 
 REQUIRED: Any = object()
 

@@ -18,10 +18,6 @@ _CONNECT_SECONDS = 10
 _RESUME = "finished runs are kept, and the same command goes on from them"
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _start_worker(lifeline: Connection) -> None:
     """Leave Ctrl-C to the parent, and stop as soon as it lets go of the lifeline, even by being killed."""
 

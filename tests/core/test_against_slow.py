@@ -158,5 +158,13 @@ def test_trees_and_text_are_the_same_sample(story):
     sentences, trees = grammar.sample(20, 3), list(grammar.sample_trees(20, 3))
     assert [tree.words for tree in trees] == sentences
     assert {label for tree in trees for _, label, is_word in tree.nodes if not is_word} <= story.heads.keys()
-    text = "".join(block for block, _ in grammar._engine.sampler.text(20, 3))
+    text = b"".join(block for block, _ in grammar._engine.sampler.text(20, 3)).decode()
     assert text.splitlines() == [" ".join(words) or "</s>" for words in sentences]
+
+
+def test_a_table_in_a_pattern_means_the_words_drawn_from_it():
+    grammar = scfgkit.loads(
+        'table N\n| w |\n| fish |\ntable V\n| w |\n| fish |\nS -> {n} "swim" for n in N | {v} "now" for v in V'
+    )
+    assert dict(grammar.given(match="<N> _").enumerate()) == close({("fish", "swim"): 1})
+    assert dict(grammar.given(match="fish _").enumerate()) == close({("fish", "swim"): 0.5, ("fish", "now"): 0.5})

@@ -88,6 +88,8 @@ def test_an_unknown_name_from_outside_gets_a_suggestion(options):
         ('S -> "a" | "b" [0]', "can never be chosen"),
         ('S -> "a" | "b" where 1 > 2', "can never be chosen"),
         ('param p = 0.5\nS -> "a" [p] | "c" | Loop\nLoop -> Loop', "can never be chosen"),
+        ('param p = 0.5\nS -> "a" [p] | Loop\nLoop -> Loop', "can never be chosen"),
+        ('param p = 1\nS -> A(p)\nA(q) -> "a" | "b" [0]', "can never be chosen"),
         (TABLE + 'S -> {n} for n in N where n.number == "sg"', "the row `cats`"),
         (TABLE + 'S -> {n} for n in N where n.number != "plural"', 'holds "plural"'),
         (TABLE + 'S -> {n} for n in N where n.number in ["sg", "pl", "du"]', 'holds "du"'),
@@ -110,6 +112,7 @@ def test_warning(text, said):
         'param on = false\nS -> "a" | A\nA -> "b" where on',
         'param p = 0\nS -> A(p)\nA(q) -> "a" | "b" [q]',
         TABLE + 'param wanted = "sg"\nS -> {n} for n in N where n.number == wanted',
+        TABLE + 'param wanted = "sg"\nS -> A(wanted)\nA(k) -> {n} for n in N where n.number == k',
         'S -> S S | ""',
     ],
 )

@@ -96,8 +96,19 @@ def test_errors_point_at_the_expression(expression, cause):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("0.5", 0.5), ("-2", -2), ("true", True), ('"1"', "1"), ("['a', 1]", ["a", 1]), ("sg", "sg"), ("007", "007"), ("1+1", "1+1"), ("", ""), ("1#2", "1#2")],
-)  # fmt: skip
+    [
+        ("0.5", 0.5),
+        ("-2", -2),
+        ("true", True),
+        ('"1"', "1"),
+        ("['a', 1]", ["a", 1]),
+        ("sg", "sg"),
+        ("007", "007"),
+        ("1+1", "1+1"),
+        ("", ""),
+        ("1#2", "1#2"),
+    ],
+)
 def test_a_setting_is_a_literal_or_else_text(text, value):
     assert read_setting(text) == value
     assert isinstance(read_setting(text), bool) == isinstance(value, bool)

@@ -30,6 +30,8 @@ def words(folder, content, name="t.csv", **options):
         "," + CLEAN.replace("\n", "\n,"),
         CLEAN.replace("true", "TRUE").replace("false", "False"),
         CLEAN.rstrip(),
+        CLEAN.replace(",", ";").replace("\n", ";x\n").replace(";x", ";a, b, c, d, e", 1),
+        CLEAN.replace(",", "\t").replace("\n", "\ta, b, c, d, e\n"),
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, content):
@@ -52,6 +54,10 @@ def test_a_table_as_people_save_it(tmp_path, content):
         (CLEAN.encode("cp1252"), "t.csv:2: this is not UTF-8 text.*--encoding"),
         (CLEAN.encode("utf-16"), "--encoding"),
         ("", "empty"),
+        ('on,word\ntrue,"a\ntrue', "t.csv:2:1: error: a quote"),
+        ("word;freq, per million\na;1,5\n", "commas or semicolons"),
+        ("word\na\n,\n", "t.csv:3:1: error: this could be a word or an empty row"),
+        (CLEAN.replace("1.5", "x").replace("9", "-9"), "(?s)t.csv:2:1.*t.csv:5:1"),
     ],
 )
 def test_a_table_whose_meaning_is_unclear(tmp_path, content, said):
@@ -61,3 +67,8 @@ def test_a_table_whose_meaning_is_unclear(tmp_path, content, said):
 
 def test_another_encoding_can_be_named(tmp_path):
     assert "café" in words(tmp_path, CLEAN.encode("cp1252"), encoding="cp1252")
+
+
+def test_a_comment_after_a_row_may_hold_a_bar():
+    text = "table T\n| w | # | f | # a | b\n| x | # | y | # c | d\nS -> {t} {t.f} for t in T"
+    assert scfgkit.loads(text).sample(1) == [("x", "y")]

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from scfgkit.core.closure import path_sums
 from scfgkit.earley.chart_kernel import COLLAPSE_FROM_COLUMN
-from scfgkit.earley.closure import path_sums
 from scfgkit.earley.predictor import Predictor
 from tests.reference import slow_scfg
 from tests.reference.random_scfgs import WORDS, plain_grammars, unless_too_slow

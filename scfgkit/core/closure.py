@@ -31,8 +31,8 @@ def closure(size: int, heads: Array, children: Array, probability: Array, escape
     heads, children, probability = keys // size, keys % size, sums(which, probability, len(keys))
     components = Components(size, heads, children)
     group = components.of if upward else components.count - 1 - components.of
-    order = np.argsort(group, kind="stable")
-    rank = np.argsort(order)
+    order: Array = np.argsort(group, kind="stable")
+    rank: Array = np.argsort(order)
     bounds = starts(group, components.count)
     inside, outside = components.inside, ~components.inside
     escape = escape + sums(heads[outside], probability[outside], size)
