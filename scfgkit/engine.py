@@ -76,6 +76,19 @@ class Engine:
         offsets = np.cumsum([0, *map(len, sentences)])
         return np.fromiter(map(self.word_ids.get, chain.from_iterable(sentences), repeat(-1)), np.int32), offsets
 
+    def encode_if_known(self, sentences: object) -> tuple[Array, Array] | None:
+        """The same for a list of sequences of known words, closed or not. Splitting them takes as long as parsing."""
+        if not isinstance(sentences, list) or not set(map(type, sentences)) <= {tuple, list}:
+            return None
+        stops, end = np.cumsum([0, *map(len, sentences)]), len(self.word_ids) - 1
+        try:
+            tokens = np.fromiter(map(self.word_ids.__getitem__, chain.from_iterable(sentences)), np.int32, stops[-1])
+        except (KeyError, TypeError):
+            return None
+        is_open = (np.diff(stops) == 0) | (np.append(-1, tokens)[stops[1:]] != end)
+        tokens = np.insert(tokens, stops[1:][is_open], end)
+        return tokens, np.append(0, np.flatnonzero(tokens == end) + 1)
+
     def read(self, sentences: Sequence[Words], rows: bool = False) -> tuple["Reading", Array]:
         tokens, offsets = self.encode(sentences)
         return self.predictor.read(tokens, offsets, rows=rows), offsets

@@ -3,7 +3,7 @@
 import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -213,13 +213,16 @@ class Grammar:
 
     def predict_corpus(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Predictions:
         """The distribution before every token, on `jobs` cores (all, by default)."""
-        return self._predictions(list(closed(sentences, self._engine.end)), 0, jobs)
+        if encoded := self._engine.encode_if_known(sentences):
+            return self._predictions(*encoded, jobs, sentences=closed(sentences, self._engine.end))
+        corpus = list(closed(sentences, self._engine.end))
+        return self._predictions(*self._engine.encode(corpus), jobs, corpus)
 
     def predict_batches(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Predictions]:
         """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
         done = 0
         for batch in self._engine.batches(closed(sentences, self._engine.end), rows=True):
-            yield self._predictions(batch, done, jobs)
+            yield self._predictions(*self._engine.encode(batch), jobs, batch, done)
             done += len(batch)
 
     def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Surprisals]:
@@ -270,9 +273,11 @@ class Grammar:
         settings = replace(self._settings, **changes)
         return Grammar(self._source, settings, compile_source(self._source, settings))._under(self._conditions)
 
-    def _predictions(self, sentences: Sequence[Words], before: int, jobs: int | None) -> Predictions:
+    def _predictions(
+        self, tokens: Array, offsets: Array, jobs: int | None, sentences: Iterable[Words], before: int = 0
+    ) -> Predictions:
+        """`sentences`, and the number of those `before` them, are for the message if one is impossible."""
         engine = self._engine
-        tokens, offsets = engine.encode(sentences)
         try:
             reading = engine.predictor.read(tokens, offsets, rows=True, jobs=jobs)
         except MemoryError:
@@ -281,7 +286,7 @@ class Grammar:
         if (impossible := np.flatnonzero(np.isinf(reading.log_probabilities))).size:
             number = int(offsets.searchsorted(impossible[0], side="right")) - 1
             position = int(impossible[0] - offsets[number])
-            raise engine.failure(sentences[number], position, f"sentence {before + number + 1:,}: ")
+            raise engine.failure(list(sentences)[number], position, f"sentence {before + number + 1:,}: ")
         return Predictions(self.vocabulary, reading.rows, offsets, tokens)
 
     def _surprisal_batches(

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import scfgkit
 from tests.support import bundled
@@ -31,3 +33,10 @@ def test_numpy_values_will_do():
     text = 'param on = false\nparam words = []\nS -> "a" | {w} for w in words where on'
     grammar = scfgkit.loads(text, params={"on": np.True_, "words": np.array(["b"])})
     assert grammar.sample(np.int64(3), exclude=np.array(["a"])) == [("b",)] * 3
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "b", "</s>", "a b", ""]), max_size=4), max_size=4))
+def test_lists_of_words_read_as_their_text_does(sentences):
+    grammar = scfgkit.loads('S -> "" | "a" S | "b" S')
+    listed, typed = grammar.predict_corpus(sentences), grammar.predict_corpus(list(map(" ".join, sentences)))
+    assert (listed.tokens.tolist(), listed.offsets.tolist()) == (typed.tokens.tolist(), typed.offsets.tolist())

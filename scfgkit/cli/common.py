@@ -53,6 +53,8 @@ class Program(click.Group):
         # Imports and compiling make many objects and little garbage; looking for it is a fifth of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # NumPy's idle threads would otherwise spin for 2 ** 28 cycles.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
         # Being told to stop should clear up as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:

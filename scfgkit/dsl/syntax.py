@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from lark.lexer import ContextualLexer
 
 from scfgkit.dsl.statements import Chunk
 from scfgkit.dsl.syntax_errors import explain, strange_character
@@ -173,10 +174,19 @@ _BUILDER = _Builder()
 _BUILDER_IN_USE = threading.Lock()
 
 
+class _Lexer(ContextualLexer):
+    """Where the package interegular is installed, Lark's check of the terminals takes longer than a short run."""
+
+    def __init__(self, conf: Any, *arguments: Any, **options: Any) -> None:
+        conf.skip_validation = True
+        super().__init__(conf, *arguments, **options)
+
+
 @cache
 def _parser() -> Lark:
     text = Path(__file__).with_name("grammar.lark").read_text("utf-8")
-    return Lark(text, parser="lalr", start=["rule", "declaration", "setting"], transformer=_BUILDER)
+    starts = ["rule", "declaration", "setting"]
+    return Lark(text, parser="lalr", start=starts, transformer=_BUILDER, _plugins={"ContextualLexer": _Lexer})
 
 
 def _parse(chunk: Chunk, start: str) -> Any:

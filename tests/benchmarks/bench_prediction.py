@@ -12,6 +12,7 @@ from tests.benchmarks.workloads import write_treebank
 from tests.reference.slow_scfg import rules_of
 
 ROUNDS = 5
+CALLS = 3
 
 
 def peer_for(grammar):
@@ -45,17 +46,23 @@ def compare(name, path, count, longest=sys.maxsize):
     # Ours runs between the peer's pieces, so that a shared machine's changes of speed fall on both.
     our_seconds, their_seconds = [], 0
     for piece in range(ROUNDS):
-        our_seconds.append(timed(grammar.predict_corpus, sentences, jobs=1)[1])
+        our_seconds += [timed(grammar.predict_corpus, sentences, jobs=1)[1] for _ in range(CALLS)]
         their_seconds += timed(peer_predicts, peer, sentences[piece::ROUNDS])[1]
     rows = sum(len(words) + 1 for words in sentences)
     ours, theirs = rows / statistics.median(our_seconds), rows / their_seconds
-    print(f"{name:20}{count:10,}{ours:12,.0f}{theirs:10,.1f}{ours / theirs:8,.0f}x{our_setup:9.2f}{their_setup:10.1f}")
+    # The first call of a round gets memory that has lain idle, which a virtual machine may have to fetch back.
+    first = rows / statistics.median(our_seconds[::CALLS])
+    print(
+        f"{name:20}{count:10,}{ours:12,.0f}{theirs:10,.1f}{ours / theirs:8,.0f}x{first / theirs:11,.0f}x"
+        f"{our_setup:9.2f}{their_setup:10.1f}"
+    )
 
 
 def main(scratch, outside):
     set_up("oz")  # loads the kernels
     print(
-        f"{'Rows a CPU second':20}{'sentences':>10}{'scfgkit':>12}{'peer':>10}{'ratio':>9}{'set-up s':>9}{'peer s':>10}"
+        f"{'Rows a CPU second':20}{'sentences':>10}{'scfgkit':>12}{'peer':>10}{'ratio':>9}{'first calls':>12}"
+        f"{'set-up s':>9}{'peer s':>10}"
     )
     compare("rohde-plaut/e", "rohde-plaut/e", 10_000)
     for name, count in [("white_cotterell.gr", 300), ("cfg3f.pcfg", 50)]:

@@ -1,6 +1,7 @@
 """Ten million class E sentences into a file: the whole command, beside a tight sampler in pure Python."""
 
 import random
+import statistics
 from bisect import bisect
 from itertools import accumulate
 
@@ -9,6 +10,7 @@ from tests.benchmarks.measure import command, timed
 from tests.reference.slow_scfg import rules_of
 
 SENTENCES = 10_000_000
+ROUNDS = 3
 
 
 def sample_in_python(rules, count, path):
@@ -33,10 +35,16 @@ def sample_in_python(rules, count, path):
 
 
 def main(scratch):
-    arguments = ["scfg", "sample", "rohde-plaut/e", "-o", scratch / "ours.txt", "-n"]
-    command(*arguments, 1)  # compiles the kernels, if they are not cached
-    ours = command(*arguments, SENTENCES)
-    _, theirs = timed(sample_in_python, rules_of(scfgkit.load("rohde-plaut/e")), SENTENCES, scratch / "python.txt")
+    command("scfg", "sample", "rohde-plaut/e")  # compiles the kernels, if they are not cached
+    rules, path = rules_of(scfgkit.load("rohde-plaut/e")), scratch / "corpus.txt"
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours.append(command("scfg", "sample", "rohde-plaut/e", "-n", SENTENCES, "-o", path))
+        path.unlink()
+        theirs.append(timed(sample_in_python, rules, SENTENCES, path)[1])
+        path.unlink()
+    seconds, cpu_seconds, megabytes = map(statistics.median, zip(*ours, strict=True))
+    python = statistics.median(theirs)
     print(f"Sampling {SENTENCES:,} sentences")
-    print(f"scfg sample  {ours.cpu_seconds:6.1f} CPU s, {ours.seconds:.1f} s, {ours.megabytes:.0f} MB")
-    print(f"pure Python  {theirs:6.1f} CPU s: {theirs / ours.cpu_seconds:.1f} times as long")
+    print(f"scfg sample  {seconds:5.2f} s, {cpu_seconds:.2f} CPU s, {megabytes:.0f} MB")
+    print(f"pure Python  {python:5.2f} CPU s: {python / seconds:.1f}x the time, {python / cpu_seconds:.1f}x the CPU")
