@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token, Transformer, UnexpectedInput, v_args
-from lark.lexer import ContextualLexer
+from lark import Lark, Token, Transformer, UnexpectedInput, lexer, v_args
 
 from scfgkit.dsl.statements import Chunk
 from scfgkit.dsl.syntax_errors import explain, strange_character
@@ -174,19 +173,15 @@ _BUILDER = _Builder()
 _BUILDER_IN_USE = threading.Lock()
 
 
-class _Lexer(ContextualLexer):
-    """Where the package interegular is installed, Lark's check of the terminals takes longer than a short run."""
-
-    def __init__(self, conf: Any, *arguments: Any, **options: Any) -> None:
-        conf.skip_validation = True
-        super().__init__(conf, *arguments, **options)
-
-
 @cache
 def _parser() -> Lark:
     text = Path(__file__).with_name("grammar.lark").read_text("utf-8")
-    starts = ["rule", "declaration", "setting"]
-    return Lark(text, parser="lalr", start=starts, transformer=_BUILDER, _plugins={"ContextualLexer": _Lexer})
+    # Where the package interegular is installed, Lark's search for clashing terminals doubles a short run.
+    searches, lexer.has_interegular = getattr(lexer, "has_interegular", False), False
+    try:
+        return Lark(text, parser="lalr", start=["rule", "declaration", "setting"], transformer=_BUILDER)
+    finally:
+        lexer.has_interegular = searches
 
 
 def _parse(chunk: Chunk, start: str) -> Any:
