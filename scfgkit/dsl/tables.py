@@ -6,13 +6,14 @@ import re
 from collections.abc import Sequence
 
 from scfgkit.dsl.tree import Name
-from scfgkit.dsl.values import Cell, Row, Table, text_of
+from scfgkit.dsl.values import BadValue, Cell, Row, Table, as_number, text_of
 from scfgkit.errors import Diagnostic, GrammarError, Place, error_at
 
 _Line = tuple[list[str], Place]
 
 _BAR = re.compile(r"(?<!\\)\|")
 _MARKDOWN_RULE = re.compile(r":?-+:?")
+_TOTAL = re.compile(r"((grand )?totals?|sum)?:?", re.IGNORECASE)
 _DECIMAL = re.compile(r"[+-]?[0-9]*([.,])[0-9]+(?:[eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
@@ -125,7 +126,20 @@ def _table(name: str, header: _Line, lines: list[_Line], delimiter: str, warning
         raise GrammarError(*errors)
     for column in columns:
         _read_decimal_marks(table.column(column), delimiter)
+    if _ends_in_total(table):
+        message = "this looks like a row of totals, but it counts as a word"
+        warnings.append(Diagnostic(table.rows[-1].place, message, "delete it", "warning"))
     return table
+
+
+def _ends_in_total(table: Table) -> bool:
+    if "weight" not in table.columns or len(table.rows) < 3 or not _TOTAL.fullmatch(table.rows[-1].cells[0]):
+        return False
+    try:
+        *weights, last = map(as_number, table.column("weight"))
+    except BadValue:
+        return False
+    return last > 0 and 100 * abs(sum(weights) - last) <= last
 
 
 def _read_decimal_marks(cells: list[Cell], delimiter: str) -> None:

@@ -95,6 +95,7 @@ def test_an_unknown_name_from_outside_gets_a_suggestion(options):
         (TABLE + 'S -> {n} for n in N where n.number in ["sg", "pl", "du"]', 'holds "du"'),
         (TABLE + "table M\n| w |\n| cat |\nS -> {n} for n in N, m in M where n != m", "different tables"),
         ('S -> "a" [0.33] | "b" [0.33] | "c" [0.33]', "sum to 0.99"),
+        ("table N\n| w | weight |\n| a | 2 |\n| b | 1 |\n| Total | 3 |\nS -> {n} for n in N", "row of totals"),
         ('S -> S S | "a"', "no finite mean length"),
         ("table N\n| w | Weight |\n| a | 2 |\nS -> {n} for n in N", "does not weight"),
     ],
