@@ -88,7 +88,7 @@ def _forward(
 
 @_step
 def _output_errors(plan: Array, units: Array, errors: Array, real: Array, target: Array, softmax: bool) -> None:
-    """The gradient of the divergence, or of half the squared error, at the net inputs of the last layer."""
+    """The gradient of the divergence, or of the squared error, at the net inputs of the last layer."""
     outputs, first, width = plan[-1, OUTPUTS], plan[-1, ERRORS], plan[-1, STRIPS] * LANES
     if softmax:
         highest = load_one(units, outputs)
@@ -107,7 +107,7 @@ def _output_errors(plan: Array, units: Array, errors: Array, real: Array, target
     else:
         for lane in range(0, width, LANES):
             value = _sigmoid(load(units, outputs + lane))
-            slope = value * (spread(1) - value) * load(real, first + lane)
+            slope = spread(2) * value * (spread(1) - value) * load(real, first + lane)
             store(errors, first + lane, (value - load(target, lane)) * slope)
 
 

@@ -30,6 +30,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _PANELS_IN_A_ROW = 3
+_CHARACTERS_AN_INCH = 13
 _MOST_WORDS = 60
 _MOST_CAUSES = 8
 
@@ -52,8 +53,9 @@ def _naming(cells: Iterable[Cell], fields: Sequence[str]) -> Callable[[Cell], st
 
 
 def _legend(figure: Figure, handles: Mapping[str, Any]) -> None:
+    fitting = int(_CHARACTERS_AN_INCH * figure.get_figwidth() / (max(map(len, handles), default=0) + 6))
     # Given as lists, since matplotlib would drop a label that starts with an underscore.
-    figure.legend(list(handles.values()), list(handles), loc="outside upper center", ncols=min(4, len(handles)))
+    figure.legend(list(handles.values()), list(handles), loc="outside upper center", ncols=max(1, fitting))
 
 
 def _log_scale(axes: Axes) -> None:
@@ -95,7 +97,7 @@ def bars(results: Results, measure: str) -> Figure | None:
 def _panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, dict[str, Axes]]:
     columns = min(len(titles), _PANELS_IN_A_ROW)
     rows = math.ceil(len(titles) / columns)
-    figure = Figure((max(6.5, 3.1 * columns), 1.4 + 2.3 * rows), layout="constrained")
+    figure = Figure((max(7.5, 3.1 * columns), 1.6 + 2.3 * rows), layout="constrained")
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for unused in grid[len(titles) :]:
         unused.remove()
@@ -170,6 +172,8 @@ def blame_over_training(results: Results) -> Figure | None:
                 (handles[printable(cause)],) = panels[title_of(cell)].plot(amounts[cause], color=f"C{colour}")
     if any(totals.values()):
         _log_scale(figure.axes[0])
+        bottom, top = figure.axes[0].get_ylim()
+        figure.axes[0].set_ylim(max(bottom, 1e-4 * min(top, 1)), min(top, 1))
     _legend(figure, handles)
     return figure
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import scfgkit
 from tests.reference import slow_scfg
 from tests.reference.random_scfgs import unless_too_slow
-from tests.reference.random_stories import CONSTRAINTS, stories
+from tests.reference.random_stories import CONSTRAINTS, relays, stories
 from tests.reference.story import as_rules, tell
 from tests.support import close, probability
 
@@ -30,8 +30,10 @@ def told_rules(story, relax=()):
 
 
 @thorough
-@given(stories(), st.sets(st.sampled_from(CONSTRAINTS), max_size=1))
-def test_every_sentence_has_the_probability_of_the_story(story, relax):
+@pytest.mark.parametrize("grammars", [stories, relays])
+@given(st.data(), st.sets(st.sampled_from(CONSTRAINTS), max_size=1))
+def test_every_sentence_has_the_probability_of_the_story(grammars, data, relax):
+    story = data.draw(grammars())
     told = tell(story, relax)
     if START not in told:
         with pytest.raises(scfgkit.GrammarError, match="has no sentence"):

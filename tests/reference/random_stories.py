@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.reference.story import Alternative, Expr, Row, Story, Use
 
 CONSTRAINTS = ("suits", "agree", "not_self")
+_NOUN_COLUMNS = ("word", "number", "kind", "proper")
 _PRELUDE = """\
 param half = 0.5
 define likes(v, n) = n.kind in v.subject
@@ -194,3 +195,37 @@ def stories(draw, recursive=True):
         heads[head] = tuple(parameters), [_alternative(draw, parameters, callees, nouns, verbs) for _ in range(count)]
         lines.append(f"{head}({', '.join(parameters)}) -> " + "\n  | ".join(map(_written, heads[head][1])))
     return Story(_PRELUDE + noun_text + verb_text + "\n".join(lines), heads)
+
+
+@st.composite
+def relays(draw):
+    """Grammars that hand rows on from rule to rule and seldom test them, so that one slip decides a merge."""
+    cells = [("sg", "x", "false"), ("sg", "x", "true"), ("sg", "x", "false"), ("sg", "x", "true")]
+    nouns, noun_text = _table(
+        draw,
+        "Noun",
+        len(cells),
+        lambda i: {name: [cell] for name, cell in zip(_NOUN_COLUMNS, (f"n{i}", *cells[i]), strict=True)},
+    )
+    scope = {"p": "N", "q": "N"}
+    comparisons = [test for test in _TESTS if test[0] == "NN" and "proper" in test[1]]
+
+    def alternative(callees, draws=()):
+        items = [
+            Use(draw(st.sampled_from(callees)), tuple(_fill(draw, [("N", *_SAME)], scope) for _ in scope))
+            if callees and (draws or draw(st.booleans()))
+            else _fill(draw, _WORDS, scope)
+            for _ in range(draw(st.integers(1, 2)))
+        ]
+        weight = _fill(draw, _WEIGHTS, scope) if not draws and draw(st.booleans()) else None
+        where = _fill(draw, comparisons, scope) if draw(st.integers(0, 2)) == 2 else None
+        return Alternative(tuple(items), weight, draws, where)
+
+    both = tuple((name, Expr("Noun", lambda env: nouns), None) for name in scope)
+    heads = {"S": ((), [alternative("AB", both)])}
+    for head, callees in [("A", "BA"), ("B", "")]:
+        heads[head] = tuple(scope), [alternative(callees) for _ in range(draw(st.integers(1, 2)))]
+    lines = [
+        f"{head}({', '.join(names)}) -> " + "\n  | ".join(map(_written, alts)) for head, (names, alts) in heads.items()
+    ]
+    return Story(_PRELUDE + noun_text + "\n".join(lines), heads)

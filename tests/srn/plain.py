@@ -33,7 +33,7 @@ class TorchSRN:
 
     def error(self, word, target):
         outputs = self.forward(word)
-        return -outputs[target].log() if self.softmax else ((outputs - self.one_hot[target]) ** 2).sum() / 2
+        return -outputs[target].log() if self.softmax else ((outputs - self.one_hot[target]) ** 2).sum()
 
     def train(self, tokens, wipes=None):
         for time, target in enumerate(tokens):
