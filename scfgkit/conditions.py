@@ -37,7 +37,7 @@ def read_bounds(given: object) -> tuple[int, int | None]:
         match = _RANGE.fullmatch(given.replace(" ", ""))
         if match and (match[1] or match[3]) and (match[2] or not match[3]):
             pair = tuple(int(part) if part else None for part in (match[1], match[3] if match[2] else match[1]))
-    elif isinstance(given, numbers.Integral):
+    elif isinstance(given, numbers.Integral) and not isinstance(given, bool):
         pair = given, given
     if not (
         isinstance(pair, tuple | list)

@@ -114,7 +114,9 @@ def main() -> None:
 @_sentences_option
 @click.option("--input", "file", metavar="FILE", help="Train on these sentences; G gives only the vocabulary.")
 @click.option("--epochs", metavar="N", type=click.IntRange(0), default=25, help="Passes through the corpus [25].")
-@click.option("--seed", metavar="S", type=click.IntRange(0), default=0, help="For the corpus and the weights [0].")
+@click.option(
+    "--seed", metavar="S", type=click.IntRange(0), help="For the corpus and weights [0, or the resumed model's]."
+)
 @click.option("--resume", metavar="MODEL", help="Go on training this model.")
 @_setting_options
 @click.option(
@@ -132,7 +134,7 @@ def train(
     sentences: int | None,
     file: str | None,
     epochs: int,
-    seed: int,
+    seed: int | None,
     resume: str | None,
     option: list[tuple[str, str]],
     device: str | None,
@@ -152,8 +154,13 @@ def train(
 
     settings = {name: value for name, value in named.items() if value is not None}
     settings |= {name: _literal(value) for name, value in option}
+    if file and grammar._conditions:
+        raise click.UsageError(
+            "With --input, G gives only the vocabulary, so it takes no --length, --match or --count."
+        )
     if resume:
         model = storage.load(resume, learner, device)
+        seed = getattr(model, "seed", 0) if seed is None else seed
         if fixed := [name for name in settings if name in model.settings and not registry.takes(model.fit, name)]:
             raise ScfgError(f"{listing(fixed)} cannot change once a model is made")
         if model.vocabulary[-1] != grammar.vocabulary[-1]:
@@ -162,9 +169,9 @@ def train(
         made = registry.find(learner or "srn")
         at_once = [name for name in settings if registry.takes(made, name) or not registry.takes(made.fit, name)]
         lasting = {name: settings.pop(name) for name in at_once} | ({"device": device} if device else {})
-        model = registry.create(made, grammar.vocabulary, seed, lasting)
+        model = registry.create(made, grammar.vocabulary, seed or 0, lasting)
     registry.check_fit(type(model), settings)
-    corpus = list(_corpus(grammar, file, sentences, seed))
+    corpus = list(_corpus(grammar, file, sentences, seed or 0))
     if not corpus:
         raise ScfgError(f"{file} holds no sentences")
     encode(corpus, model.vocabulary)

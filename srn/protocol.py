@@ -11,7 +11,7 @@ import numpy as np
 from scfgkit.errors import ScfgError, SentenceError, choices_hint, did_you_mean, whole_number
 from scfgkit.evaluation.metrics import token_ids
 from scfgkit.files import FilePath
-from scfgkit.formats.corpus import Sentence, closed
+from scfgkit.formats.corpus import Sentence, closed, respelling
 from scfgkit.formats.predictions import Predictions, checked_vocabulary
 
 
@@ -65,7 +65,7 @@ def encode(sentences: Iterable[Sentence], vocabulary: Sequence[str], before: int
         known = set(vocabulary)
         number, words = next((number, words) for number, words in enumerate(corpus, 1) if not known.issuperset(words))
         position, word = next((position, word) for position, word in enumerate(words, 1) if word not in known)
-        hint = did_you_mean(word, vocabulary)
+        hint = respelling(words, vocabulary) or did_you_mean(word, vocabulary)
         raise SentenceError(
             f"sentence {before + number:,}, word {position}: `{word}` is not in the learner's vocabulary"
             + (hint and f"; {hint}")

@@ -42,7 +42,8 @@ def find(name: str) -> Any:
     except (ImportError, AttributeError, ValueError) as error:
         if isinstance(error, ImportError) and error.name == "torch":
             raise ScfgError(f"the learner `{name}` needs PyTorch: install scfgkit with its extra `torch`") from None
-        raise ScfgError(f"cannot load the learner `{name}`: {error}") from None
+        hint = "; name the module, without `.py`" if ".py:" in name else ""
+        raise ScfgError(f"cannot load the learner `{name}`: {error}{hint}") from None
     if not inspect.isclass(found):
         raise ScfgError(f"`{name}` is not a class")
     if missing := [method for method in _METHODS if not callable(getattr(found, method, None))]:
@@ -80,6 +81,10 @@ def _check_keywords(function: Callable[..., Any], given: Iterable[str], taken: i
 
 def check_fit(learner_class: Any, keywords: Iterable[str]) -> None:
     """Refuse training settings that the learner does not have."""
+    try:
+        inspect.signature(learner_class.fit).bind_partial(None, [], epochs=1)
+    except TypeError:
+        raise ScfgError(f"the learner `{name_of(learner_class)}` must have fit(self, sentences, epochs=1)") from None
     _check_keywords(learner_class.fit, keywords, 2, f"`fit` of the learner `{name_of(learner_class)}`")
 
 

@@ -68,8 +68,11 @@ def _spans(context: click.Context, option: click.Parameter, texts: tuple[str, ..
 
 
 def _targets(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
+    given = assignments(context, option, texts)
+    if len(dict(given)) < len(given):
+        raise click.BadParameter("a figure can have only one target")
     try:
-        return {name: float(value) for name, value in assignments(context, option, texts)}
+        return {name: float(value) for name, value in given}
     except ValueError:
         raise click.BadParameter("expected a number after `=`, as in mean_length=6") from None
 

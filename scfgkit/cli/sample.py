@@ -125,23 +125,33 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, output: str | No
 @click.command()
 @grammar_argument
 @click.option("--violate", metavar="NAME", required=True, help="The constraint that each bad sentence breaks.")
+@click.option("--at", type=int, metavar="K", help="Change word K; -1 is the last before the end marker [any].")
 @click.option("-n", "number", type=click.IntRange(0), metavar="N", default=10, help="How many pairs [10].")
 @_seed_option
 @_exclude_option
 @output_option
 def pairs(
-    grammar: "Grammar", violate: str, number: int, seed: int, exclude: tuple[str, ...], output: str | None
+    grammar: "Grammar",
+    violate: str,
+    at: int | None,
+    number: int,
+    seed: int,
+    exclude: tuple[str, ...],
+    output: str | None,
 ) -> None:
     """Make minimal pairs that differ in one word, as BLiMP's JSON lines. Conditions select the good sentences.
 
     \b
     Examples:
       scfg pairs rohde-plaut/e --violate agree -n 1000 -o agree.jsonl
-      scfg pairs rohde-plaut/e --violate suits --count RC=2
+      scfg pairs rohde-plaut/e --violate agree --count RC=2 --count Intransitive=1 --at -1
     """
     from scfgkit.evaluation.pairs import generate_pairs
 
-    with open_output(output) as file, progress("Making pairs", number) as advance:
-        for pair in generate_pairs(grammar, violate, number, seed, _excluded(exclude)):
-            file.write(json.dumps(pair, ensure_ascii=False) + "\n")
-            advance(1)
+    with open_output(output) as file:
+        lines = []  # held back, so that nothing is written if there are too few
+        with progress("Making pairs", number) as advance:
+            for pair in generate_pairs(grammar, violate, number, seed, _excluded(exclude), at):
+                lines.append(json.dumps(pair, ensure_ascii=False) + "\n")
+                advance(1)
+        file.writelines(lines)

@@ -83,7 +83,7 @@ def scores_as_text(scores: "Scores", by: Sequence[str]) -> str:
     ]
     if scores.blame is not None:
         causes = sorted(scores.blame.items(), key=lambda part: -part[1])
-        shares = [(cause, amount, f"{amount / (scores.illegal or 1):.1%}") for cause, amount in causes]
+        shares = [(cause, amount, f"{amount / (scores.illegal or 1):.1%}") for cause, amount in causes if amount]
         parts.append(as_table([("cause", "illegal", "share"), *shares]))
     for grouping in by:
         groups = [(group, *vars(means).values()) for group, means in getattr(scores, f"by_{grouping}").items()]

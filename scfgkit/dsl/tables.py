@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 
 from scfgkit.dsl.tree import Name
 from scfgkit.dsl.values import BadValue, Cell, Row, Table, as_number, text_of
@@ -139,7 +140,7 @@ def _ends_in_total(table: Table) -> bool:
         *weights, last = map(as_number, table.column("weight"))
     except BadValue:
         return False
-    return last > 0 and 100 * abs(sum(weights) - last) <= last
+    return last > 0 and 100 * abs(sum(weights, Fraction()) - last) <= last
 
 
 def _read_decimal_marks(cells: list[Cell], delimiter: str) -> None:

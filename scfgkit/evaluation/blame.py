@@ -14,6 +14,7 @@ from scfgkit.formats.corpus import Words
 from scfgkit.grammar import Grammar
 
 STRUCTURE = "structure"
+CONDITION = "condition"
 
 
 def relaxed(grammar: Grammar, constraints: Sequence[str]) -> Grammar:
@@ -25,7 +26,10 @@ def relaxed(grammar: Grammar, constraints: Sequence[str]) -> Grammar:
 
 
 class Blame:
-    """A cause reads "a + b" if both must be relaxed, and "a or b" if either would do."""
+    """A cause reads "a + b" if both must be relaxed, and "a or b" if either would do.
+
+    Conditions are set aside when a constraint is relaxed, since a word could then meet them by breaking it later.
+    """
 
     _cache: ClassVar["WeakKeyDictionary[Grammar, Blame]"] = WeakKeyDictionary()
 
@@ -48,9 +52,12 @@ class Blame:
         """The names of the causes, and for each cell of the exact rows the index of its cause, or -1 if it is legal."""
         names = [STRUCTURE]
         labels = np.where(exact > 0, -1, 0).astype(np.int32)
+        if self._grammar._conditions:
+            labels[(labels == 0) & self._allowed((), sentences)] = len(names)
+            names.append(CONDITION)
         if not self._grammar.constraints:
             return names, labels
-        unexplained = (exact == 0) & self._allowed(self._grammar.constraints, sentences)
+        unexplained = (labels == 0) & self._allowed(self._grammar.constraints, sentences)
         for sets in self._sets_by_size():
             if not unexplained.any():
                 break
@@ -77,7 +84,7 @@ class Blame:
 
     def _without(self, constraints: tuple[str, ...]) -> Grammar:
         if constraints not in self._relaxed:
-            self._relaxed[constraints] = relaxed(self._grammar, constraints)
+            self._relaxed[constraints] = relaxed(self._grammar._unconditioned(), constraints)
         return self._relaxed[constraints]
 
     def _allowed(self, constraints: tuple[str, ...], sentences: Sequence[Words]) -> Array:
@@ -100,7 +107,7 @@ def explain_failure(grammar: Grammar, words: Words, position: int) -> SentenceEr
         why = f"the condition {' and '.join(map(str, grammar._conditions))}"
     else:
         try:
-            cause = Blame(grammar._unconditioned()).cause(prefix)
+            cause = Blame.of(grammar).cause(prefix)
             why = "its structure, which no constraint decides" if cause == STRUCTURE else f"`{cause}`"
             why = "its spelling" if cause == STRUCTURE and prefix[-1] not in grammar.vocabulary else why
         except ScfgError as error:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,21 +20,24 @@ _BARREN_IN_A_ROW = 2000
 
 
 def minimal_pairs(
-    grammar: Grammar, violate: str, n: int, seed: int = 0, *, exclude: Iterable[Sentence] = ()
+    grammar: Grammar, violate: str, n: int, seed: int = 0, *, exclude: Iterable[Sentence] = (), at: int | None = None
 ) -> list[dict[str, Any]]:
     """`n` pairs in BLiMP's fields, each with a different good sentence, which the grammar's conditions select.
 
     The bad sentence is outside the language, whatever the conditions, and inside it once `violate` is relaxed.
+    `at` is the word to change: 1 is the first, and -1 the last before the end marker.
     """
-    return list(generate_pairs(grammar, violate, n, seed, exclude))
+    return list(generate_pairs(grammar, violate, n, seed, exclude, at))
 
 
 def generate_pairs(
-    grammar: Grammar, violate: str, n: int, seed: int, exclude: Iterable[Sentence]
+    grammar: Grammar, violate: str, n: int, seed: int, exclude: Iterable[Sentence], at: int | None
 ) -> Iterator[dict[str, Any]]:
     if violate not in grammar.constraints:
         hint = choices_hint(violate, grammar.constraints, "constraints in force")
         raise ScfgError(f"there is no constraint `{violate}` in force; {hint}")
+    if at is not None and not (isinstance(at, Integral) and at):
+        raise ScfgError(f"the word to change counts from 1, or back from -1, and cannot be {at!r}")
     if not whole_number("n", n):
         return
     engine, made, barren = grammar._engine, 0, 0
@@ -41,7 +45,10 @@ def generate_pairs(
     random = np.random.default_rng(whole_number("seed", seed, most=np.inf))
     for sentence in distinct_sentences(engine, seed, True, closed(exclude, engine.end)):
         good = next(closed([sentence], engine.end))
-        if changes := spoiler.changes(good):
+        positions = range(len(good) - 1)
+        if at is not None:
+            positions = positions[at - 1 : at] if at > 0 else positions[::-1][-at - 1 : -at]
+        if changes := spoiler.changes(good, positions):
             position, word, fails_there = changes[random.integers(len(changes))]
             yield _record(sentence, position, word, fails_there, violate, made)
             made, barren = made + 1, 0
@@ -59,6 +66,7 @@ def _record(good: Words, position: int, word: str, fails_there: bool, violate: s
     record: dict[str, Any] = {
         "sentence_good": " ".join(good),
         "sentence_bad": " ".join(_changed(good, position, word)),
+        "position": position + 1,
     }
     if fails_there:
         record["one_prefix_prefix"] = " ".join(good[:position])
@@ -80,12 +88,13 @@ class _Spoiler:
         self._kind = np.array([kinds.setdefault((strict.get(word), lax[word]), len(kinds)) for word in self._words])
         self._nearest: dict[str, Array] = {}
 
-    def changes(self, good: Words) -> list[tuple[int, str, bool]]:
+    def changes(self, good: Words, positions: range) -> list[tuple[int, str, bool]]:
         """The nearest replacement at each position that has one; only those that fail at once, if any does."""
         allowed = self._lax.read([good], rows=True)[0].rows > 0
         tries = [
             (position, self._words[word])
-            for position, original in enumerate(good[:-1])
+            for position, original in enumerate(good)
+            if position in positions
             for word in self._by_distance(original)[allowed[position, self._by_distance(original)]].tolist()
         ]
         if tries:

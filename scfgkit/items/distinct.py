@@ -5,6 +5,7 @@ are drawn a word at a time from exactly what remains. Both give the same distrib
 nothing remains.
 """
 
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -73,6 +74,11 @@ def _filtered(
     item_of: Callable[[Words, np.random.Generator], Item],
 ) -> Iterator[Item]:
     forbidden = {" ".join(sentence[:-1]) for sentence in excluded}
+    if strange := sorted(text for text in forbidden if not engine.word_ids.keys() >= set(text.split())):
+        logging.getLogger("scfgkit").warning(
+            f"warning: {len(strange):,} of the {len(forbidden):,} different sentences to exclude have words outside "
+            f"the vocabulary, and so exclude nothing; one is `{strange[0]:.60}`"
+        )
     misses = 0
     for words, item in drawn:
         text = " ".join(words)

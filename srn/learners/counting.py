@@ -1,5 +1,6 @@
 """Learners that count: a smoothed n-gram, and the empirical model of whole prefixes."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -16,11 +17,12 @@ History = tuple[int, ...]
 
 
 class _Counting(BuiltIn):
-    """Keeps how often each sentence was seen, which is all its state, and how often each word followed each history."""
+    """Keeps how often each sentence was seen, which is its state, and how often each word followed each history."""
 
     def __init__(self, vocabulary: Iterable[str], seed: int) -> None:
         super().__init__(vocabulary, seed)
         self._seen: Counter[History] = Counter()
+        self._latest: np.ndarray = np.zeros(0, np.uint8)
         self._followers: dict[History, dict[int, int]] = defaultdict(dict)
 
     def _histories(self, sentence: History, position: int) -> Iterable[History]:
@@ -31,10 +33,13 @@ class _Counting(BuiltIn):
         raise NotImplementedError
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1) -> Self:
-        """Count the sentences `epochs` times."""
+        """Count the sentences, unless they are those just counted: more epochs would only spoil the smoothing."""
         if whole_number("epochs", epochs):
             seen = Counter(map(tuple, encode(sentences, self.vocabulary).sentences()))
-            self._count({sentence: count * epochs for sentence, count in seen.items()})
+            digest = np.frombuffer(hashlib.sha256(repr(sorted(seen.items())).encode()).digest(), np.uint8)
+            if seen and not np.array_equal(digest, self._latest):
+                self._latest = digest
+                self._count(seen)
         return self
 
     def _count(self, seen: Mapping[History, int]) -> None:
@@ -69,6 +74,7 @@ class _Counting(BuiltIn):
         return {
             "tokens": np.fromiter(chain.from_iterable(self._seen), np.int32),
             "counts": np.fromiter(self._seen.values(), np.int64),
+            "latest": self._latest.copy(),
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
@@ -82,6 +88,7 @@ class _Counting(BuiltIn):
             or ((tokens < 0) | (tokens > end)).any()
         ):
             raise ScfgError("the arrays `tokens` and `counts` are not sentences and their counts")
+        self._latest = state.get("latest", self._latest[:0])
         self._seen.clear()
         self._followers.clear()
         self._count(dict(zip(map(tuple, Corpus(tokens, offsets).sentences()), counts.tolist(), strict=True)))

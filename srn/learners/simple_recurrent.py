@@ -128,6 +128,8 @@ class SRN(BuiltIn):
 
 
 def _memory_span(memory: Any) -> tuple[int, int]:
+    if isinstance(memory, str):
+        raise ScfgError(f"`memory` is a number of words, or the least and the most, as in [3,4], not {memory!r}")
     shortest, longest = memory if isinstance(memory, list | tuple) and len(memory) == 2 else (memory, memory)
     return whole_number("memory", shortest, 1, 10**9), whole_number("memory", longest, shortest, 10**9)
 

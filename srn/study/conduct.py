@@ -61,7 +61,10 @@ def _rehearse(condition: Condition, grammars: dict[str, Grammar]) -> None:
         learner = make_learner(condition, name, vocabulary, 0, None)
         for number, stage in enumerate(condition.regimens[regimen], 1):
             with located(f"in regimens.{regimen}.stages[{number}]"):
-                registry.check_fit(type(learner), stage.fit)
+                try:
+                    registry.check_fit(type(learner), stage.fit)
+                except ScfgError as error:
+                    raise ScfgError(f"{error}; `regimens` under [learners.{name}] lists those that it takes") from None
                 if isinstance(learner, BuiltIn):
                     learner.fit([], epochs=0, **stage.fit)
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scfgkit.conditions import read_conditions
 from scfgkit.errors import ScfgError, choices_hint
 from scfgkit.files import read_text
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES
 from srn.study.plan import Anova, Cell, Condition, Draw, Empirical, Language, LearnerPlan, Published, Stage, Study, Test
-from srn.study.sections import Section
+from srn.study.sections import Section, located
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "studies"
@@ -25,9 +26,9 @@ _KEYS = {
         *("training", "conditions", "regimens", "learners", "test_sets", "figures", "published", "anova"),
     ),
     "condition": (*_LANGUAGE, "regimens", "learners", "test_sets", "show"),
-    "stage": (*_LANGUAGE, *_CORPUS, "epochs", "fit"),
+    "stage": ("epochs", "fit", *_LANGUAGE, *_CORPUS),
     "learner": ("type", "settings", "regimens"),
-    "test": (*_LANGUAGE, *_CORPUS, "unseen", "reference", "blame", "empirical"),
+    "test": ("unseen", "reference", "blame", "empirical", *_LANGUAGE, *_CORPUS),
     "published": (*Cell._fields, "measure", "value"),
     "anova": ("conditions", "regimens", "learner", "test_set", "measure", "by_position", "published"),
 }
@@ -57,6 +58,7 @@ def read_study(name: str, encoding: str = "utf-8") -> Study:
     if not 0 < keep_best <= 1:
         raise top.error(f"`keep_best` is a share, above 0 and at most 1 (0.8 keeps 16 of 20), not {keep_best}")
     conditions = _conditions(top)
+    counts = any(test.empirical for condition in conditions.values() for test in condition.tests.values())
     return Study(
         path=path,
         text=text,
@@ -64,7 +66,7 @@ def read_study(name: str, encoding: str = "utf-8") -> Study:
         replications=top.count("replications", 1, 1, 100_000),
         keep_best=keep_best,
         conditions=conditions,
-        figures=top.names("figures", (*MEASURES, *EMPIRICAL_MEASURES), ["divergence"]),
+        figures=top.names("figures", (*MEASURES, *(EMPIRICAL_MEASURES if counts else ())), ["divergence"]),
         published=[_published(entry, conditions) for entry in top.listed_tables("published", _KEYS["published"])],
         anovas=[_anova(entry, conditions) for entry in top.listed_tables("anova", _KEYS["anova"])],
     )
@@ -136,7 +138,11 @@ def _filters(section: Section) -> dict[str, Any]:
         section.texts("count")
     elif not isinstance(count, str):
         section.get("count", dict)
-    return {key: section.values[key] for key in _FILTERS if key in section.values}
+    filters = {key: section.values[key] for key in _FILTERS if key in section.values}
+    for key, value in filters.items():
+        with located(f"{section.place}: `{key}`"):
+            read_conditions(**dict.fromkeys(_FILTERS) | {key: value})
+    return filters
 
 
 def _draw(section: Section, defaults: Section, base: Language) -> Draw:

@@ -74,7 +74,7 @@ def _effects(samples: Sequence[Sequence[Sequence[float] | np.ndarray]]) -> dict[
 
 def _test_of(effect: Effect) -> tuple[str, str]:
     if math.isnan(effect.f):
-        return "no variance", ""
+        return "the runs do not vary; try resample = true", ""
     return f"F({effect.freedom}, {effect.error_freedom}) = {effect.f:.4g}", f"{effect.p:.2g}"
 
 
@@ -83,6 +83,7 @@ def _anova(results: Results, anova: Anova) -> Iterator[str]:
         [Cell(name, regimen, anova.learner, anova.test_set) for regimen in anova.regimens] for name in anova.conditions
     ]
     yield "### " + _escaped(f"{', '.join(anova.conditions)} × {', '.join(anova.regimens)}: {LABELS[anova.measure]}")
+    yield _escaped(f"Learner: {anova.learner}. Test set: {anova.test_set}.")
     if anova.published:
         yield f"Published: {_escaped(anova.published)}"
     effects = _effects([[results.sample(cell, anova.measure) for cell in row] for row in cells])

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from scfgkit import ScfgError, Scores
+from scfgkit.errors import choices_hint
 from srn import registry
 from srn.protocol import Learner
 from srn.storage import model_bytes
@@ -72,6 +73,8 @@ def make_learner(
 ) -> Learner:
     plan = condition.learners[name]
     with located(f"in learners.{name}"):
+        if plan.type == name and ":" not in name and name not in (known := registry.installed()):
+            raise ScfgError(f"unknown learner `{name}`, and no `type` is given; {choices_hint(name, known, 'types')}")
         learner_class = registry.find(plan.type)
         placed = {"device": device} if device and registry.takes(learner_class, "device") else {}
         return registry.create(learner_class, vocabulary, seed, plan.settings | placed)

@@ -32,7 +32,9 @@ class Section:
         self.values: dict[str, Any] = values
         for key in values:
             if key not in keys:
-                raise self.error(f"unknown key `{key}`; {choices_hint(key, keys, 'keys')}")
+                is_setting = "fit" in keys and key in ("rate", "momentum", "memory")
+                hint = f"write fit = {{ {key} = ... }}" if is_setting else choices_hint(key, keys, "keys")
+                raise self.error(f"unknown key `{key}`; {hint}")
 
     def error(self, message: str) -> ScfgError:
         return ScfgError(f"{self.place}: {message}")

@@ -38,5 +38,6 @@ def two_way_anova(values: np.ndarray) -> dict[str, Effect]:
         if freedom:
             with np.errstate(divide="ignore", invalid="ignore"):
                 f = values.size * np.square(departure).mean() / freedom / error
+            f = f if np.ptp(values, axis=2).any() else np.nan
             effects[name] = Effect(float(f), freedom, error_freedom, float(fdtrc(freedom, error_freedom, f)))
     return effects

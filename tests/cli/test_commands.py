@@ -179,3 +179,12 @@ def test_ctrl_c_leaves_earlier_output_whole(folder):
         assert run.stderr.read().endswith(b"Interrupted.\n")
     assert run.returncode == 130
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("out.txt", "earlier")]
+
+
+def test_an_exclusion_that_cannot_work_is_pointed_out():
+    result = scfg("sample", "oz", "--exclude", "-", stdin="dog walks.\nlion walks .\n")
+    assert "1 of the 2 different sentences to exclude" in result.stderr
+
+
+def test_too_few_pairs_writes_none():
+    assert not scfg("pairs", "rohde-plaut/e", "--violate", "agree", "--length", 3, "-n", 500, status=1).stdout

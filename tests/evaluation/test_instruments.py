@@ -121,3 +121,19 @@ def test_tuning_finds_a_peak_between_the_values_first_tried():
 def test_tuning_keeps_the_conditions_and_reports_what_can_be_reached():
     with pytest.raises(scfgkit.ScfgError, match=r"mean_length from 1 to 1\.5"):
         scfgkit.tune(scfgkit.loads(CHAIN).given(length="..2"), ["p"], {"mean_length": 3})
+
+
+@pytest.mark.parametrize("condition", [{"count": {"RC": 1}}, {"length": 5}])
+def test_a_grammatical_word_is_blamed_on_the_condition_alone(condition):
+    whole = bundled("rohde-plaut/e")
+    sentences = whole.given(**condition).sample(50)
+    scores = scfgkit.score(whole.given(**condition), sentences, whole.predict_corpus(sentences), blame=True)
+    assert {cause: amount for cause, amount in scores.blame.items() if amount} == close({"condition": scores.illegal})
+
+
+@pytest.mark.parametrize("at", [-1, 2, 5])
+def test_pairs_at_a_chosen_word(at):
+    for pair in scfgkit.minimal_pairs(bundled("rohde-plaut/e").given(count={"Intransitive": 1}), "agree", 10, at=at):
+        good, bad = pair["sentence_good"].split(), pair["sentence_bad"].split()
+        changed = [position for position, word in enumerate(good, 1) if word != bad[position - 1]]
+        assert changed == [pair["position"]] == [at % len(good)]

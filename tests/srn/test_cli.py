@@ -40,7 +40,7 @@ def test_help_imports_nothing_heavy():
 
 def test_train_does_what_the_library_does_and_resumes(srn_command):
     srn_command("train", *SMALL, "--epochs", 2, "--seed", 3, "--hidden", 9, "--option", "memory=[3,4]", "-o", "m.npz")
-    srn_command("train", *SMALL, "--epochs", 1, "--seed", 3, "--rate", 0.1, "--resume", "m.npz", "-o", "m.npz")
+    srn_command("train", *SMALL, "--epochs", 1, "--rate", 0.1, "--resume", "m.npz", "-o", "m.npz")
     grammar = scfgkit.load("oz")
     corpus = grammar.sample(100, seed=3)
     expected = srn.SRN(grammar.vocabulary, 3, hidden=9).fit(corpus, 2, memory=(3, 4)).fit(corpus, rate=0.1)

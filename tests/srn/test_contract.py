@@ -83,5 +83,5 @@ def test_built_in_learners_take_sentences_as_typed(name, grammar):
     learner = registry.find(name)(grammar.vocabulary).fit(["a x e\u0301", ["c", "."]])
     predictions = learner.predict_corpus([("c", "."), ("a", "x", "e\u0301", ".")])
     assert list(learner.predict("c . a x").values()) == pytest.approx(predictions.probabilities[4], abs=1e-6)
-    with pytest.raises(scfgkit.ScfgError, match=r"sentence 2, word 2: `X`.*did you mean `x`"):
+    with pytest.raises(scfgkit.ScfgError, match=r"sentence 2, word 2: `X`.*did you mean `a x`"):
         learner.fit(["c", "a X"])

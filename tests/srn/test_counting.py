@@ -37,3 +37,9 @@ def test_the_prefix_model_counts_whole_prefixes(training, test, smoothing):
         expected += [(followers.count(word) + smoothing) / (len(followers) + 4 * smoothing) for word in WORDS]
     model = srn.PrefixModel(WORDS, smoothing=smoothing).fit(training)
     np.testing.assert_allclose(model.predict_corpus(test).probabilities.ravel(), expected)
+
+
+def test_more_epochs_add_no_counts_but_another_corpus_does():
+    once = srn.NGram(WORDS).fit(["a b"])
+    assert srn.NGram(WORDS).fit(["a b"], epochs=5).fit(["a b"]).predict("a") == once.predict("a")
+    assert once.fit(["a c"]).predict("a") == srn.NGram(WORDS).fit(["a b", "a c"]).predict("a")

@@ -278,3 +278,8 @@ def test_the_analysis_of_variance_matches_nested_regressions(conditions, regimen
     for name, (squares, freedom) in gains.items():
         f = squares / freedom / (full[0] / full[1])
         assert two_way_anova(values)[name] == pytest.approx((f, freedom, full[1], stats.f.sf(f, freedom, full[1])))
+
+
+def test_runs_that_do_not_vary_have_no_significant_effect():
+    effects = two_way_anova(np.array([[[0.1] * 3, [0.7] * 3]]))
+    assert np.isnan(effects["regimen"].p)
