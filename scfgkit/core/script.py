@@ -4,14 +4,13 @@ from typing import Literal
 
 import numpy as np
 
+from scfgkit import limits
 from scfgkit.core.fragments import Fragments
 from scfgkit.core.sample_kernel import PIECE, SLICES_PER_FRAGMENT, STRIDE, Script, index_choices
 from scfgkit.core.scfg import Array, Scfg, starts
 from scfgkit.errors import LimitError
 
 Form = Literal["text", "words", "rules"]
-
-_MOST_BYTES = 1 << 30
 
 
 def write_script(scfg: Scfg, fragments: Fragments, form: Form) -> Script:
@@ -50,8 +49,8 @@ def _spelt(vocabulary: tuple[str, ...], words: Array) -> tuple[Array, Array]:
     """The width of each word with a space after it, and their bytes."""
     spellings = [f"{word} ".encode() for word in vocabulary]
     widths = np.array(list(map(len, spellings)))[words]
-    if widths.sum() > _MOST_BYTES:
-        raise LimitError(f"the words of the grammar's rules pass the limit of {_MOST_BYTES:,} bytes in all")
+    if widths.sum() > limits.SAMPLER_BYTES:
+        raise LimitError(f"the words of the grammar's rules pass the limit of {limits.SAMPLER_BYTES:,} bytes in all")
     return widths, np.frombuffer(b"".join(np.array(spellings, dtype=object)[words].tolist()), np.uint8)
 
 

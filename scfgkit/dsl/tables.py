@@ -137,7 +137,7 @@ def _ends_in_total(table: Table) -> bool:
     if "weight" not in table.columns or len(table.rows) < 3 or not _TOTAL.fullmatch(table.rows[-1].cells[0]):
         return False
     try:
-        *weights, last = map(as_number, table.column("weight"))
+        *weights, last = (Fraction(as_number(cell)) for cell in table.column("weight"))
     except BadValue:
         return False
     return last > 0 and 100 * abs(sum(weights, Fraction()) - last) <= last
