@@ -78,7 +78,8 @@ def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
     head = number[rules.head]
     probability = np.exp(rules.log_weight - log_sums(head, rules.log_weight, len(order))[head])
     if probability.min() < SMALLEST_PROBABILITY:
-        raise too_improbable()
+        label = rules.label_ids[rules.head[probability.argmin()]]
+        raise too_improbable(parent.labels[label].source if label >= 0 else "")
     sides = np.stack([rules.left, rules.right], axis=1)
     symbols = sides[sides != NOTHING]
     return replace(

@@ -16,8 +16,12 @@ Symbols = tuple[int, ...]
 SMALLEST_PROBABILITY = 1e-300
 
 
-def too_improbable() -> LimitError:
-    return LimitError(f"a rule's probability would fall below the limit of {SMALLEST_PROBABILITY:g}")
+def too_improbable(nonterminal: str = "") -> LimitError:
+    rule = f"a rule of `{nonterminal}`" if nonterminal else "a rule"
+    return LimitError(
+        f"the probability of {rule} would fall below the limit of {SMALLEST_PROBABILITY:g}; "
+        "bring extreme weights closer together or, under a condition, lower its bound on words or uses"
+    )
 
 
 class Option(NamedTuple):
@@ -85,7 +89,8 @@ class Draft:
         renumbered[~np.array(used)] = ~np.arange(len(used))
         probability = np.array([option.weight for option in options])
         if probability.min() < SMALLEST_PROBABILITY:
-            raise too_improbable()
+            owners = np.repeat(heads, [len(rules[head]) for head in heads])
+            raise too_improbable(self.labels[owners[probability.argmin()]].name)
         return Scfg(
             first_rule=np.cumsum([0, *(len(rules[head]) for head in heads)]),
             first_symbol=np.cumsum([0, *(len(option.symbols) for option in options)]),

@@ -61,6 +61,14 @@ def test_conditions_that_are_too_large(conditions):
         scfgkit.loads('S -> S S [0.3] | "a" | "b"', max_rules=20_000).given(**conditions)
 
 
+def test_a_rule_too_improbable_is_named():
+    assert "a rule of `A`" in error_of('S -> A A\nA -> "a" [1e-300] | "b" [1e300]')
+    grammar = scfgkit.loads('S -> "a" S [0.001] | "a"')
+    assert grammar.given(length=(1, 50)).predict("a")["a"] == pytest.approx(0.001)
+    with pytest.raises(scfgkit.LimitError, match=r"lower its bound"):
+        grammar.given(length=(1, 200))
+
+
 def test_sentence_length_and_chart_size(monkeypatch):
     grammar = scfgkit.loads('S -> S S [0.3] | "a"')
     with pytest.raises(scfgkit.LimitError, match="1,000,000"):
