@@ -17,11 +17,12 @@ class _FirstRunNotice(event.Listener):
     """Says once that a kernel is being compiled. numba sends no such event for one that it finds cached."""
 
     said = False
+    message = "Compiling kernels for this machine; later runs will start at once."
 
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(("scfgkit.", "srn.")):
             self.said = True
-            logging.getLogger("scfgkit").info("Compiling kernels for this machine; later runs will start at once.")
+            logging.getLogger("scfgkit").info(self.message)
 
     def on_end(self, compilation: Any) -> None:
         pass
@@ -72,6 +73,7 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
         try:
             compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # neither the install nor the home folder can be written to
+            _FirstRunNotice.message = "Compiling kernels; to keep them, set NUMBA_CACHE_DIR to a writable folder."
             return cast(Function, numba.njit(**options)(function))
         compiled._cache = (_Cache if allocates else _QuickCache)(function)
         return cast(Function, compiled)
