@@ -61,12 +61,14 @@ class Draws:
         return [self._as_one(members) for members in groups.values()]
 
     def _as_one(self, members: list[tuple[Row, float]]) -> Drawn:
-        if len(members) == 1:
-            return Drawn(*members[0], 0.0)
+        first, total, log_ways = members[0][0], math.fsum(weight for _, weight in members), math.log(len(members))
+        # A list may repeat a row. As a class it would be a new value each time that a recursion listed it again.
+        if all(row is first for row, _ in members):
+            return Drawn(first, total, log_ways)
         heaviest = max(weight for _, weight in members)
         relative = tuple((row, weight / heaviest) for row, weight in members)
         row_class = self._interned.setdefault(relative, RowClass(relative))
-        return Drawn(row_class, math.fsum(weight for _, weight in members), math.log(len(members)))
+        return Drawn(row_class, total, log_ways)
 
 
 def _as_domain(value: Value) -> Value:

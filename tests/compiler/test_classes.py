@@ -1,5 +1,6 @@
 """That the compiler does merge where it may. That merging changes nothing is tested against the story."""
 
+import numpy as np
 import pytest
 
 import scfgkit
@@ -43,3 +44,13 @@ def test_everything_works_on_the_large_lexicon(tmp_path):
     bad = scfgkit.minimal_pairs(grammar, "suits", 1)[0]["sentence_bad"]
     with pytest.raises(scfgkit.SentenceError, match="on `suits`"):
         grammar.parse(bad)
+
+
+def test_a_row_listed_twice_is_still_that_row():
+    table = "table N\n| word |\n| x |\n| y |\nS -> A(n) for n in N\n"
+    grammar = scfgkit.loads(table + 'A(n) -> {n} | "a" A(m) for m in [n, n]', max_rules=1000)
+    assert grammar.predict("a a") == close({"a": 0.5, "x": 0.25, "y": 0.25})
+    finite = scfgkit.loads(table + 'A(n) -> "a" | {m} for m in [n, n]')
+    assert dict(finite.enumerate(5)) == close({("a",): 0.5, ("x",): 0.25, ("y",): 0.25})
+    even = finite._engine.uniform.log_probabilities([(word, "</s>") for word in "axy"])
+    assert np.exp(even) == close(np.full(3, 1 / 3))
