@@ -6,18 +6,20 @@ Only the names here are public. They are imported on first use, so that `scfg --
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scfgkit.errors import GrammarError, GrammarWarning, LimitError, ScfgError, SentenceError
+from scfgkit.plumbing.errors import GrammarError, GrammarWarning, LimitError, ScfgError, SentenceError
 
 if TYPE_CHECKING:
-    from scfgkit.core.trees import Tree
-    from scfgkit.evaluation.metrics import Scores, score
-    from scfgkit.evaluation.pairs import minimal_pairs
-    from scfgkit.evaluation.tuning import tune
-    from scfgkit.formats.corpus import read_sentences
-    from scfgkit.formats.predictions import Predictions, load_predictions
-    from scfgkit.grammar import Grammar, Parse, Surprisals, load, loads
-    from scfgkit.state import State
-    from scfgkit.statistics import Statistics
+    from scfgkit.corpora.predictions import Predictions, load_predictions
+    from scfgkit.corpora.sentences import read_sentences
+    from scfgkit.experiments.pairs import minimal_pairs
+    from scfgkit.experiments.tuning import tune
+    from scfgkit.grammar.grammar import Grammar, Parse, Surprisals
+    from scfgkit.grammar.loading import load, loads
+    from scfgkit.grammar.state import State
+    from scfgkit.plain.trees import Tree
+    from scfgkit.scoring.measures import Scores
+    from scfgkit.scoring.scorer import score
+    from scfgkit.statistics.summary import Statistics
 
 __version__ = "0.1.0"
 
@@ -45,15 +47,17 @@ __all__ = [
 ]
 
 _MODULES = {
-    "core.trees": ["Tree"],
-    "evaluation.metrics": ["Scores", "score"],
-    "evaluation.pairs": ["minimal_pairs"],
-    "evaluation.tuning": ["tune"],
-    "formats.corpus": ["read_sentences"],
-    "formats.predictions": ["Predictions", "load_predictions"],
-    "grammar": ["Grammar", "Parse", "Surprisals", "load", "loads"],
-    "state": ["State"],
-    "statistics": ["Statistics"],
+    "plain.trees": ["Tree"],
+    "scoring.measures": ["Scores"],
+    "scoring.scorer": ["score"],
+    "experiments.pairs": ["minimal_pairs"],
+    "experiments.tuning": ["tune"],
+    "corpora.sentences": ["read_sentences"],
+    "corpora.predictions": ["Predictions", "load_predictions"],
+    "grammar.grammar": ["Grammar", "Parse", "Surprisals"],
+    "grammar.loading": ["load", "loads"],
+    "grammar.state": ["State"],
+    "statistics.summary": ["Statistics"],
 }
 
 

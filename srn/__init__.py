@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from srn.learners.torch_learners import GRU as GRU
     from srn.learners.torch_learners import LSTM as LSTM
     from srn.learners.torch_learners import Transformer as Transformer
-    from srn.protocol import Learner
-    from srn.storage import load, save
+    from srn.models.protocol import Learner
+    from srn.models.storage import load, save
 
 # The PyTorch learners are public too, but `import *` must work without PyTorch.
 __all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "save"]
@@ -23,13 +23,13 @@ _LEARNERS = {
     "GRU": "gru",
     "Transformer": "transformer",
 }
-_OTHERS = {"Learner": "srn.protocol", "load": "srn.storage", "save": "srn.storage"}
+_OTHERS = {"Learner": "srn.models.protocol", "load": "srn.models.storage", "save": "srn.models.storage"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, since numba and PyTorch take seconds."""
     if name in _LEARNERS:
-        from srn.registry import find
+        from srn.models.registry import find
 
         return find(_LEARNERS[name])
     if name in _OTHERS:

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import scfgkit
 from scfgkit.cli import main
+from scfgkit.grammar.grammar import build_of
 
 
 def close(expected):
@@ -18,6 +19,10 @@ def close(expected):
 @functools.cache
 def bundled(name):
     return scfgkit.load(name)
+
+
+def engine_of(grammar):
+    return build_of(grammar).engine
 
 
 def language(text, **options):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import scfgkit
-from scfgkit.bundled import bundled_grammars
+from scfgkit.language.bundled import bundled_grammars
 from tests.support import bundled, close, probability
 
 PAPERS = [name for name in bundled_grammars() if name.startswith("rohde") or name == "oz"]

@@ -14,13 +14,13 @@ from click.testing import CliRunner
 
 import scfgkit.cli
 import srn.cli
-from scfgkit import limits
+from scfgkit.plumbing import limits
 
 ROOT = Path(__file__).parent.parent
-PAGES = [
-    "README.md",
-    *(f"docs/{name}.md" for name in ["tutorial", "language", "commands", "python", "recipes", "formats"]),
-]
+EXAMPLE = re.compile(r"^```(grammar|console|python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SKETCHES = {"learners.md", "scoring.md"}  # their code stands for the reader's own
+PAGES = [page for page in ALL_PAGES if page.name not in SKETCHES and EXAMPLE.search(page.read_text("utf-8"))]
 PROGRAMS = {"scfg": scfgkit.cli.main, "srn": srn.cli.main}
 
 
@@ -40,13 +40,13 @@ def check_console(block):
         assert doctest.OutputChecker().check_output(expected, output or "\n" * bool(expected), doctest.ELLIPSIS), output
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    assert blocks
-    if any("import torch" in block for _, block in blocks):
-        pytest.importorskip("torch")
+    blocks = EXAMPLE.findall(page.read_text("utf-8"))
+    for extra, signs in {"torch": ["import torch"], "transformers": ["hf:", "transformers"]}.items():
+        if any(sign in block for _, block in blocks for sign in signs):
+            pytest.importorskip(extra)
     names = {}
     for kind, block in blocks:
         if kind == "grammar":
@@ -58,7 +58,7 @@ def test_examples(page, tmp_path, monkeypatch):
         elif kind == "python":
             exec(block, names)
         elif kind == "pycon":
-            examples = doctest.DocTestParser().get_doctest(block, names, page, page, 0)
+            examples = doctest.DocTestParser().get_doctest(block, names, page.name, page.name, 0)
             assert not doctest.DocTestRunner().run(examples, clear_globs=False).failed
             names = examples.globs
 
@@ -69,7 +69,7 @@ def test_the_limits_page_states_every_limit():
     assert {name: int(value.replace(",", "")) for value, name in stated} == actual
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

@@ -3,17 +3,10 @@
 import click
 
 from scfgkit import __version__
-from scfgkit.cli.check import check
-from scfgkit.cli.common import Program
-from scfgkit.cli.grammars import compile_grammar, list_grammars, tune
-from scfgkit.cli.predict import parse, predict, surprisal
-from scfgkit.cli.sample import enumerate_sentences, pairs, sample
-from scfgkit.cli.score import score
-
-_COMMANDS = [list_grammars, check, compile_grammar, sample, enumerate_sentences, predict, surprisal, parse, tune, pairs]
+from scfgkit.console.program import CommandGroup, commands_in
 
 
-@click.group(cls=Program, commands=[*_COMMANDS, score])
+@click.group(cls=CommandGroup, commands=commands_in(__name__))
 @click.version_option(__version__, prog_name="scfgkit")
 def main() -> None:
     """Corpora, test items and the exact next word, from one grammar.

@@ -7,20 +7,22 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.common import grammar_argument, open_output, output_option
-from scfgkit.cli.display import bar_table
+from scfgkit.console.display import bar_table
+from scfgkit.console.grammar_options import grammar_argument
+from scfgkit.console.options import format_option, output_option, plot_option
+from scfgkit.console.output import open_output
 
 if TYPE_CHECKING:
-    from scfgkit.grammar import Grammar
-    from scfgkit.statistics import Statistics
+    from scfgkit.grammar.grammar import Grammar
+    from scfgkit.statistics.summary import Statistics
 
 _ROWS = 30
 
 
 @click.command()
 @grammar_argument
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="JSON has every row.")
-@click.option("--plot", metavar="FILE", help="Draw the figures, as .png, .svg or .pdf.")
+@format_option("text", "json", help="JSON has every row.")
+@plot_option
 @output_option
 def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -> None:
     """Report a grammar's errors and warnings, its size, and its exact figures.
@@ -32,7 +34,7 @@ def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -
     """
     statistics = grammar.statistics()
     if plot:
-        from scfgkit.cli.plots import plot_statistics
+        from scfgkit.console.plots import plot_statistics
 
         plot_statistics(plot, statistics)
     with open_output(output) as file:

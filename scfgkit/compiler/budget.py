@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from scfgkit import limits
-from scfgkit.dsl.tree import Alternative, Call, Draw
-from scfgkit.errors import GrammarError, error_at
+from scfgkit.language.tree import Alternative, Call, Draw
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import GrammarError, error_at
 
 _RAISE = "--max-rules raises the limit"
 

@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from scfgkit.dsl.evaluate import Evaluator
-from scfgkit.dsl.flow import Flow, Slot, slot_of
-from scfgkit.dsl.resolve import Program
-from scfgkit.dsl.tree import Alternative, Call, Draw, Expression
-from scfgkit.dsl.values import Row, Table, as_truth
-from scfgkit.errors import GrammarError
+from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.flow import Flow, Slot, slot_of
+from scfgkit.language.resolve import Program
+from scfgkit.language.tree import Alternative, Call, Draw, Expression
+from scfgkit.language.values import Row, Table, as_truth
+from scfgkit.plumbing.errors import GrammarError
 
 
 class RowClass(Row):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from scfgkit.compiler.classes import RowClass, WordClasses
 from scfgkit.compiler.plan import context
-from scfgkit.dsl.evaluate import Bindings, Evaluator
-from scfgkit.dsl.tree import Alternative, Draw, Expression
-from scfgkit.dsl.values import BadValue, Number, Row, Value, as_list, as_weight, describe, weight_as_float
-from scfgkit.errors import Diagnostic, GrammarError, error_at
+from scfgkit.language.evaluate import Bindings, Evaluator
+from scfgkit.language.tree import Alternative, Draw, Expression
+from scfgkit.language.values import BadValue, Number, Row, Value, as_list, as_weight, describe, weight_as_float
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, error_at
 
 _STEPS_PER_VALUE = 4
 

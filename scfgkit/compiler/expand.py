@@ -15,14 +15,14 @@ from scfgkit.compiler.classes import RowClass, WordClasses
 from scfgkit.compiler.draws import Draws
 from scfgkit.compiler.plan import Stage, plan
 from scfgkit.compiler.produce import Producer
-from scfgkit.core.draft import Draft, Option, Symbols
-from scfgkit.core.scfg import Label
-from scfgkit.dsl.evaluate import Bindings, Evaluator, OutOfSteps
-from scfgkit.dsl.flow import Flow
-from scfgkit.dsl.resolve import Program
-from scfgkit.dsl.tree import Alternative, Call, Item
-from scfgkit.dsl.values import BadValue, Number, Value, as_truth, as_weight, show, weight_as_float
-from scfgkit.errors import Diagnostic, GrammarError, error_at
+from scfgkit.language.evaluate import Bindings, Evaluator, OutOfSteps
+from scfgkit.language.flow import Flow
+from scfgkit.language.resolve import Program
+from scfgkit.language.tree import Alternative, Call, Item
+from scfgkit.language.values import BadValue, Number, Value, as_truth, as_weight, show, weight_as_float
+from scfgkit.plain.draft import Draft, Option, Symbols
+from scfgkit.plain.scfg import Label
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, error_at
 
 # An error from testing a part of `where` ahead of its turn, with that part's position. It counts only if every
 # other part holds.

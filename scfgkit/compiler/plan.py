@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from scfgkit.dsl.tree import Alternative, Draw, Expression, Item
+from scfgkit.language.tree import Alternative, Draw, Expression, Item
 
 
 class Stage(NamedTuple):

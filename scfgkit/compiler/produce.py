@@ -7,13 +7,13 @@ from itertools import product
 from scfgkit.compiler.budget import Budget
 from scfgkit.compiler.classes import RowClass, produced_variables
 from scfgkit.compiler.plan import context
-from scfgkit.core.draft import Draft, Option, Symbols
-from scfgkit.core.scfg import Label
-from scfgkit.dsl.evaluate import Bindings, Evaluator
-from scfgkit.dsl.resolve import produces_marker
-from scfgkit.dsl.tree import Expression
-from scfgkit.dsl.values import Value, as_truth, show, words_of
-from scfgkit.errors import GrammarError
+from scfgkit.language.evaluate import Bindings, Evaluator
+from scfgkit.language.resolve import produces_marker
+from scfgkit.language.tree import Expression
+from scfgkit.language.values import Value, as_truth, show, words_of
+from scfgkit.plain.draft import Draft, Option, Symbols
+from scfgkit.plain.scfg import Label
+from scfgkit.plumbing.errors import GrammarError
 
 
 def _words(value: Value) -> list[tuple[str, str]]:

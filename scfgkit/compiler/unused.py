@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from scfgkit.compiler.classes import RowClass
-from scfgkit.core.draft import Draft, Option
-from scfgkit.core.scfg import Label
-from scfgkit.dsl.lint import warning
-from scfgkit.dsl.resolve import Program
-from scfgkit.dsl.tree import Alternative
-from scfgkit.dsl.values import Row, Table, show
-from scfgkit.errors import Diagnostic, listing
+from scfgkit.language.lint import warning
+from scfgkit.language.resolve import Program
+from scfgkit.language.tree import Alternative
+from scfgkit.language.values import Row, Table, show
+from scfgkit.plain.draft import Draft, Option
+from scfgkit.plain.scfg import Label
+from scfgkit.plumbing.errors import Diagnostic, listing
 
 
 def never_chosen(program: Program, pruned: Draft) -> Iterator[Diagnostic]:

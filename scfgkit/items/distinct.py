@@ -13,34 +13,36 @@ from typing import TypeVar
 
 import numpy as np
 
-from scfgkit.core.binary import binarise
-from scfgkit.core.conditioning import Split
-from scfgkit.core.lengths import is_recursive
-from scfgkit.core.masses import log_masses
-from scfgkit.core.pattern import matching
-from scfgkit.core.trees import Tree
-from scfgkit.earley.prefixes import Prefix
-from scfgkit.engine import Engine
-from scfgkit.errors import ScfgError
-from scfgkit.formats.corpus import Words
-from scfgkit.limits import CONDITIONED_RULES_PER_RULE, RULES
+from scfgkit.conditions.intersection import Intersection
+from scfgkit.conditions.pattern import matching
+from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.engine.engine import Engine
+from scfgkit.parsing.prefixes import Prefix
+from scfgkit.plain.binary import binarise
+from scfgkit.plain.trees import Tree
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.limits import CONDITIONED_RULES_PER_RULE, RULES
+from scfgkit.solvers.lengths import is_recursive
+from scfgkit.solvers.partition import log_partition
 
 Item = TypeVar("Item")
 
 _MISSES_IN_A_ROW = 1000
 
 
-def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterable[Words]) -> Iterator[Words]:
-    """`excluded` has closed sentences. The result has them as `sample` prints them, and ends if they run out."""
+def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Words]:
+    """Sentences as `sample` prints them. They end if they run out."""
     cut = -1 if engine.scfg.prints_end else None
     drawn = ((sentence[:cut], sentence) for sentence in engine.sampler.sentences(None, seed))
     return _filtered(engine, drawn, seed, unique, excluded, lambda words, _: engine.printed(words))
 
 
-def distinct_trees(engine: Engine, seed: int, unique: bool, excluded: Iterable[Words]) -> Iterator[Tree]:
+def distinct_trees(engine: Engine, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Tree]:
     def tree_of(words: Words, random: np.random.Generator) -> Tree:
-        steps = [engine.scfg.leaf_word == engine.word_ids[word] for word in words]
-        found = Split(engine.scfg, matching(engine.scfg, list(steps)), CONDITIONED_RULES_PER_RULE * RULES).conditioned()
+        steps = [engine.scfg.leaf_word == engine.vocabulary.number(word) for word in words]
+        found = Intersection(
+            engine.scfg, matching(engine.scfg, list(steps)), CONDITIONED_RULES_PER_RULE * RULES
+        ).conditioned()
         assert found is not None
         only = Engine(found[0])
         return only.trees.from_rules(next(only.sampler.derivations(1, int(random.integers(2**62)))))
@@ -53,7 +55,7 @@ def exactly(engine: Engine, items: Iterator[Item], count: int, unique: bool) -> 
     """The first `count` items; if there are fewer, an error comes before any of them."""
     if unique and not is_recursive(engine.scfg):
         rules = binarise(engine.scfg)
-        derivations = log_masses(rules._replace(log_weight=0 * rules.log_weight))[0]
+        derivations = log_partition(rules._replace(log_weight=0 * rules.log_weight))[0]
         if derivations < 25 and count > (most := round(math.exp(derivations))):
             raise ScfgError(f"{count:,} different sentences were asked for, but the language has at most {most:,}")
     first = list(islice(items, count if unique else min(count, 1)))
@@ -70,11 +72,11 @@ def _filtered(
     drawn: Iterator[tuple[Words, Item]],
     seed: int,
     unique: bool,
-    excluded: Iterable[Words],
+    excluded: Iterable[Sentence],
     item_of: Callable[[Words, np.random.Generator], Item],
 ) -> Iterator[Item]:
-    forbidden = {" ".join(sentence[:-1]) for sentence in excluded}
-    if strange := sorted(text for text in forbidden if not engine.word_ids.keys() >= set(text.split())):
+    forbidden = {" ".join(sentence[:-1]) for sentence in engine.vocabulary.closed(excluded)}
+    if strange := sorted(text for text in forbidden if not engine.vocabulary.numbers.keys() >= set(text.split())):
         logging.getLogger("scfgkit").warning(
             f"warning: {len(strange):,} of the {len(forbidden):,} different sentences to exclude have words outside "
             f"the vocabulary, and so exclude nothing; one is `{strange[0]:.60}`"
@@ -91,7 +93,7 @@ def _filtered(
             yield item
     remainder, random = _Remainder(engine), np.random.default_rng(seed)
     for text in sorted(forbidden):
-        remainder.remove([engine.word_ids.get(word, -1) for word in [*text.split(), engine.end]])
+        remainder.remove([engine.vocabulary.number(word) for word in [*text.split(), engine.vocabulary.end]])
     while sentence := remainder.draw(random):
         if unique:
             remainder.remove(sentence)
@@ -118,7 +120,7 @@ class _Node:
 class _Remainder:
     def __init__(self, engine: Engine) -> None:
         self._root = _Node(Prefix.empty(engine.predictor))
-        self._end = len(engine.word_ids) - 1
+        self._end = len(engine.vocabulary) - 1
 
     def remove(self, sentence: list[int]) -> None:
         node, path = self._root, []

@@ -1,18 +1,32 @@
 """The sentences of a language, shortest first, and in code-point order within a length."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from scfgkit.core.binary import assemble
-from scfgkit.core.conditioning import Split, counting
-from scfgkit.core.empties import without_empty_rules
-from scfgkit.core.scfg import Scfg
-from scfgkit.core.split_kernel import AMOUNT
-from scfgkit.earley.predictor import Cursor, Predictor
-from scfgkit.formats.corpus import Words
+from scfgkit.conditions.intersection import Intersection, counting
+from scfgkit.conditions.intersection_kernel import AMOUNT
+from scfgkit.corpora.sentences import Words
+from scfgkit.engine.engine import Engine
+from scfgkit.engine.reading import batches
+from scfgkit.parsing.predictor import Cursor, Predictor
+from scfgkit.plain.binary import assemble
+from scfgkit.plain.scfg import Scfg
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import whole_number
+from scfgkit.solvers.empties import without_empty_rules
 
 _FIRST_BOUND = 8
+
+
+def enumerated(engine: Engine, n: int | None, max_rules: int) -> Iterator[tuple[Words, float]]:
+    """`n` sentences at most, or all, as `sample` prints them, with their log probabilities."""
+    sentences = all_sentences(engine.scfg, limits.CONDITIONED_RULES_PER_RULE * max_rules)
+    wanted = islice(sentences, None if n is None else whole_number("n", n))
+    for batch in batches((*words, engine.vocabulary.end) for words in wanted):
+        for words, log_probability in zip(batch, engine.log_probabilities(batch).tolist(), strict=True):
+            yield engine.printed(words[:-1]), log_probability
 
 
 def all_sentences(grammar: Scfg, most_rules: int) -> Iterator[Words]:
@@ -20,9 +34,9 @@ def all_sentences(grammar: Scfg, most_rules: int) -> Iterator[Words]:
     scfg = without_empty_rules(grammar)
     shortest, longest = 0, _FIRST_BOUND
     while True:
-        split = Split(scfg, counting(scfg, (0, longest)), most_rules)
-        rules = split.rules._replace(log_weight=np.zeros(len(split.rules.head)))  # only what is possible matters
-        roots = dict(zip(split.variables[split.roots, AMOUNT].tolist(), split.roots.tolist(), strict=True))
+        counted = Intersection(scfg, counting(scfg, (0, longest)), most_rules)
+        rules = counted.rules._replace(log_weight=np.zeros(len(counted.rules.head)))  # only what is possible matters
+        roots = dict(zip(counted.variables[counted.roots, AMOUNT].tolist(), counted.roots.tolist(), strict=True))
         for length in sorted(roots):
             if shortest <= length <= longest:
                 yield from _of_length(assemble(scfg, rules, roots[length]), length)

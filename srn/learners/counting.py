@@ -8,10 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from scfgkit.errors import ScfgError, whole_number
-from scfgkit.formats.corpus import Sentence
-from scfgkit.formats.predictions import Predictions
-from srn.protocol import BuiltIn, Corpus, encode, number
+from scfgkit.corpora.predictions import Predictions
+from scfgkit.corpora.sentences import Sentence
+from scfgkit.corpora.vocabulary import Corpus
+from scfgkit.plumbing.errors import ScfgError, whole_number
+from srn.learners.base import BuiltIn, number
 
 History = tuple[int, ...]
 
@@ -35,7 +36,7 @@ class _Counting(BuiltIn):
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1) -> Self:
         """Count the sentences, unless they are those just counted: more epochs would only spoil the smoothing."""
         if whole_number("epochs", epochs):
-            seen = Counter(map(tuple, encode(sentences, self.vocabulary).sentences()))
+            seen = Counter(map(tuple, self._vocabulary.encode_for_learner(sentences).sentences()))
             digest = np.frombuffer(hashlib.sha256(repr(sorted(seen.items())).encode()).digest(), np.uint8)
             if seen and not np.array_equal(digest, self._latest):
                 self._latest = digest
@@ -57,7 +58,7 @@ class _Counting(BuiltIn):
         return counts
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        corpus = encode(sentences, self.vocabulary)
+        corpus = self._vocabulary.encode_for_learner(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
         first_use: dict[tuple[History, ...], int] = {}
         for row, histories in enumerate(self._all_histories(corpus)):

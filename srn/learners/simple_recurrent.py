@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from scfgkit.errors import ScfgError, whole_number
-from scfgkit.formats.corpus import Sentence
-from scfgkit.formats.predictions import Predictions
+from scfgkit.corpora.predictions import Predictions
+from scfgkit.corpora.sentences import Sentence
+from scfgkit.plumbing.errors import ScfgError, whole_number
+from srn.learners.base import BuiltIn, check_state, choice, number
 from srn.learners.srn_layout import Layout
-from srn.protocol import BuiltIn, check_state, choice, encode, number
 
 _MOST_UNITS = 100_000
 
@@ -76,7 +76,7 @@ class SRN(BuiltIn):
 
         `memory=(3, 4)` wipes the context, to 0.5, after every 3 or 4 words at random. Otherwise it is never reset.
         """
-        tokens = encode(sentences, self.vocabulary).tokens
+        tokens = self._vocabulary.encode_for_learner(sentences).tokens
         rate = number("rate", self.settings["rate"] if rate is None else rate)
         momentum = number("momentum", self.settings["momentum"] if momentum is None else momentum, below=1)
         span = None if memory is None else _memory_span(memory)
@@ -95,7 +95,7 @@ class SRN(BuiltIn):
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
         """The outputs before each token. The context runs on from where training left it, which stays as it was."""
-        tokens, offsets = encode(sentences, self.vocabulary)
+        tokens, offsets = self._vocabulary.encode_for_learner(sentences)
         net_inputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
         normalised = self.settings["output"] == "softmax"
         outputs = softmax(net_inputs, axis=1) if normalised else expit(net_inputs)
@@ -105,7 +105,7 @@ class SRN(BuiltIn):
         """A layer's activations, tokens x units. Row t is the state that predicts token t, as in `predict_corpus`."""
         layers = list(self._weights)[:-1]
         index = layers.index(choice("layer", layer, layers))
-        return self._layout().read(index, self._context, encode(sentences, self.vocabulary).tokens)
+        return self._layout().read(index, self._context, self._vocabulary.encode_for_learner(sentences).tokens)
 
     def _layout(self) -> Layout:
         return Layout(list(self._weights.values()), list(self._changes.values()), list(self._weights).index("hidden"))

@@ -6,7 +6,7 @@ during the forward pass of the next.
 
 from numpy import ndarray as Array
 
-from scfgkit.jit import kernel
+from scfgkit.plumbing.jit import kernel
 from srn.learners.vectors import (
     LANES,
     Vector,

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from scfgkit.errors import ScfgError, whole_number
-from scfgkit.formats.corpus import Sentence
-from scfgkit.formats.predictions import Predictions
+from scfgkit.corpora.predictions import Predictions
+from scfgkit.corpora.sentences import Sentence
+from scfgkit.corpora.vocabulary import Corpus
+from scfgkit.plumbing.errors import ScfgError, whole_number
+from srn.learners.base import BuiltIn, check_state, number
 from srn.learners.torch_networks import Decoder, Recurrent
-from srn.protocol import BuiltIn, Corpus, check_state, encode, number
 
 _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384
@@ -69,7 +70,7 @@ class _TorchLearner(BuiltIn):
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
         """Go on training. `rate` holds for this call only."""
-        corpus = encode(sentences, self.vocabulary)
+        corpus = self._vocabulary.encode_for_learner(sentences)
         rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)
         self._optimiser.param_groups[0]["lr"] = rate
         count, size = len(corpus.offsets) - 1, self.settings["batch"]
@@ -90,7 +91,7 @@ class _TorchLearner(BuiltIn):
         return self
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        corpus = encode(sentences, self.vocabulary)
+        corpus = self._vocabulary.encode_for_learner(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
         lengths = np.diff(corpus.offsets)
         waiting = np.argsort(-lengths, kind="stable")

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from scfgkit import Grammar, ScfgError
-from scfgkit.cli.common import note, progress
-from scfgkit.errors import choices_hint
-from scfgkit.jit import usable_cores
-from scfgkit.text import normalise
-from srn import registry
-from srn.protocol import BuiltIn
+from scfgkit.plumbing.errors import choices_hint
+from scfgkit.plumbing.jit import usable_cores
+from scfgkit.plumbing.progress import note, progress
+from scfgkit.plumbing.text import normalise
+from srn.learners.base import BuiltIn
+from srn.models import registry
 from srn.study.folder import Folder
 from srn.study.materials import load_grammar, shared_vocabulary
-from srn.study.plan import Condition, Study
+from srn.study.plan import Study, StudyCondition
 from srn.study.report import write_report
 from srn.study.results import Results
 from srn.study.running import Job, make_learner, versions
@@ -47,12 +47,12 @@ class _Grammars:
                     self.rules[file] = rules
                     self.files[f"{source.grammar} ({source.key[:8]})"] = {**source.loading, "rules": file}
 
-    def of(self, condition: Condition) -> dict[str, Grammar]:
+    def of(self, condition: StudyCondition) -> dict[str, Grammar]:
         languages = condition.languages()
         return {key: self._loaded[replace(language, filters={}).key] for key, language in languages.items()}
 
 
-def _rehearse(condition: Condition, grammars: dict[str, Grammar]) -> None:
+def _rehearse(condition: StudyCondition, grammars: dict[str, Grammar]) -> None:
     """Meet the errors that would otherwise come only after some runs."""
     for key, language in condition.languages().items():
         grammars[key].given(**language.filters)

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from scfgkit.text import printable
+from scfgkit.plumbing.text import printable
 from srn.study.columns import LABELS
-from srn.study.plan import Cell
+from srn.study.plan import DesignCell
 from srn.study.results import Results
 from srn.study.running import Record
 from srn.study.statistics import mean_and_error
@@ -45,7 +45,7 @@ def as_png(draw: Callable[..., Figure | None], *arguments: object) -> bytes | No
         return picture.getvalue()
 
 
-def _naming(cells: Iterable[Cell], fields: Sequence[str]) -> Callable[[Cell], str]:
+def _naming(cells: Iterable[DesignCell], fields: Sequence[str]) -> Callable[[DesignCell], str]:
     """Names a cell by those of `fields` that vary among `cells`, or else by the first."""
     cells = list(cells)
     varying = [field for field in fields if len({getattr(cell, field) for cell in cells}) > 1] or fields[:1]
@@ -109,7 +109,7 @@ def _panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, 
     return figure, dict(zip(titles, grid, strict=False))
 
 
-def _lines(lines: dict[Cell, dict[int, list[float]]], x_label: str, measure: str) -> Figure | None:
+def _lines(lines: dict[DesignCell, dict[int, list[float]]], x_label: str, measure: str) -> Figure | None:
     """A panel for each condition and test set, with a line for each regimen and learner."""
     cells = [cell for cell, samples in lines.items() if any(np.isfinite(sample).all() for sample in samples.values())]
     if not cells:
@@ -148,7 +148,7 @@ def illegal_by_position(results: Results) -> Figure | None:
 
 def blame_over_training(results: Results) -> Figure | None:
     """The largest causes of illegal predictions, epoch by epoch."""
-    means: dict[Cell, dict[str, np.ndarray]] = {}
+    means: dict[DesignCell, dict[str, np.ndarray]] = {}
     for cell in results.kept:
         curves = results.curves(cell)
         if causes := sorted({cause for curve in curves for point in curve for cause in point["blame"]}):
@@ -163,7 +163,7 @@ def blame_over_training(results: Results) -> Figure | None:
         for cause, by_epoch in amounts.items():
             totals[cause] += by_epoch.sum()
     largest = sorted(totals, key=lambda cause: -totals[cause])[:_MOST_CAUSES]
-    title_of = _naming(means, Cell._fields)
+    title_of = _naming(means, DesignCell._fields)
     figure, panels = _panels([title_of(cell) for cell in means], "epoch", LABELS["illegal"])
     handles = {}
     for cell, amounts in means.items():

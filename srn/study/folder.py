@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scfgkit.errors import ScfgError, listing
-from scfgkit.files import atomic_write
+from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.files import atomic_write
 from srn.study.plan import Run, digest
 from srn.study.running import Outcome, Record
 

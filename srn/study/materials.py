@@ -9,13 +9,15 @@ import numpy as np
 
 import scfgkit
 from scfgkit import Grammar, Predictions
-from scfgkit.evaluation.measures import Categories, Scores, cosines
-from scfgkit.evaluation.metrics import Causes, Scorer, causes_of_illegality
-from scfgkit.formats.corpus import Words, closed
+from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.scoring.blame import Causes, causes_of_illegality
+from scfgkit.scoring.measures import Categories, Scores, cosines
+from scfgkit.scoring.scorer import Scorer
 from srn.learners.counting import PrefixModel
-from srn.protocol import Learner
+from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
-from srn.study.plan import Condition, Draw, Language, Test, derived_seed
+from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, derived_seed
 from srn.study.sections import located
 
 
@@ -89,7 +91,7 @@ class Counted:
 class Materials:
     """`grammars` holds each of the condition's languages, filtered, by its key. Each `edition` has its own corpora."""
 
-    def __init__(self, condition: Condition, grammars: Mapping[str, Grammar], edition: int) -> None:
+    def __init__(self, condition: StudyCondition, grammars: Mapping[str, Grammar], edition: int) -> None:
         self._grammars = grammars
         self._seed = (condition.seed, edition)
         self.vocabulary = shared_vocabulary(list(grammars.values()))
@@ -101,9 +103,11 @@ class Materials:
         self.exams = {name: self._exam(name, test) for name, test in condition.tests.items()}
         self.counted = {name: self._counted(name, test) for name, test in condition.tests.items() if test.empirical}
         with located("in `show`"):
-            self.shown = _exam_of(grammars[condition.language.key], list(closed(condition.show, self.vocabulary[-1])))
+            self.shown = _exam_of(
+                grammars[condition.language.key], list(Vocabulary(self.vocabulary).closed(condition.show))
+            )
 
-    def _draw(self, draw: Draw, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
+    def _draw(self, draw: CorpusPlan, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
         self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
         grammar = self._grammars[draw.language.key]
         with located(f"in {place}"):
@@ -143,4 +147,6 @@ class Materials:
 
 def _exam_of(grammar: Grammar, sentences: list[Words], blame: bool = False) -> Exam:
     exact = grammar.predict_corpus(sentences, jobs=1)
-    return Exam(grammar, sentences, exact, causes_of_illegality(grammar, sentences, exact) if blame else None)
+    return Exam(
+        grammar, sentences, exact, causes_of_illegality(grammar, sentences, exact.probabilities) if blame else None
+    )

@@ -30,7 +30,7 @@ class Language:
 
 
 @dataclass(frozen=True)
-class Draw:
+class CorpusPlan:
     """A corpus. `seed` tells apart draws that are otherwise the same."""
 
     language: Language
@@ -41,8 +41,8 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Stage:
-    draw: Draw
+class TrainingStage:
+    draw: CorpusPlan
     epochs: int
     fit: dict[str, Any]
 
@@ -57,7 +57,7 @@ class Empirical:
 
 @dataclass(frozen=True)
 class Test:
-    draw: Draw
+    draw: CorpusPlan
     unseen: bool
     reference: Language
     blame: bool
@@ -71,12 +71,12 @@ class LearnerPlan:
 
 
 @dataclass(frozen=True)
-class Condition:
+class StudyCondition:
     """Everything that decides the results of one condition's runs. `cells` pairs a regimen with a learner."""
 
     name: str
     language: Language
-    regimens: dict[str, list[Stage]]
+    regimens: dict[str, list[TrainingStage]]
     learners: dict[str, LearnerPlan]
     cells: list[tuple[str, str]]
     tests: dict[str, Test]
@@ -99,7 +99,7 @@ class Run(NamedTuple):
     replication: int
 
 
-class Cell(NamedTuple):
+class DesignCell(NamedTuple):
     """The replications that are averaged together, on one test set."""
 
     condition: str
@@ -110,7 +110,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Published:
-    cell: Cell
+    cell: DesignCell
     measure: str
     value: float
 
@@ -135,7 +135,7 @@ class Study:
     title: str
     replications: int
     keep_best: float
-    conditions: dict[str, Condition]
+    conditions: dict[str, StudyCondition]
     figures: list[str]
     published: list[Published]
     anovas: list[Anova]

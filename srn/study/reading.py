@@ -6,11 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scfgkit.conditions import read_conditions
-from scfgkit.errors import ScfgError, choices_hint
-from scfgkit.files import read_text
+from scfgkit.conditions.condition import read_conditions
+from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.files import read_text
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES
-from srn.study.plan import Anova, Cell, Condition, Draw, Empirical, Language, LearnerPlan, Published, Stage, Study, Test
+from srn.study.plan import (
+    Anova,
+    CorpusPlan,
+    DesignCell,
+    Empirical,
+    Language,
+    LearnerPlan,
+    Published,
+    Study,
+    StudyCondition,
+    Test,
+    TrainingStage,
+)
 from srn.study.sections import Section, located
 
 FORMAT_VERSION = 1
@@ -29,7 +41,7 @@ _KEYS = {
     "stage": ("epochs", "fit", *_LANGUAGE, *_CORPUS),
     "learner": ("type", "settings", "regimens"),
     "test": ("unseen", "reference", "blame", "empirical", *_LANGUAGE, *_CORPUS),
-    "published": (*Cell._fields, "measure", "value"),
+    "published": (*DesignCell._fields, "measure", "value"),
     "anova": ("conditions", "regimens", "learner", "test_set", "measure", "by_position", "published"),
 }
 
@@ -84,7 +96,7 @@ def _parse(text: str, name: str) -> dict[str, Any]:
     return values
 
 
-def _conditions(top: Section) -> dict[str, Condition]:
+def _conditions(top: Section) -> dict[str, StudyCondition]:
     training = top.table("training", _CORPUS)
     regimens = {}
     for name, regimen in top.named_tables("regimens", ["stages"], {}).items():
@@ -105,7 +117,7 @@ def _conditions(top: Section) -> dict[str, Condition]:
         if not cells:
             raise section.error("none of its learners takes any of its regimens")
         chosen = section.names("test_sets", tests)
-        conditions[name] = Condition(
+        conditions[name] = StudyCondition(
             name=name,
             language=language,
             regimens={used: [_stage(stage, training, language) for stage in regimens[used]] for used, _ in cells},
@@ -145,8 +157,8 @@ def _filters(section: Section) -> dict[str, Any]:
     return filters
 
 
-def _draw(section: Section, defaults: Section, base: Language) -> Draw:
-    return Draw(
+def _draw(section: Section, defaults: Section, base: Language) -> CorpusPlan:
+    return CorpusPlan(
         language=replace(_language(section, base), filters=_filters(defaults) | _filters(section)),
         sentences=section.count("sentences", defaults.count("sentences", 10_000, 1), 1),
         unique=section.get("unique", bool, defaults.get("unique", bool, False)),
@@ -155,8 +167,8 @@ def _draw(section: Section, defaults: Section, base: Language) -> Draw:
     )
 
 
-def _stage(section: Section, training: Section, base: Language) -> Stage:
-    return Stage(_draw(section, training, base), section.count("epochs", 1, 1), section.get("fit", dict, {}))
+def _stage(section: Section, training: Section, base: Language) -> TrainingStage:
+    return TrainingStage(_draw(section, training, base), section.count("epochs", 1, 1), section.get("fit", dict, {}))
 
 
 def _learner(name: str, section: Section) -> LearnerPlan:
@@ -183,16 +195,16 @@ def _measure(section: Section, tests: list[Test]) -> str:
     return section.name("measure", (*MEASURES, *counted), "divergence")
 
 
-def _published(section: Section, conditions: dict[str, Condition]) -> Published:
+def _published(section: Section, conditions: dict[str, StudyCondition]) -> Published:
     condition = conditions[section.name("condition", conditions)]
     regimen = section.name("regimen", condition.regimens)
     learner = section.name("learner", [learner for used, learner in condition.cells if used == regimen])
     test = section.name("test_set", condition.tests)
-    cell = Cell(condition.name, regimen, learner, test)
+    cell = DesignCell(condition.name, regimen, learner, test)
     return Published(cell, _measure(section, [condition.tests[test]]), section.get("value", float))
 
 
-def _anova(section: Section, conditions: dict[str, Condition]) -> Anova:
+def _anova(section: Section, conditions: dict[str, StudyCondition]) -> Anova:
     chosen = [conditions[name] for name in section.names("conditions", conditions)]
     shared = [cell for cell in chosen[0].cells if all(cell in condition.cells for condition in chosen)]
     tests = [test for test in chosen[0].tests if all(test in condition.tests for condition in chosen)]

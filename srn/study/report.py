@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from scfgkit.text import printable
+from scfgkit.plumbing.text import printable
 from srn.study import figures
 from srn.study.columns import EMPIRICAL_MEASURES, LABELS
 from srn.study.folder import Folder, file_name
-from srn.study.plan import Anova, Cell
+from srn.study.plan import Anova, DesignCell
 from srn.study.results import Results
 from srn.study.statistics import Effect, mean_and_error, two_way_anova
 
@@ -36,7 +36,7 @@ def _estimate(sample: Sequence[float] | np.ndarray) -> str:
     return f"{mean:.4g}" + (f" ± {error:.2g}" if error > 1e-12 else "")
 
 
-def _runs_kept(results: Results, cell: Cell) -> str:
+def _runs_kept(results: Results, cell: DesignCell) -> str:
     return f"{len(results.kept[cell])} of {len(results.everyone[cell])}"
 
 
@@ -80,7 +80,8 @@ def _test_of(effect: Effect) -> tuple[str, str]:
 
 def _anova(results: Results, anova: Anova) -> Iterator[str]:
     cells = [
-        [Cell(name, regimen, anova.learner, anova.test_set) for regimen in anova.regimens] for name in anova.conditions
+        [DesignCell(name, regimen, anova.learner, anova.test_set) for regimen in anova.regimens]
+        for name in anova.conditions
     ]
     yield "### " + _escaped(f"{', '.join(anova.conditions)} × {', '.join(anova.regimens)}: {LABELS[anova.measure]}")
     yield _escaped(f"Learner: {anova.learner}. Test set: {anova.test_set}.")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit.text import spreadsheet_cell
+from scfgkit.plumbing.text import spreadsheet_cell
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES
-from srn.study.plan import Cell, Run, Study
+from srn.study.plan import DesignCell, Run, Study
 from srn.study.running import Record
 
 _ROW = (*Run._fields, "test_set")
@@ -37,23 +37,23 @@ class Results:
         self.study = study
         most = max((run.replication for run in finished), default=0)
         self.runs = {run: finished[run] for run in study.runs(list(study.conditions), most) if run in finished}
-        self.everyone: dict[Cell, list[Record]] = defaultdict(list)
+        self.everyone: dict[DesignCell, list[Record]] = defaultdict(list)
         for run, record in self.runs.items():
             for test in record["tests"]:
-                self.everyone[Cell(*run[:3], test)].append(record)
-        self.kept: dict[Cell, list[Record]] = {}
+                self.everyone[DesignCell(*run[:3], test)].append(record)
+        self.kept: dict[DesignCell, list[Record]] = {}
         for cell, records in self.everyone.items():
             # One ranking for all test sets, so that they are compared on the same networks.
             first = next(iter(study.conditions[cell.condition].tests))
             ranked = sorted(records, key=lambda record: record["tests"][first]["divergence"])
             self.kept[cell] = ranked[: math.ceil(Fraction(str(study.keep_best)) * len(ranked))]
 
-    def sample(self, cell: Cell, measure: str) -> np.ndarray:
+    def sample(self, cell: DesignCell, measure: str) -> np.ndarray:
         """The measure for each kept run; nothing if the cell has not been run, or has no such measure."""
         tests = [record["tests"][cell.test_set] for record in self.kept.get(cell, [])]
         return np.array([test[measure] for test in tests if measure in test])
 
-    def positions(self, cell: Cell, measure: str) -> dict[int, list[float]]:
+    def positions(self, cell: DesignCell, measure: str) -> dict[int, list[float]]:
         """For each position in the sentence, the measure for each kept run."""
         samples = defaultdict(list)
         for record in self.kept.get(cell, []):
@@ -61,7 +61,7 @@ class Results:
                 samples[row["position"]].append(row[measure])
         return samples
 
-    def curves(self, cell: Cell) -> list[list[Record]]:
+    def curves(self, cell: DesignCell) -> list[list[Record]]:
         """For each kept run, its points."""
         return [
             [point for point in record["curve"] if point["test_set"] == cell.test_set] for record in self.kept[cell]

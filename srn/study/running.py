@@ -10,13 +10,13 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from scfgkit import ScfgError, Scores
-from scfgkit.errors import choices_hint
-from srn import registry
-from srn.protocol import Learner
-from srn.storage import model_bytes
+from scfgkit.plumbing.errors import choices_hint
+from srn.models import registry
+from srn.models.protocol import Learner
+from srn.models.storage import model_bytes
 from srn.study.columns import MEASURES
 from srn.study.materials import Materials
-from srn.study.plan import Condition, Run, derived_seed, digest
+from srn.study.plan import Run, StudyCondition, derived_seed, digest
 from srn.study.sections import located
 
 Record = dict[str, Any]
@@ -31,7 +31,7 @@ class Job:
     """
 
     run: Run
-    condition: Condition
+    condition: StudyCondition
     grammars: bytes
     device: str | None
     version: str
@@ -69,7 +69,7 @@ def versions() -> dict[str, str]:
 
 
 def make_learner(
-    condition: Condition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None
+    condition: StudyCondition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None
 ) -> Learner:
     plan = condition.learners[name]
     with located(f"in learners.{name}"):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from scfgkit.errors import ScfgError, choices_hint, listing, whole_number
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
 
 REQUIRED: Any = object()
 

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 
-from scfgkit.errors import ScfgError
+from scfgkit.plumbing.errors import ScfgError
 from srn.study.running import Job, Outcome, perform
 
 _CONNECT_SECONDS = 10

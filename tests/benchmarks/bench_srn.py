@@ -8,7 +8,7 @@ import torch
 
 import scfgkit
 import srn
-from srn.protocol import encode
+from scfgkit.corpora.vocabulary import Vocabulary
 from tests.srn.plain import TorchSRN, train_in_numpy
 
 ROUNDS = 9
@@ -24,7 +24,7 @@ def main():
     torch.set_num_threads(1)
     grammar = scfgkit.load("rohde-plaut/e")
     sentences = grammar.sample(10_000, seed=0)
-    tokens = encode(sentences, grammar.vocabulary).tokens
+    tokens = Vocabulary(grammar.vocabulary).encode(sentences).tokens
     net = srn.SRN(grammar.vocabulary).fit(sentences)
     twin = TorchSRN(net, np.float32)
     contenders = {

@@ -12,7 +12,7 @@ from tests.reference import slow_scfg
 from tests.reference.random_scfgs import unless_too_slow
 from tests.reference.random_stories import CONSTRAINTS, relays, stories
 from tests.reference.story import as_rules, tell
-from tests.support import close, probability
+from tests.support import close, engine_of, probability
 
 START = ("S", ())
 LONGEST = 4
@@ -97,6 +97,6 @@ def test_an_even_draw_counts_the_derivations_of_the_source(story):
     runs = [(symbol, items, 1.0) for symbol, options in told.items() for _, items in options]
     with unless_too_slow():
         counts = slow_scfg.sentence_probabilities(runs, START, 100)
-    even = load(story)._engine.uniform
+    even = engine_of(load(story)).uniform
     found = np.exp(even.log_probabilities([(*words, "</s>") for words in counts]))
     assert found == close(np.array(list(counts.values())) / sum(counts.values()))

@@ -5,7 +5,7 @@ import pytest
 
 import scfgkit
 from tests.benchmarks.workloads import write_lexicon
-from tests.support import close
+from tests.support import close, engine_of
 
 ROWS = 300
 NOUNS = "table N\n| word | plural | kind | article | proper | freq |\n" + "".join(
@@ -25,7 +25,7 @@ NOUNS = "table N\n| word | plural | kind | article | proper | freq |\n" + "".joi
     ],
 )
 def test_size_is_linear_in_the_rows(rules):
-    assert len(scfgkit.loads(NOUNS + rules)._engine.scfg.probability) < 6 * ROWS
+    assert len(engine_of(scfgkit.loads(NOUNS + rules)).scfg.probability) < 6 * ROWS
 
 
 def test_a_grammar_that_cannot_be_kept_small_names_the_draw():
@@ -35,7 +35,7 @@ def test_a_grammar_that_cannot_be_kept_small_names_the_draw():
 
 def test_everything_works_on_the_large_lexicon(tmp_path):
     grammar = scfgkit.load(write_lexicon(tmp_path, 1))
-    assert len(grammar._engine.scfg.probability) < 50_000
+    assert len(engine_of(grammar).scfg.probability) < 50_000
     nouns = grammar.predict("the")
     assert nouns["n1"] / nouns["n2000"] == close(2000)
     tree = next(grammar.given(count={"RC": 2}, match="... <Noun>").sample_trees(1))
@@ -52,5 +52,5 @@ def test_a_row_listed_twice_is_still_that_row():
     assert grammar.predict("a a") == close({"a": 0.5, "x": 0.25, "y": 0.25})
     finite = scfgkit.loads(table + 'A(n) -> "a" | {m} for m in [n, n]')
     assert dict(finite.enumerate(5)) == close({("a",): 0.5, ("x",): 0.25, ("y",): 0.25})
-    even = finite._engine.uniform.log_probabilities([(word, "</s>") for word in "axy"])
+    even = engine_of(finite).uniform.log_probabilities([(word, "</s>") for word in "axy"])
     assert np.exp(even) == close(np.full(3, 1 / 3))

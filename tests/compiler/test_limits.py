@@ -1,7 +1,7 @@
 import pytest
 
 import scfgkit
-from scfgkit import limits
+from scfgkit.plumbing import limits
 from tests.support import error_of
 
 DOUBLING = "define f0(x) = x + x\n" + "".join(f"define f{i + 1}(x) = f{i}(f{i}(x))\n" for i in range(8))

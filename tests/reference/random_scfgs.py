@@ -7,8 +7,10 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 import scfgkit
+from tests.reference import slow_scfg
 from tests.reference.slow_scfg import TooSlow
 
+LONGEST = 4
 WORDS = ["a", "b", "c"]
 
 
@@ -51,3 +53,8 @@ def unless_too_slow():
         yield
     except TooSlow:
         reject()
+
+
+def short_sentences(grammar):
+    with unless_too_slow():
+        return slow_scfg.sentence_probabilities(slow_scfg.rules_of(grammar), 0, LONGEST)

@@ -6,6 +6,8 @@ Rules are (head, right side, probability). A word is a str; a nonterminal is any
 from collections import defaultdict
 from itertools import product
 
+from tests.support import engine_of
+
 
 class TooSlow(Exception):
     """The iteration has not settled, or has too much to hold; a test should try another grammar."""
@@ -110,6 +112,6 @@ def mean_length(rules, start):
 
 def rules_of(grammar):
     """The compiled rules of a Grammar. Its start symbol is 0."""
-    scfg = grammar._engine.scfg
+    scfg = engine_of(grammar).scfg
     sides = [tuple(s if s >= 0 else scfg.vocabulary[scfg.leaf_word[~s]] for s in side) for side in scfg.right_sides()]
     return list(zip(scfg.heads.tolist(), sides, scfg.probability.tolist(), strict=True))

@@ -5,7 +5,7 @@ import pytest
 
 import scfgkit
 import srn
-from srn import registry
+from srn.models import registry
 from tests.srn.conftest import BUILT_IN, TORCH_LEARNERS
 
 GRAMMAR = 'end "."\nS -> "a" "x" "é" | "b" "x" "$\\"" | "c"'

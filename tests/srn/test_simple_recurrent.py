@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import srn
-from scfgkit.errors import ScfgError
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import ScfgError
 from srn.learners.simple_recurrent import wipe_times
-from srn.protocol import encode
 from tests.srn.plain import TorchSRN, layer_weights, train_in_numpy
 
 WORDS = (*"abcdefghijklmnopqrstuvwxy", ".")
@@ -53,7 +53,7 @@ def test_gradients_match_autograd(output):
 @given(networks(), st.sampled_from([None, (1, 1), (2, 3)]))
 def test_updates_match_pytorch(case, memory):
     net, sentences = case
-    twin, tokens = TorchSRN(net), encode(sentences, net.vocabulary).tokens
+    twin, tokens = TorchSRN(net), Vocabulary(net.vocabulary).encode(sentences).tokens
     for epoch in range(2):
         twin.train(tokens, wipe_times(len(tokens), memory, np.random.default_rng([net.seed, 1, epoch * len(tokens)])))
     net.fit(sentences, epochs=2, memory=memory)
@@ -66,7 +66,7 @@ def test_updates_match_pytorch(case, memory):
 @given(networks())
 def test_predictions_and_hidden_states_match_pytorch(case):
     net, sentences = case
-    twin, tokens = TorchSRN(net.fit(sentences)), encode(sentences, net.vocabulary).tokens
+    twin, tokens = TorchSRN(net.fit(sentences)), Vocabulary(net.vocabulary).encode(sentences).tokens
     outputs, states = [], []
     for word in np.roll(tokens, 1):
         outputs.append(twin.forward(word).detach())
@@ -77,7 +77,7 @@ def test_predictions_and_hidden_states_match_pytorch(case):
 
 def test_a_long_run_matches_both_plain_networks():
     net = srn.SRN(WORDS, seed=3)
-    tokens = encode(SENTENCES * 60, WORDS).tokens
+    tokens = Vocabulary(WORDS).encode(SENTENCES * 60).tokens
     twin, plain, before = TorchSRN(net), train_in_numpy(net, tokens), layer_weights(net)
     twin.train(tokens)
     for name, weights in layer_weights(net.fit(SENTENCES * 60)).items():

@@ -15,7 +15,7 @@ import srn
 from srn.study.conduct import conduct
 from srn.study.folder import Folder
 from srn.study.materials import Materials, load_grammar
-from srn.study.plan import Cell, Run
+from srn.study.plan import DesignCell, Run
 from srn.study.reading import bundled_studies, read_study
 from srn.study.results import Results
 from srn.study.statistics import two_way_anova
@@ -150,10 +150,10 @@ def test_the_report_averages_the_best_runs(done):
     results, out = done
     flat = [row for row in rows(out / "results.csv") if (row["regimen"], row["test_set"]) == ("flat", "deep")]
     best = sorted(float(row["divergence"]) for row in flat)[:2]
-    assert (len(flat), results.sample(Cell(CONDITION, "flat", "srn", "deep"), "divergence").tolist()) == (3, best)
+    assert (len(flat), results.sample(DesignCell(CONDITION, "flat", "srn", "deep"), "divergence").tolist()) == (3, best)
     report = (out / "report.md").read_text(encoding="utf-8")
     assert f"| 0.123 | {np.mean(best):.4g} ± {stats.sem(best):.2g} |" in report
-    other = results.sample(Cell(CONDITION, "_$x^$", "srn", "deep"), "divergence")
+    other = results.sample(DesignCell(CONDITION, "_$x^$", "srn", "deep"), "divergence")
     assert f"F(1, 2) = {stats.f_oneway(best, other).statistic:.4g}" in report
 
 

@@ -1,0 +1,31 @@
+"""What compiling is given besides a source, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scfgkit.language.values import Value
+from scfgkit.plain.scfg import Scfg
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import Diagnostic, Place
+
+
+@dataclass(frozen=True)
+class Settings:
+    params: Mapping[str, object] = field(default_factory=dict)
+    relax: tuple[str, ...] = ()
+    start: str | None = None
+    finite: bool = False
+    max_rules: int = limits.RULES
+
+
+class Compiled(NamedTuple):
+    scfg: Scfg
+    warnings: tuple[Diagnostic, ...]
+    params: dict[str, Value]
+    constraints: tuple[str, ...]  # those still in force
+    places: dict[str, Place]  # of every nonterminal of the source
+
+
+def in_order(warnings: list[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(sorted(set(warnings), key=lambda each: (each.place, each.message)))

@@ -1,0 +1,1 @@
+"""Conditions on sentences, each of which gives another plain SCFG."""

@@ -1,0 +1,1 @@
+"""What the commands of `scfg` and `srn` share: options, output and clean exits."""

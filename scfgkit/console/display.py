@@ -1,0 +1,82 @@
+"""Tables for people and for programs."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import IO, Any
+
+from scfgkit.plumbing.files import extension
+from scfgkit.plumbing.text import printable, spreadsheet_cell
+
+_BAR_WIDTH = 32
+
+
+def bar_table(file: IO[str], heading: tuple[str, str], values: Mapping[str, float], most: int | None = None) -> None:
+    """A line for each name, with its value and a bar."""
+    from rich.cells import cell_len
+
+    shown = {printable(name): value for name, value in list(values.items())[:most]}
+    width = max(map(cell_len, [heading[0], *shown]))
+    peak = max((value for value in shown.values() if value < float("inf")), default=1.0) or 1.0
+    file.write(f"{heading[0]:{width}}  {heading[1]}\n")
+    for name, value in shown.items():
+        full, eighths = divmod(round(8 * _BAR_WIDTH * min(value / peak, 1)), 8)
+        bar = "█" * full + " ▏▎▍▌▋▊▉"[eighths]
+        file.write(f"{name}{' ' * (width - cell_len(name))}  {value:<11.6g}  {bar}".rstrip() + "\n")
+    if len(values) > len(shown):
+        file.write(f"… and {len(values) - len(shown):,} more, {sum(list(values.values())[most:]):.6g} in all\n")
+
+
+class Delimited:
+    """TSV for programs, with text as it is; or, for a file named .csv, CSV that is safe in a spreadsheet."""
+
+    def __init__(self, path: str | None, form: str | None = None) -> None:
+        self._for_spreadsheet = (form or extension(path)) == "csv"
+        self.delimiter = "," if self._for_spreadsheet else "\t"
+        self.cell = lru_cache(maxsize=1 << 16)(self._cell)
+
+    def header(self, names: Iterable[str]) -> str:
+        # The mark tells Excel that the file is UTF-8.
+        return "\ufeff" * self._for_spreadsheet + self.row(names)
+
+    def row(self, cells: Iterable[object]) -> str:
+        """Anything but text is written as `str` gives it, so a negative number stays a number."""
+        return self.delimiter.join(self.cell(cell) if isinstance(cell, str) else str(cell) for cell in cells) + "\n"
+
+    def _cell(self, text: str) -> str:
+        line = io.StringIO()
+        csv.writer(line, delimiter=self.delimiter).writerow([spreadsheet_cell(text) if self._for_spreadsheet else text])
+        return line.getvalue().removesuffix("\r\n")
+
+
+def probability_text(log_probability: float) -> str:
+    """To 12 digits, even where a float would underflow."""
+    from decimal import MIN_EMIN, Context, Decimal
+
+    if log_probability > -700:
+        return f"{math.exp(log_probability):.12g}"
+    return f"{Context(prec=9, Emin=MIN_EMIN).exp(Decimal(log_probability)):g}"
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_json(results: dict[str, Any]) -> str:
+    return json.dumps(_strict(results), ensure_ascii=False, indent=2) + "\n"
+
+
+def as_table(rows: Sequence[Sequence[object]]) -> str:
+    """Rows in aligned columns."""
+    from rich.cells import cell_len
+
+    cells = [[f"{cell:.5g}" if isinstance(cell, float) else printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    return "".join("  ".join(row).rstrip() + "\n" for row in padded)

@@ -1,0 +1,87 @@
+"""Options that several commands have."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import click
+
+from scfgkit.corpora.sentences import Words, read_sentences, sentences_by_line
+from scfgkit.plumbing.files import extension
+from scfgkit.plumbing.ledger import will_read, will_write
+from scfgkit.plumbing.progress import note
+
+Command = Callable[..., Any]
+
+
+def assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The click callback for options of the form NAME=VALUE."""
+    pairs = [text.partition("=") for text in texts]
+    for name, sign, value in pairs:
+        if not sign or not name.strip():
+            raise click.BadParameter(f"expected {option.metavar}, not {name + sign!r}")
+        if re.search("[\ud800-\udfff]", name + value):
+            raise click.BadParameter(f"{name + sign + value!a} is not UTF-8 text")
+    return [(name.strip(), value) for name, _, value in pairs]
+
+
+def given_encoding() -> str:
+    """The running command's --encoding, for the other files that it reads."""
+    return str(click.get_current_context().params["encoding"])
+
+
+class _File(click.ParamType):
+    """A path that is entered in the ledger as the command line is read, so before any work."""
+
+    name = "file"
+
+    def __init__(self, enter: Callable[[str], None]) -> None:
+        self._enter = enter
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        self._enter(value)
+        return str(value)
+
+
+INPUT, OUTPUT = _File(will_read), _File(will_write)
+
+
+def format_option(*forms: str, name: str = "form", help: str = "", **by_extension: str) -> Command:
+    """--format. Left out, it is what the extension of -o says, or else the first form.
+
+    A form is its own extension; `by_extension` adds others, as in `tex="forest"`.
+    """
+    extensions = {form: form for form in forms} | by_extension
+
+    def choose(context: click.Context, option: click.Parameter, given: str | None) -> str:
+        return given or extensions.get(extension(context.params.get("output")), forms[0])
+
+    text = f"{help} [by the extension of -o, or {forms[0]}]".strip()
+    return click.option("--format", name, type=click.Choice(forms), callback=choose, help=text)
+
+
+# Eager, so that --format can see it.
+output_option = click.option(
+    "-o", "--output", type=OUTPUT, metavar="FILE", is_eager=True, help="Write to this file, not to standard output."
+)
+plot_option = click.option("--plot", type=OUTPUT, metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many cores to use [all].")
+seed_option = click.option("--seed", type=click.IntRange(0), metavar="S", default=0, help="The random seed [0].")
+exclude_option = click.option(
+    "--exclude", type=INPUT, metavar="FILE", multiple=True, help="Leave out this file's sentences."
+)
+
+
+def numbered_corpus(file: str) -> Iterator[Words]:
+    """The sentences of a file, for a command that numbers them. It says so if the numbers are not the lines'."""
+    is_shifted = False
+    for number, (line, words) in enumerate(sentences_by_line(file, given_encoding()), 1):
+        if line and line != number and not is_shifted:
+            is_shifted = True
+            note(f"warning: sentence_id does not count blank lines, so sentence {number:,} is on line {line:,}")
+        yield words
+
+
+def excluded(files: tuple[str, ...]) -> Iterable[Words]:
+    encoding = given_encoding()
+    return (sentence for file in files for sentence in read_sentences(file, encoding)) if files else ()

@@ -1,0 +1,1 @@
+"""Words and sentences: the vocabulary, and files of sentences and of predictions."""

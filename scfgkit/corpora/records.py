@@ -1,0 +1,127 @@
+"""Files of records with named fields: CSV and TSV, as programs and spreadsheets save them, and JSON lines."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from scfgkit.corpora.lines import file_name, read_lines
+from scfgkit.plumbing.errors import ScfgError, did_you_mean
+from scfgkit.plumbing.files import FilePath, extension
+from scfgkit.plumbing.text import from_spreadsheet, normalise
+
+_DECLARED_DELIMITER = re.compile(r"sep=([^\"\s]|\t)\s*")
+_LINES_BEFORE_HEADER = 100
+_CELL_CHARACTERS = 2**31 - 1
+
+
+class Record(NamedTuple):
+    where: str  # the file and the line, for messages
+    fields: dict[str, Any]  # from a table, all text
+
+    def get(self, column: str) -> Any:
+        """The field of that name, or else of that name in another case, or else None."""
+        if column in self.fields:
+            return self.fields[column]
+        return next((value for name, value in self.fields.items() if name.casefold() == column.casefold()), None)
+
+    def text(self, column: str) -> str:
+        value = self.get(column)
+        if value is None:
+            hint = did_you_mean(column, self.fields).replace("did you mean", "; is it", 1)
+            raise ScfgError(f"{self.where}: there is no `{column}` here{hint}")
+        if not isinstance(value, str):
+            raise ScfgError(f"{self.where}: `{column}` must be text, not {json.dumps(value):.40}")
+        return value
+
+
+class TextFile:
+    """A file that may hold records. Its start says how, since a pipe has no name. It can be read once, in one way."""
+
+    def __init__(self, path: FilePath, encoding: str = "utf-8") -> None:
+        self.name = file_name(path)
+        self._extension = extension(path)
+        rest = read_lines(path, encoding)
+        start, declared = [], None
+        for line in islice(rest, _LINES_BEFORE_HEADER):
+            start.append(line)
+            if match := _DECLARED_DELIMITER.fullmatch(line):
+                declared = match[1]
+            elif line.strip(" \t\n,;"):
+                break
+        self.lines: Iterator[str] = chain(start, rest)
+        self._skipped = max(0, len(start) - 1)
+        header = start[-1] if start else ""
+        self.is_json = header.lstrip().startswith("{")
+        self._delimiter = declared or self._likely_delimiter(header)
+        self.columns = self._columns(header)
+
+    def _likely_delimiter(self, header: str) -> str:
+        if self._extension == "tsv" or "\t" in header.strip():
+            return "\t"
+        return max(",;", key=re.sub('"[^"]*"', "", header).count)
+
+    def _columns(self, header: str) -> list[str]:
+        try:
+            if self.is_json:
+                return list(json.loads(header, strict=False))
+            return [self._cell(name) for name in next(csv.reader([header], delimiter=self._delimiter), [])]
+        except (ValueError, RecursionError, csv.Error):
+            return []
+
+    def _cell(self, text: str) -> str:
+        return normalise((text if self._delimiter == "\t" else from_spreadsheet(text)).strip())
+
+    def has_column(self, name: str) -> bool:
+        """Whether the first line is a header with this name in it, in any case, and not a sentence with this word."""
+        is_header = self.is_json or self._extension in ("csv", "tsv") or len(self.columns) > 1
+        if self._delimiter != "\t" and self._extension != "csv" and not self.is_json:
+            is_header &= not any(" " in column for column in self.columns)
+        return is_header and name.casefold() in map(str.casefold, self.columns)
+
+    def records(self) -> Iterator[Record]:
+        return self._objects() if self.is_json else self._rows()
+
+    def _objects(self) -> Iterator[Record]:
+        for number, line in enumerate(self.lines, 1):
+            if line.strip():
+                where = f"{self.name}:{number}"
+                try:
+                    fields = json.loads(line.strip(), strict=False)
+                except (ValueError, RecursionError) as error:
+                    cause = getattr(error, "msg", error)
+                    raise ScfgError(f"{where}: expected one JSON object a line: {cause}") from None
+                if not isinstance(fields, dict):
+                    raise ScfgError(f"{where}: expected one JSON object a line")
+                yield Record(where, fields)
+
+    def _rows(self) -> Iterator[Record]:
+        named = [(position, name) for position, name in enumerate(self.columns) if name]
+        unnamed = {position for position, name in enumerate(self.columns) if not name}
+        line = self._skipped + 1
+        if len(names := {name for _, name in named}) < len(named):
+            twice = next(name for name in self.columns if name in names and self.columns.count(name) > 1)
+            raise ScfgError(f"{self.name}:{line}: two columns are named `{twice}`")
+        csv.field_size_limit(_CELL_CHARACTERS)
+        reader = csv.reader(islice(self.lines, line, None), delimiter=self._delimiter, strict=True)
+        first = line
+        try:
+            for row in reader:
+                where, line = f"{self.name}:{line + 1}", first + reader.line_num
+                cells = list(map(self._cell, row))
+                # pandas and R leave the column of row numbers unnamed.
+                if any(cells[len(self.columns) :]) or any(cells[at] for at in unnamed if 0 < at < len(cells)):
+                    raise ScfgError(
+                        f"{where}: this row has a cell that no column is named for; "
+                        f"put a cell that holds `{self._delimiter}` in double quotes"
+                    )
+                if any(cells):
+                    cells += [""] * (len(self.columns) - len(cells))
+                    yield Record(where, {name: cells[position] for position, name in named})
+        except csv.Error:
+            raise ScfgError(
+                f"{self.name}:{line + 1}: a quote in this row is not closed at the end of its cell; write a cell "
+                'that starts with " inside double quotes, with its own quotes doubled'
+            ) from None

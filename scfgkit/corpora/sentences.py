@@ -1,0 +1,36 @@
+"""Sentences as people give them: strings, sequences of words, and files with one a line."""
+
+from collections.abc import Iterator, Sequence
+
+from scfgkit.corpora.records import TextFile
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.text import normalise
+
+Words = tuple[str, ...]
+Sentence = str | Sequence[str]
+
+
+def split(sentence: Sentence) -> Words:
+    """The words of a string or a sequence, in NFC."""
+    try:
+        return tuple(normalise(sentence if isinstance(sentence, str) else " ".join(sentence)).split())
+    except TypeError:
+        raise ScfgError(f"a sentence is a string or a sequence of words, not {sentence!r:.60}") from None
+
+
+def read_sentences(path: FilePath, encoding: str = "utf-8") -> Iterator[Words]:
+    """The sentences of a file, or of standard input for "-", read as they are needed. Blank lines are skipped.
+
+    The file has a sentence a line, or is CSV, TSV or JSON lines with a `sentence` column.
+    """
+    return (words for _, words in sentences_by_line(path, encoding))
+
+
+def sentences_by_line(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, Words]]:
+    """Each sentence with the number of its line or, in a table, with 0."""
+    file = TextFile(path, encoding)
+    if file.has_column("sentence"):
+        yield from ((0, words) for record in file.records() if (words := split(record.text("sentence"))))
+    else:
+        yield from ((number, words) for number, line in enumerate(file.lines, 1) if (words := split(line)))

@@ -1,0 +1,136 @@
+"""The words of a language or a learner, their numbers, and corpora written in those numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from scfgkit.corpora.sentences import Sentence, Words, split
+from scfgkit.plumbing.errors import ScfgError, SentenceError, did_you_mean, listing
+from scfgkit.plumbing.text import normalise
+
+UNKNOWN = -1
+
+_WORDS_TO_RESPELL = 40
+
+
+class Corpus(NamedTuple):
+    """Sentences as the numbers of their words. `offsets` says where each starts, and then the total."""
+
+    tokens: np.ndarray
+    offsets: np.ndarray
+
+    def sentences(self) -> list[list[int]]:
+        tokens, offsets = self.tokens.tolist(), self.offsets.tolist()
+        return [tokens[start:stop] for start, stop in pairwise(offsets)]
+
+    def locate(self, token: int) -> tuple[int, int]:
+        """The sentence that holds a token, and its position there, both from 0."""
+        sentence = int(self.offsets.searchsorted(token, side="right")) - 1
+        return sentence, int(token - self.offsets[sentence])
+
+
+class Vocabulary:
+    """Distinct words in NFC, numbered from 0. The last is the end marker, and a sentence that has it is *closed*."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = tuple(normalise(str(word)) for word in words)
+        self.numbers = {word: number for number, word in enumerate(self.words)}
+        if len(self.numbers) < len(self.words):
+            repeated = [word for word, count in Counter(self.words).items() if count > 1]
+            raise ScfgError(f"the vocabulary repeats {listing(repeated)}")
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.numbers
+
+    @property
+    def end(self) -> str:
+        return self.words[-1]
+
+    def number(self, word: str) -> int:
+        return self.numbers.get(word, UNKNOWN)
+
+    def closed(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
+        """Each sentence with its end marker. After a marker within one, a new sentence starts."""
+        if isinstance(sentences, str):
+            raise ScfgError("expected a list of sentences, not one string; write [sentence]")
+        if not isinstance(sentences, Iterable):
+            raise ScfgError(f"expected a list of sentences, not {sentences!r:.60}")
+        end = self.end
+        for sentence in sentences:
+            words = split(sentence)
+            if not words or words[-1] != end:
+                words += (end,)
+            start = 0
+            while start < len(words):
+                stop = words.index(end, start) + 1
+                yield words[start:stop]
+                start = stop
+
+    def listed(self, sentences: Iterable[Sentence]) -> Sequence[Sentence]:
+        """The sentences in a form that can be read again, as a message about one of them must."""
+        return sentences if isinstance(sentences, list) else list(self.closed(sentences))
+
+    def sentence_at(self, sentences: Iterable[Sentence], number: int) -> Words:
+        return next(islice(self.closed(sentences), number, None))
+
+    def encode(self, sentences: Iterable[Sentence]) -> Corpus:
+        """The sentences, closed, with UNKNOWN for a word that is not here."""
+        return self._encode_if_known(sentences) or self.encode_verbatim(list(self.closed(sentences)))
+
+    def encode_verbatim(self, sequences: Sequence[Words]) -> Corpus:
+        """Words that are split already. Nothing is closed or cut, so these may be prefixes."""
+        tokens = np.fromiter(map(self.numbers.get, chain.from_iterable(sequences), repeat(UNKNOWN)), np.int32)
+        return Corpus(tokens, np.cumsum([0, *map(len, sequences)]))
+
+    def encode_for_learner(self, sentences: Iterable[Sentence], before: int = 0) -> Corpus:
+        """As `encode`, but an unknown word is an error. `before` is the number of earlier sentences, for that."""
+        sentences = self.listed(sentences)
+        corpus = self.encode(sentences)
+        for token in np.flatnonzero(corpus.tokens == UNKNOWN)[:1].tolist():
+            number, position = corpus.locate(token)
+            words = self.sentence_at(sentences, number)
+            hint = self.hint(words, position)
+            raise SentenceError(
+                f"sentence {before + number + 1:,}, word {position + 1}: `{words[position]}` is not in the learner's "
+                "vocabulary" + (hint and f"; {hint}")
+            )
+        return corpus
+
+    def _encode_if_known(self, sentences: object) -> Corpus | None:
+        """For a list of sequences of known words, closed or not. Splitting them would take as long as parsing."""
+        if not isinstance(sentences, list) or not set(map(type, sentences)) <= {tuple, list}:
+            return None
+        stops, end = np.cumsum([0, *map(len, sentences)]), len(self) - 1
+        try:
+            tokens = np.fromiter(map(self.numbers.__getitem__, chain.from_iterable(sentences)), np.int32, stops[-1])
+        except (KeyError, TypeError):
+            return None
+        is_open = (np.diff(stops) == 0) | (np.append(-1, tokens)[stops[1:]] != end)
+        tokens = np.insert(tokens, stops[1:][is_open], end)
+        return Corpus(tokens, np.append(0, np.flatnonzero(tokens == end) + 1))
+
+    def hint(self, words: Words, position: int) -> str:
+        """A question that offers a mend for the unknown word at this position, or nothing."""
+        return self._respelling(words) or did_you_mean(words[position], self.words)
+
+    def _respelling(self, words: Words) -> str:
+        """Offers `boy walks .` for `Boy walks.`, or nothing if case and spacing are not the trouble."""
+        known = {word.casefold(): word for word in self.words} | {word: word for word in self.words}
+        mended = []
+        for word in words[:_WORDS_TO_RESPELL]:
+            is_whole = word in known or word.casefold() in known
+            for piece in [word] if is_whole else re.findall(r"\w+(?:['-]\w+)*|\S", word):
+                if found := known.get(piece) or known.get(piece.casefold()):
+                    mended.append(found)
+                elif piece[0].isalnum():
+                    return ""
+        if mended[-1:] == [words[-1]] == [self.end]:  # closing the sentence added this one
+            mended.pop()
+        return f"did you mean `{' '.join(mended)}`?" if mended and len(words) <= _WORDS_TO_RESPELL else ""

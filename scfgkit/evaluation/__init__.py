@@ -1,1 +1,0 @@
-"""What is built on a Grammar: scores, blame, minimal pairs and tuning."""

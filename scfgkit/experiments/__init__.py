@@ -1,0 +1,1 @@
+"""What compiles a source again and again: minimal pairs and tuning."""

@@ -1,0 +1,1 @@
+"""`Grammar`, how one is loaded, and the `Build` behind it."""

@@ -1,0 +1,192 @@
+"""`Grammar`: the front of the library."""
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scfgkit.conditions.condition import Counts, Range, read_conditions
+from scfgkit.corpora.predictions import Predictions
+from scfgkit.corpora.sentences import Sentence
+from scfgkit.engine.reading import prediction_batches, predictions, surprisal_batches
+from scfgkit.grammar.build import Build
+from scfgkit.grammar.causes import explain_failure
+from scfgkit.grammar.state import State
+from scfgkit.language.values import Items, Table, Value, plain
+from scfgkit.plain.scfg import Array
+from scfgkit.plain.trees import Tree, word_categories
+from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
+from scfgkit.statistics.summary import Statistics, describe
+
+
+class Surprisals(NamedTuple):
+    """One sentence with its end marker, and two figures in bits for each of its words."""
+
+    words: tuple[str, ...]
+    surprisal: Array
+    entropy: Array
+
+
+class Parse(NamedTuple):
+    """The best tree of a sentence. The log probabilities are natural, and the sentence's sums over all its trees."""
+
+    tree: Tree
+    log_probability: float
+    tree_log_probability: float
+
+
+class Grammar:
+    """A compiled grammar. It never changes, and it pickles. `load` and `loads` make one.
+
+    A sentence is a string of words between spaces, or a sequence of words; its end marker is optional.
+    """
+
+    def __init__(self, build: Build) -> None:
+        self._build, self._engine = build, build.engine
+
+    def __repr__(self) -> str:
+        given = "".join(f", given {condition}" for condition in self._build.conditions)
+        return f"<Grammar {self._build.source.file}: {len(self.vocabulary):,} words{given}>"
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The words in code-point order, and then the end marker."""
+        return self._engine.scfg.vocabulary
+
+    @property
+    def categories(self) -> dict[str, str]:
+        """For each word: its table, else the nonterminal that has it as a whole rule, else the word itself."""
+        return word_categories(self._build.compiled.scfg)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {name: _to_python(value) for name, value in self._build.compiled.params.items()}
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        """The names of the constraints that are not relaxed."""
+        return self._build.compiled.constraints
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(map(str, self._build.compiled.warnings))
+
+    @property
+    def mean_length(self) -> float:
+        """Exact; a declared end marker counts. It may be `math.inf`."""
+        return self._engine.branching.mean_length
+
+    def statistics(self) -> Statistics:
+        return describe(self._engine, self._build.compiled.places)
+
+    def given(self, length: Range | None = None, match: str | None = None, count: Counts | None = None) -> "Grammar":
+        """The grammar of the sentences that meet the conditions, with the same vocabulary.
+
+        A range is a number, a pair with None for an open end, or text such as "..16". `count` maps names to ranges.
+        """
+        conditions = read_conditions(length, match, count)
+        return Grammar(self._build.under(conditions)) if conditions else self
+
+    def sample(
+        self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
+    ) -> list[tuple[str, ...]]:
+        """`n` sentences, each with the end marker if one is declared. A larger `n` only adds to them.
+
+        `unique` draws without replacement; `uniform` makes every derivation equally likely; and no sentence in
+        `exclude` is drawn.
+        """
+        return list(self.stream(n, seed, unique=unique, uniform=uniform, exclude=exclude))
+
+    def stream(
+        self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
+    ) -> Iterator[tuple[str, ...]]:
+        """The sentences of `sample`, one at a time."""
+        engine, n = self._engine.uniform if uniform else self._engine, whole_number("n", n)
+        if not unique and isinstance(exclude, tuple | list) and not exclude:
+            return engine.sampler.sentences(n, seed)
+        from scfgkit.items.distinct import distinct_sentences, exactly
+
+        return exactly(engine, distinct_sentences(engine, seed, unique, exclude), n, unique)
+
+    def sample_trees(
+        self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
+    ) -> Iterator[Tree]:
+        """The derivations behind the sentences of `sample`."""
+        from scfgkit.items.distinct import distinct_trees, exactly
+
+        engine = self._engine.uniform if uniform else self._engine
+        trees = distinct_trees(engine, seed, unique, exclude)
+        return exactly(engine, trees, whole_number("n", n), unique)
+
+    def enumerate(self, n: int | None = None) -> Iterator[tuple[tuple[str, ...], float]]:
+        """Sentences with their probabilities, shortest first: `n` of them at most, or all."""
+        from scfgkit.items.enumeration import enumerated
+
+        sentences = enumerated(self._engine, n, self._build.settings.max_rules)
+        return ((words, math.exp(log_probability)) for words, log_probability in sentences)
+
+    def begin(self) -> State:
+        """The state before the first word."""
+        from scfgkit.parsing.prefixes import Prefix
+
+        root = Prefix.empty(self._engine.predictor)
+        return State(self._engine, root, root, 0.0)
+
+    def predict(self, prefix: Sentence = ()) -> dict[str, float]:
+        """The possible next words, likeliest first. Looking up any other word gives 0."""
+        return self.begin().feed(prefix).predict()
+
+    def predict_corpus(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Predictions:
+        """The distribution before every token, on `jobs` cores (all, by default)."""
+        return predictions(self._engine, sentences, jobs)
+
+    def predict_batches(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Predictions]:
+        """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
+        return prediction_batches(self._engine, sentences, jobs)
+
+    def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Surprisals]:
+        """An impossible or unknown word has the surprisal inf, and the rest of its sentence nan."""
+        for batch, offsets, surprisal, entropy in surprisal_batches(self._engine, sentences, jobs):
+            for words, start, stop in zip(batch, offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
+                yield Surprisals(words, surprisal[start:stop], entropy[start:stop])
+
+    def log_probability(self, sentence: Sentence) -> float:
+        """The natural log; -inf outside the language."""
+        return float(self._engine.log_probabilities(list(self._engine.vocabulary.closed([sentence]))).sum())
+
+    def parse(self, sentence: Sentence) -> Parse:
+        """For a sentence outside the language, SentenceError says which word fails, and on which constraint."""
+        engine = self._engine
+        words, *others = engine.vocabulary.closed([sentence])
+        if others:
+            raise ScfgError(
+                f"there are words after the end marker `{engine.vocabulary.end}`; parse one sentence at a time"
+            )
+        log_probabilities = engine.read([words])[0].log_probabilities
+        if np.isinf(log_probabilities).any():
+            raise explain_failure(self._build, words, int(np.isinf(log_probabilities).argmax()))
+        sides, best = engine.parser.parse([engine.vocabulary.number(word) for word in words[:-1]])
+        return Parse(engine.trees.from_sides(sides), float(log_probabilities.sum()), best)
+
+    def export(self, to: str = "grammar") -> str:
+        """The plain SCFG as text, in the format "grammar", "nltk" or "gr"."""
+        from scfgkit.interchange.export import export_lines
+
+        return "".join(f"{line}\n" for line in export_lines(self._engine.scfg, to))
+
+
+def build_of(grammar: Grammar) -> Build:
+    """The one way behind a Grammar, for the layers above it. It is not public."""
+    check_type("grammar", grammar, Grammar, "a Grammar, as `load` gives")
+    return grammar._build
+
+
+def _to_python(value: Value) -> Any:
+    value = plain(value)
+    if isinstance(value, Items | Table):
+        return [_to_python(item) for item in (value.rows if isinstance(value, Table) else value)]
+    if isinstance(value, Fraction) and abs(value) < 1e300:
+        return float(value)
+    return str(value) if isinstance(value, str) else value

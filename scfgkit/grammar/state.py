@@ -1,0 +1,57 @@
+"""Prediction a word at a time."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scfgkit.corpora.sentences import Sentence, split
+from scfgkit.engine.engine import Engine
+from scfgkit.engine.failure import failure
+from scfgkit.plumbing.errors import SentenceError
+
+if TYPE_CHECKING:
+    from scfgkit.parsing.prefixes import Prefix
+
+
+class _Distribution(dict[str, float]):
+    """Holds the possible words. Any other has probability 0."""
+
+    def __missing__(self, word: str) -> float:
+        return 0.0
+
+
+class State:
+    """The words read so far. It never changes, so a caller can branch from it. `Grammar.begin` gives the first."""
+
+    __slots__ = ("_engine", "_log_probability", "_prefix", "_root")
+
+    def __init__(self, engine: Engine, root: "Prefix", prefix: "Prefix", log_probability: float) -> None:
+        self._engine, self._root, self._prefix, self._log_probability = engine, root, prefix, log_probability
+
+    @property
+    def log_probability(self) -> float:
+        """The natural log of the probability of all the words fed."""
+        return self._log_probability
+
+    def feed(self, words: Sentence) -> "State":
+        """The state after one or more words. After the end marker a new sentence starts."""
+        engine, prefix, total = self._engine, self._prefix, self._log_probability
+        given = split(words)
+        for position, word in enumerate(given):
+            longer, log_probability = prefix.extended(engine.vocabulary.number(word))
+            if longer is None:
+                raise self._failure(prefix, given[position:])
+            prefix, total = self._root if word == engine.vocabulary.end else longer, total + log_probability
+        return State(engine, self._root, prefix, total)
+
+    def predict(self) -> dict[str, float]:
+        """The possible next words, likeliest first. Looking up any other word gives 0."""
+        row, vocabulary = self._prefix.row(), self._engine.scfg.vocabulary
+        possible = np.flatnonzero(row)
+        # Rounded, so that equally likely words keep the vocabulary's order.
+        order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
+        return _Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
+
+    def _failure(self, prefix: "Prefix", rest: tuple[str, ...]) -> SentenceError:
+        before = [self._engine.scfg.vocabulary[word] for word in prefix.words()]
+        return failure(self._engine, (*before, *rest), prefix.depth)

@@ -1,0 +1,1 @@
+"""Other tools' grammars, read and written."""

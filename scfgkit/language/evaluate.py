@@ -1,0 +1,154 @@
+"""Turning resolved expressions into Python closures, and counting the work that they do."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from scfgkit.language import operators
+from scfgkit.language.tree import Expression
+from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of
+from scfgkit.plumbing.errors import GrammarError, Place, error_at
+
+Bindings = Mapping[str, Value]
+Closure = Callable[[Bindings], Any]
+
+_CHARACTERS_PER_STEP = 16
+
+
+class OutOfSteps(Exception):
+    """The limit on the work of expansion is passed. Whoever catches this knows what to blame."""
+
+
+class Evaluator:
+    def __init__(self, steps: int) -> None:
+        self.steps_left = steps
+        self._closures: dict[tuple[Expression, object], Closure] = {}
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OutOfSteps
+
+    def closure(self, node: Expression, convert: Callable[[Value], Any] | None = None) -> Closure:
+        """A function from bindings to the value, passed through `convert`. It raises GrammarError at the node."""
+        if (node, convert) not in self._closures:
+            built = self._applied(convert, node.place, node) if convert else self._build(node)
+            constant = not node.variables and node.kind != "constant"
+            self._closures[node, convert] = _once(built) if constant else built
+        return self._closures[node, convert]
+
+    def fingerprint(self, nodes: Iterable[Expression], bindings: Bindings) -> tuple[Hashable, ...]:
+        """What the expressions come to, as a key. One that fails gives None: it may never be evaluated in earnest."""
+        keys: list[Hashable] = []
+        for node in nodes:
+            self.spend(node.size)
+            try:
+                keys.append(self.key(self.closure(node)(bindings)))
+            except GrammarError:
+                keys.append(None)
+        return tuple(keys)
+
+    def key(self, value: Value) -> Hashable:
+        if type(value) is Items:
+            self.spend(value.size)
+        return key_of(value)
+
+    def _build(self, node: Expression) -> Closure:
+        detail, parts = node.detail, node.parts
+        match node.kind:
+            case "constant":
+                return lambda bindings: detail
+            case "variable":
+                return lambda bindings: bindings[detail]
+            case "and" | "or":
+                return _logic([self.closure(part, as_truth) for part in parts], decisive=node.kind == "or")
+            case "not":
+                operand = self.closure(parts[0], as_truth)
+                return lambda bindings: not operand(bindings)
+            case "if":
+                condition, then, otherwise = self.closure(parts[0], as_truth), *map(self.closure, parts[1:])
+                return lambda bindings: then(bindings) if condition(bindings) else otherwise(bindings)
+            case "compare":
+                return self._comparison(node)
+            case "sign":
+                number, factor = self.closure(parts[0], as_number), -1 if detail == "-" else 1
+                return lambda bindings: factor * number(bindings)
+            case "column":
+                return self._applied(partial(operators.column, name=detail), node.place, *parts)
+            case "index":
+                return self._applied(self._metered(operators.index), node.place, *parts)
+            case "list":
+                return self._applied(lambda *values: Items.of(values), node.place, *parts)
+            case "binary":
+                return self._applied(self._metered(operators.BINARY[detail]), node.place, *parts)
+            case _:
+                return self._applied(self._metered(operators.FUNCTIONS[detail][0], detail == "len"), node.place, *parts)
+
+    def _metered(self, function: Callable[..., Value], skims: bool = False) -> Callable[..., Value]:
+        """Charges for the long lists, tables and texts that a function goes through or makes."""
+
+        def apply(*values: Value) -> Value:
+            result = function(*values)
+            looks_up = function is operators.index and isinstance(values[0], Items | Table)
+            for value in (*values, result):
+                if isinstance(value, str):
+                    self.steps_left -= len(value) // _CHARACTERS_PER_STEP
+                elif type(value) is Items and not (skims or looks_up):
+                    self.spend(value.size)
+                elif type(value) is Table and not (skims or looks_up):
+                    self.spend(len(value.rows))
+            return result
+
+        return apply
+
+    def _applied(self, function: Callable[..., Value], place: Place, *parts: Expression) -> Closure:
+        operands = [self.closure(part) for part in parts]
+        only = operands[0] if len(operands) == 1 else None
+
+        def apply(bindings: Bindings) -> Value:
+            try:
+                return function(only(bindings)) if only else function(*[operand(bindings) for operand in operands])
+            except BadValue as error:
+                raise error_at(place, error.message, error.hint) from None
+
+        return apply
+
+    def _comparison(self, node: Expression) -> Closure:
+        first, *others = map(self.closure, node.parts)
+        links = list(zip([self._metered(operators.COMPARISONS[name]) for name in node.detail], others, strict=True))
+
+        def compare(bindings: Bindings) -> bool:
+            left = first(bindings)
+            for holds, operand in links:
+                right = operand(bindings)
+                try:
+                    if not holds(left, right):
+                        return False
+                except BadValue as error:
+                    raise error_at(node.place, error.message, error.hint) from None
+                left = right
+            return True
+
+        return compare
+
+
+def _logic(operands: list[Closure], decisive: bool) -> Closure:
+    def apply(bindings: Bindings) -> bool:
+        for operand in operands:
+            if operand(bindings) is decisive:
+                return decisive
+        return not decisive
+
+    return apply
+
+
+def _once(closure: Closure) -> Closure:
+    """For an expression without variables. It is not evaluated ahead of time, as that could add an error."""
+    results: list[Value] = []
+
+    def remembered(bindings: Bindings) -> Value:
+        if not results:
+            results.append(closure(bindings))
+        return results[0]
+
+    return remembered

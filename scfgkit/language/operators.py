@@ -1,0 +1,168 @@
+"""What the operators and built-in functions of expressions do."""
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+
+from scfgkit.language.values import (
+    NUMBER_BITS,
+    BadValue,
+    Cell,
+    Items,
+    Number,
+    Row,
+    Table,
+    Value,
+    as_list,
+    as_number,
+    as_whole,
+    describe,
+    equal,
+    plain,
+    simplest,
+    too_many_digits,
+    words_of,
+)
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.text import normalise
+
+
+def _arithmetic(function: Callable[[Number, Number], Number]) -> Callable[[Value, Value], Number]:
+    def apply(left: Value, right: Value) -> Number:
+        try:
+            return simplest(function(as_number(left), as_number(right)))
+        except ZeroDivisionError:
+            raise BadValue("division by zero") from None
+
+    return apply
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    if type(exponent) is int:
+        bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
+        if bits * abs(exponent) > NUMBER_BITS:
+            raise too_many_digits()
+        return Fraction(base) ** exponent
+    if base < 0:
+        raise BadValue("a negative number has no fractional power")
+    try:
+        rounded = float(base) ** float(exponent)
+    except OverflowError:
+        rounded = 0.0
+    if base and rounded < 1e-300:
+        raise BadValue("this fractional power passes the limit of floating point, about 1e-300 to 1e300")
+    return Fraction(rounded)
+
+
+_sum = _arithmetic(operator.add)
+
+
+def _plus(left: Value, right: Value) -> Value:
+    if isinstance(left, Items | Table) or isinstance(right, Items | Table):
+        return Items.of([*as_list(left), *as_list(right)])
+    try:
+        return _sum(left, right)
+    except BadValue as error:
+        texts = isinstance(plain(left), str) and isinstance(plain(right), str)
+        raise BadValue(error.message, error.hint or ("`~` joins two words" if texts else "")) from None
+
+
+def _join(left: Value, right: Value) -> str:
+    words = []
+    for side in (left, right):
+        produced = list(words_of(side))
+        if len(produced) > 1:
+            raise BadValue(f"`~` joins single words, but this is {describe(side)}")
+        words += produced
+    joined = normalise("".join(word for word, _ in words))
+    if len(joined) > limits.WORD_CHARACTERS:
+        raise BadValue(f"this word passes the limit of {limits.WORD_CHARACTERS:,} characters")
+    return Cell.of(joined, next((table for _, table in words if table), ""))
+
+
+def _contains(item: Value, container: Value) -> bool:
+    word = plain(item)
+    if isinstance(word, str) and isinstance(container, str):
+        return word in container.split()
+    return any(equal(item, member) for member in as_list(container))
+
+
+def _ordering(function: Callable[[Number, Number], bool]) -> Callable[[Value, Value], bool]:
+    return lambda left, right: function(as_number(left), as_number(right))
+
+
+def index(indexed: Value, key: Value) -> Value:
+    if isinstance(indexed, Row):
+        name = plain(key)
+        if not isinstance(name, str) and type(name) is not int:
+            raise BadValue(f"expected the name of a column, but this is {describe(key)}")
+        return indexed.cell(str(name))
+    if isinstance(indexed, Table):
+        return indexed.find(key)
+    items, position = as_list(indexed), as_whole(key)
+    if not -len(items) <= position < len(items):
+        raise BadValue(f"there is no item {position} in {describe(indexed)}", "items count from 0")
+    return items[position]
+
+
+def column(row: Value, name: str) -> Value:
+    if not isinstance(row, Row):
+        hint = f"draw a row first: `for x in {row.name}`, then `x.{name}`" if isinstance(row, Table) else ""
+        raise BadValue(f"only a row has columns, but this is {describe(row)}", hint)
+    return row.cell(name)
+
+
+def _range(*bounds: Value) -> Items:
+    whole = [as_whole(bound) for bound in bounds]
+    if whole[2:] == [0]:
+        raise BadValue("the step of a range cannot be 0")
+    return Items.of(range(*whole)[: limits.LIST_ITEMS + 1])
+
+
+def _extreme(function: Callable[[list[Number]], Number]) -> Callable[..., Number]:
+    def apply(*values: Value) -> Number:
+        numbers = [as_number(value) for value in (as_list(values[0]) if len(values) == 1 else values)]
+        if not numbers:
+            raise BadValue(f"an empty list has no {function.__name__}")
+        return function(numbers)
+
+    return apply
+
+
+def _rank(row: Value) -> int:
+    if not isinstance(row, Row):
+        raise BadValue(f"only a row has a rank, but this is {describe(row)}")
+    return row.rank
+
+
+BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "+": _plus,
+    "-": _arithmetic(operator.sub),
+    "*": _arithmetic(operator.mul),
+    "/": _arithmetic(Fraction),
+    "//": _arithmetic(operator.floordiv),
+    "%": _arithmetic(operator.mod),
+    "**": _arithmetic(_power),
+    "~": _join,
+}
+
+COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
+    "==": equal,
+    "!=": lambda left, right: not equal(left, right),
+    "<": _ordering(operator.lt),
+    "<=": _ordering(operator.le),
+    ">": _ordering(operator.gt),
+    ">=": _ordering(operator.ge),
+    "in": _contains,
+    "not in": lambda item, container: not _contains(item, container),
+}
+
+# Each with the fewest and the most arguments that it takes.
+FUNCTIONS: dict[str, tuple[Callable[..., Value], int, int]] = {
+    "range": (_range, 1, 3),
+    "len": (lambda value: len(as_list(value)), 1, 1),
+    "min": (_extreme(min), 1, limits.LIST_ITEMS),
+    "max": (_extreme(max), 1, limits.LIST_ITEMS),
+    "abs": (lambda value: abs(as_number(value)), 1, 1),
+    "rank": (_rank, 1, 1),
+}

@@ -1,0 +1,64 @@
+"""Cutting a file into statements, so that each is parsed, and can fail, by itself."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from scfgkit.plumbing.errors import Place
+
+KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define")
+
+_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|#.*|["'].*""")
+_NAME_END = r"(?![\w/^-]|[^\x00-\x7f\s])"
+_GOES_ON = re.compile(rf"\s*(?:\||(?:for|where|and|or){_NAME_END})")
+_RULE_START = re.compile(r"\s*+(?:[^\s(){}\[\]|,-]|-(?!>))++\s*+(?:\([^()]*+\)\s*+)?->")
+_DECLARATION = re.compile(rf"\s*({'|'.join(KEYWORDS)}){_NAME_END}(?!\s*(?:\(|->))")
+
+
+@dataclass
+class Chunk:
+    """The lines of one statement. `code` is the same text with the comments and the insides of strings blanked."""
+
+    file: str
+    first_line: int
+    keyword: str
+    lines: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    rows: list[Place] = field(default_factory=list)
+
+    def place(self, line: int, column: int, width: int = 1) -> Place:
+        return Place(self.file, self.first_line + line - 1, column, self.lines[line - 1], width)
+
+
+def _blank(match: re.Match[str]) -> str:
+    if match[1]:
+        return f'"{" " * (len(match[1]) - 2)}"'
+    return "" if match[0].startswith("#") else match[0][0]
+
+
+def chunks(text: str, file: str) -> Iterator[Chunk]:
+    chunk = None
+    depth = 0
+    after_bar = False
+    for number, line in enumerate(text.split("\n"), 1):
+        stripped = line.lstrip()
+        if not stripped or stripped.startswith("#"):
+            continue
+        if chunk and chunk.keyword == "table" and stripped.startswith("|"):
+            chunk.rows.append(Place(file, number, len(line) - len(stripped) + 1, line, len(stripped.rstrip())))
+            continue
+        code = _STRING_OR_COMMENT.sub(_blank, line).rstrip()
+        unfinished = (depth > 0 or after_bar) and not _RULE_START.match(code)
+        if not (chunk and not chunk.rows and (unfinished or (_GOES_ON.match(code) and not _RULE_START.match(code)))):
+            if chunk:
+                yield chunk
+            declaration = _DECLARATION.match(code)
+            chunk = Chunk(file, number, declaration[1] if declaration else "")
+            depth = 0
+        skipped = [""] * (number - chunk.first_line - len(chunk.lines))
+        chunk.lines += [*skipped, line]
+        chunk.code += [*skipped, code]
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        after_bar = code.endswith("|")
+    if chunk:
+        yield chunk

@@ -1,0 +1,218 @@
+"""Parsing one statement with Lark, into the nodes of tree.py."""
+
+import re
+import threading
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, lexer, v_args
+
+from scfgkit.language.statements import Chunk
+from scfgkit.language.syntax_errors import explain, strange_character
+from scfgkit.language.tree import (
+    Alternative,
+    Call,
+    Definition,
+    Directive,
+    Draw,
+    Expression,
+    Item,
+    Name,
+    Rule,
+    Statement,
+    TableHeading,
+)
+from scfgkit.language.values import BadValue, Value, read_number, text_of
+from scfgkit.plumbing.errors import GrammarError, Place, error_at
+from scfgkit.plumbing.text import normalise
+
+RESERVED_NONTERMINALS = frozenset({"for", "where", "and", "or"})
+_RESERVED_NAMES = RESERVED_NONTERMINALS | {"in", "not", "if", "else", "true", "false"}
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, Any]):
+    """Called as Lark reduces each rule of grammar.lark, so that deep input causes no recursion."""
+
+    chunk: Chunk
+
+    def _place(self, token: Token) -> Place:
+        return self.chunk.place(token.line or 1, token.column or 1, len(token))
+
+    def _name(self, token: Token, reserved: frozenset[str] = _RESERVED_NAMES) -> Name:
+        place = self._place(token)
+        if not re.sub("[-/^]", "_", token).isidentifier():
+            raise GrammarError(strange_character(place, token))
+        if token in reserved:
+            hint = f'a word needs quotes: "{token}"' if token.type == "NONTERMINAL" else ""
+            raise error_at(place, f"`{token}` is a keyword, and cannot be a name", hint)
+        return Name(str(token), place)
+
+    def _string(self, token: Token) -> Name:
+        for escape in re.finditer(r"\\(.)", token):
+            if escape[1] not in "\"'\\":
+                place = self._place(token)
+                place = place._replace(column=place.column + escape.start(), width=2)
+                raise error_at(place, f"unknown escape `{escape[0]}`", "write `\\\\` for a backslash")
+        return Name(re.sub(r"\\(.)", r"\1", token[1:-1]), self._place(token))
+
+    def rule(self, head: Token, parameters: tuple[Name, ...] | None, *alternatives: Alternative) -> Rule:
+        name = self._name(head, RESERVED_NONTERMINALS)
+        return Rule(tuple(replace(each, head=name, parameters=parameters or ()) for each in alternatives))
+
+    def alternative(self, items: tuple[Item, ...], weight: Any, draws: Any, where: Any) -> Alternative:
+        return Alternative(items, weight, draws or (), where, items[0].place)
+
+    def items(self, *parts: Any) -> tuple[Any, ...]:
+        return parts
+
+    draws = arguments = items
+
+    def weight(self, expression: Expression) -> Expression:
+        return expression
+
+    setting = weight
+
+    def nonterminal_item(self, token: Token, arguments: tuple[Expression, ...] | None) -> Call:
+        name = self._name(token, RESERVED_NONTERMINALS)
+        return Call(name.text, arguments or (), name.place)
+
+    def value_item(self, brace: Token, expression: Expression) -> Expression:
+        return expression
+
+    def draw(self, variable: Token, domain: Expression, by: Expression | None) -> Draw:
+        return Draw(self._name(variable), domain, by)
+
+    def parameters(self, *names: Token) -> tuple[Name, ...]:
+        return tuple(map(self._name, names))
+
+    def start(self, token: Token) -> Directive:
+        return Directive("start", (self._name(token, RESERVED_NONTERMINALS),))
+
+    def end(self, token: Token) -> Directive:
+        return Directive("end", (self._string(token),))
+
+    def include(self, token: Token) -> Directive:
+        return Directive("include", (self._string(token),))
+
+    def relax(self, *names: Token) -> Directive:
+        return Directive("relax", self.parameters(*names))
+
+    def param(self, name: Token, body: Expression) -> Definition:
+        return Definition("param", self._name(name), (), body)
+
+    def table(self, name: Token, file: Token | None) -> TableHeading:
+        return TableHeading(self._name(name), self._string(file) if file else None)
+
+    def constraint(self, name: Token, parameters: tuple[Name, ...] | None, body: Expression) -> Definition:
+        return Definition("constraint", self._name(name), parameters or (), body)
+
+    def define(self, name: Token, parameters: tuple[Name, ...] | None, body: Expression) -> Definition:
+        return Definition("define", self._name(name), parameters or (), body)
+
+    def conditional(self, then: Expression, condition: Expression, otherwise: Expression) -> Expression:
+        return Expression("if", then.place, condition, then, otherwise)
+
+    def disjunction(self, *parts: Expression) -> Expression:
+        return Expression("or", parts[0].place, *parts)
+
+    def conjunction(self, *parts: Expression) -> Expression:
+        return Expression("and", parts[0].place, *parts)
+
+    def inverse(self, keyword: Token, operand: Expression) -> Expression:
+        return Expression("not", self._place(keyword), operand)
+
+    def comparison(self, *parts: Any) -> Expression:
+        return Expression("compare", parts[0].place, *parts[::2], detail=parts[1::2])
+
+    def comparator(self, token: Token | None = None) -> str:
+        return "in" if token is None else "not in" if token == "not" else str(token)
+
+    def binary(self, left: Expression, operator: Token, right: Expression) -> Expression:
+        return Expression("binary", self._place(operator), left, right, detail=str(operator))
+
+    def signed(self, sign: Token, operand: Expression) -> Expression:
+        return Expression("sign", self._place(sign), operand, detail=str(sign))
+
+    def column(self, row: Expression, name: Token) -> Expression:
+        return Expression("column", self._place(name), row, detail=self._name(name, frozenset()).text)
+
+    def index(self, indexed: Expression, bracket: Token, key: Expression) -> Expression:
+        place = self._place(bracket)
+        if place.column == 1 or place.source_line[place.column - 2].isspace():
+            hint = "a weight goes straight after the items, before `for` and `where`; an index has no space before it"
+            raise error_at(place, "this looks like a weight in the wrong place", hint)
+        return Expression("index", place, indexed, key)
+
+    def number(self, token: Token) -> Expression:
+        try:
+            return Expression("constant", self._place(token), detail=read_number(str(token)))
+        except BadValue as error:
+            raise error_at(self._place(token), error.message) from None
+
+    def string(self, token: Token) -> Expression:
+        return Expression("constant", self._place(token), detail=text_of(self._string(token).text))
+
+    literal_item = string
+
+    def name(self, token: Token) -> Expression:
+        if token in ("true", "false"):
+            return Expression("constant", self._place(token), detail=token == "true")
+        return Expression("name", self._place(token), detail=self._name(token).text)
+
+    def call(self, token: Token, arguments: tuple[Expression, ...]) -> Expression:
+        return Expression("call", self._place(token), *arguments, detail=self._name(token).text)
+
+    def list(self, bracket: Token, *parts: Expression) -> Expression:
+        return Expression("list", self._place(bracket), *parts)
+
+
+_BUILDER = _Builder()
+_BUILDER_IN_USE = threading.Lock()
+
+
+@cache
+def _parser() -> Lark:
+    text = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    # Where the package interegular is installed, Lark's search for clashing terminals doubles a short run.
+    searches, lexer.has_interegular = getattr(lexer, "has_interegular", False), False
+    try:
+        return Lark(text, parser="lalr", start=["rule", "declaration", "setting"], transformer=_BUILDER)
+    finally:
+        lexer.has_interegular = searches
+
+
+def _parse(chunk: Chunk, start: str) -> Any:
+    with _BUILDER_IN_USE:
+        _BUILDER.chunk = chunk
+        try:
+            return _parser().parse("\n".join(chunk.lines), start=start)
+        except UnexpectedInput as error:
+            raise GrammarError(explain(chunk, error)) from None
+
+
+def parse_statement(chunk: Chunk) -> Statement:
+    return _parse(chunk, "declaration" if chunk.keyword else "rule")
+
+
+def read_setting(text: str) -> Value:
+    """The value of `--set name=text`: a literal if it is one, else the text. `007` is a word, as in a table."""
+    text = normalise(text).strip()
+    if not text or "\n" in text or re.match(r"0[0-9]+$|[^\"']*#", text):
+        return text
+    try:
+        return _literal(_parse(Chunk("--set", 1, "", [text], [text]), "setting"))
+    except (GrammarError, ValueError):
+        return text
+
+
+def _literal(node: Expression) -> Value:
+    if node.kind == "constant":
+        return node.detail
+    if node.kind == "list":
+        return [_literal(part) for part in node.parts]
+    if node.kind == "sign" and not isinstance(number := _literal(node.parts[0]), bool | str | list):
+        return -number if node.detail == "-" else number
+    raise ValueError("not a literal")

@@ -1,0 +1,130 @@
+"""The syntax tree of a .grammar file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import Place, error_at
+
+Kind = Literal[
+    "constant", "name", "variable", "list", "column", "index", "call",
+    "sign", "binary", "compare", "and", "or", "not", "if",
+]  # fmt: skip
+
+
+class Expression:
+    """A node of an expression.
+
+    `detail` is the value of a constant, the name of a name, variable, column or call, or the operators.
+    The parts of "if" are the condition and then its two branches. Resolving leaves no "name".
+    """
+
+    __slots__ = ("depth", "detail", "kind", "parts", "place", "size", "uses_param", "variables")
+
+    def __init__(
+        self, kind: Kind, place: Place, *parts: "Expression", detail: Any = None, uses_param: bool = False
+    ) -> None:
+        self.kind, self.place, self.parts, self.detail = kind, place, parts, detail
+        self.uses_param: bool = uses_param or any(part.uses_param for part in parts)
+        self.variables: frozenset[str] = frozenset([detail] if kind == "variable" else []).union(
+            *(part.variables for part in parts)
+        )
+        self.depth: int = 1 + max((part.depth for part in parts), default=0)
+        self.size: int = 1 + sum(part.size for part in parts)
+        if self.depth > limits.EXPRESSION_DEPTH:
+            raise too_deep(place)
+
+    def walk(self) -> Iterator["Expression"]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(node.parts)
+
+
+def too_deep(place: Place) -> Exception:
+    return error_at(place, f"this expression is nested more than the limit of {limits.EXPRESSION_DEPTH} deep")
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A nonterminal among the items. Every other item is an expression, whose value is produced."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    place: Place
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return frozenset().union(*(argument.variables for argument in self.arguments))
+
+
+Item = Call | Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    variable: Name
+    domain: Expression
+    by: Expression | None
+
+
+@dataclass(frozen=True, eq=False)
+class Alternative:
+    items: tuple[Item, ...]
+    weight: Expression | None
+    draws: tuple[Draw, ...]
+    where: Expression | None
+    place: Place
+    # Filled in from the rule.
+    head: Name = field(default=Name("", Place("", 0, 0, "")))
+    parameters: tuple[Name, ...] = ()
+    # Set in place of `where` by resolving, if that uses no drawn variable.
+    switch: Expression | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [item for item in self.items if isinstance(item, Call)]
+
+    def expressions(self) -> Iterator[Expression]:
+        drawing = [part for draw in self.draws for part in (draw.domain, draw.by)]
+        yield from filter(None, [self.switch, self.weight, *drawing, self.where])
+        for item in self.items:
+            yield from item.arguments if isinstance(item, Call) else [item]
+
+
+@dataclass(frozen=True)
+class Rule:
+    alternatives: tuple[Alternative, ...]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A param, a constraint or a define. A table becomes one too, with a constant for its body."""
+
+    kind: Literal["param", "constraint", "define", "table"]
+    name: Name
+    parameters: tuple[Name, ...]
+    body: Expression
+
+
+@dataclass(frozen=True)
+class TableHeading:
+    name: Name
+    file: Name | None
+
+
+@dataclass(frozen=True)
+class Directive:
+    kind: Literal["start", "end", "include", "relax"]
+    names: tuple[Name, ...]
+
+
+Statement = Rule | Definition | TableHeading | Directive

@@ -1,0 +1,106 @@
+"""Derivations as trees in the names of the source. Trees may be very deep, so nothing here recurses."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from scfgkit.plain.scfg import Scfg
+
+_BRACKETS = str.maketrans({"(": r"\(", ")": r"\)", "\\": "\\\\"})
+_DEEPEST_INDENT = 200
+
+
+@dataclass(frozen=True)
+class Tree:
+    """`nodes` lists (depth, label, is_word) in reading order. The end marker is not part of a tree."""
+
+    nodes: tuple[tuple[int, str, bool], ...]
+    categories: tuple[str, ...]
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(label for _, label, is_word in self.nodes if is_word)
+
+    @property
+    def depths(self) -> tuple[int, ...]:
+        """How many nonterminals stand above each word."""
+        return tuple(depth for depth, _, is_word in self.nodes if is_word)
+
+    def __str__(self) -> str:
+        """In brackets, with a backslash before a bracket or a backslash that is part of a name or word."""
+        parts, opened = [], 0
+        for depth, label, is_word in self.nodes:
+            parts.append(f"{')' * (opened - depth)} {'' if is_word else '('}{label.translate(_BRACKETS)}")
+            opened = depth + (not is_word)
+        return "".join(parts).lstrip() + ")" * opened
+
+    def drawing(self) -> str:
+        """A line for each node, with branches at the left."""
+        lines: list[str] = []
+        has_sibling_below: list[bool] = []
+        for depth, label, is_word in reversed(self.nodes):
+            has_sibling_below = (has_sibling_below + [False] * (depth + 1))[: depth + 1]
+            trunk = "".join("│  " if more else "   " for more in has_sibling_below[1:depth][-_DEEPEST_INDENT:])
+            branch = "" if not depth else "├─ " if has_sibling_below[depth] else "└─ "
+            lines.append(trunk + branch + (f'"{label}"' if is_word else label))
+            has_sibling_below[depth] = True
+        return "\n".join(reversed(lines))
+
+
+class TreeBuilder:
+    def __init__(self, scfg: Scfg) -> None:
+        self._scfg = scfg
+        self._sides = scfg.right_sides()
+        self._sources = [scfg.labels[label].source for label in scfg.label_ids.tolist()]
+
+    def from_rules(self, rules: Iterable[int]) -> Tree:
+        """The tree of a leftmost derivation."""
+        return self.from_sides(self._sides[rule] for rule in rules)
+
+    def from_sides(self, sides: Iterator[list[int]]) -> Tree:
+        """The same from right sides, in which nonterminals past the grammar's own are helpers."""
+        scfg = self._scfg
+        nodes: list[tuple[int, str, bool]] = []
+        tables = []
+        pending = [(0, 0)]
+        while pending:
+            symbol, depth = pending.pop()
+            if symbol < 0:
+                nodes.append((depth, scfg.vocabulary[scfg.leaf_word[~symbol]], True))
+                tables.append(scfg.leaf_table[~symbol])
+                continue
+            if symbol < len(self._sources) and self._sources[symbol]:
+                nodes.append((depth, self._sources[symbol], False))
+                depth += 1
+            pending += [(child, depth) for child in reversed(next(sides))]
+        positions = (position for position, (_, _, is_word) in enumerate(nodes) if is_word)
+        return Tree(
+            tuple(nodes), tuple(table or _category(nodes, at) for at, table in zip(positions, tables, strict=True))
+        )
+
+
+def _category(nodes: list[tuple[int, str, bool]], position: int) -> str:
+    """For a word from no table: the nonterminal whose only child it is, or else the word itself."""
+    depth, word, _ = nodes[position]
+    is_first = nodes[position - 1][0] < depth
+    is_last = position + 1 == len(nodes) or nodes[position + 1][0] < depth
+    return nodes[position - 1][1] if is_first and is_last else word
+
+
+def word_categories(scfg: Scfg) -> dict[str, str]:
+    """One category for each word: its table, else a nonterminal that has it as a whole rule, else the word itself.
+
+    Where there are several, they are joined by `|`.
+    """
+    tables: list[set[str]] = [set() for _ in scfg.vocabulary]
+    parents: list[set[str]] = [set() for _ in scfg.vocabulary]
+    for word, table in zip(scfg.leaf_word[1:].tolist(), scfg.leaf_table[1:], strict=True):
+        tables[word].add(table)
+    single = scfg.lengths == 1
+    for head, symbol in zip(
+        scfg.heads[single].tolist(), scfg.symbols[scfg.first_symbol[:-1][single]].tolist(), strict=True
+    ):
+        if symbol < 0:
+            parents[scfg.leaf_word[~symbol]].add(scfg.label(head).source)
+    names = (sorted(own - {""} or above - {""}) for own, above in zip(tables, parents, strict=True))
+    return {word: "|".join(found) or word for word, found in zip(scfg.vocabulary, names, strict=True)}

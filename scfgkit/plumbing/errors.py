@@ -1,0 +1,117 @@
+"""The errors that bad input raises, and the diagnostics that point into a file."""
+
+import difflib
+import numbers
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from scfgkit.plumbing.text import printable
+
+_EXCERPT_WIDTH = 160
+_ERRORS_SHOWN = 30
+
+
+class ScfgError(Exception):
+    """Bad input of any kind. The message names the cause and the place."""
+
+
+class SentenceError(ScfgError):
+    """A word that is unknown, or that cannot stand where it does."""
+
+
+class LimitError(ScfgError):
+    """A job that passes one of the stated limits."""
+
+
+class GrammarWarning(UserWarning):
+    """Something in a grammar that is allowed, but is probably a mistake."""
+
+
+class Place(NamedTuple):
+    """A stretch of one line of a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    source_line: str
+    width: int = 1
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """An error or a warning, which prints with its source line, a caret and a likely mend."""
+
+    place: Place
+    message: str
+    hint: str = ""
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        file, line, column, source_line, width = self.place
+        skipped = max(0, column - _EXCERPT_WIDTH + 40)
+        excerpt = source_line[skipped : skipped + _EXCERPT_WIDTH].replace("\t", " ").rstrip()
+        before = printable(excerpt[: column - 1 - skipped]).ljust(column - 1 - skipped)
+        indent = sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in before)
+        gutter = " " * len(str(line))
+        lines = [
+            f"{printable(file)}:{line}:{column}: {self.severity}: {printable(self.message)}",
+            f" {line} | {printable(excerpt)}",
+            f" {gutter} | {' ' * indent}{'^' * max(1, min(width, len(excerpt) - column + skipped + 1))}",
+        ]
+        if self.hint:
+            lines.append(f" {gutter} = {printable(self.hint)}")
+        return "\n".join(lines)
+
+
+class GrammarError(ScfgError):
+    """One or more errors in a grammar or its tables."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        ordered = sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.place[:3])
+        super().__init__(*ordered)
+        self.diagnostics = tuple(ordered)
+
+    def __str__(self) -> str:
+        shown = [str(diagnostic) for diagnostic in self.diagnostics[:_ERRORS_SHOWN]]
+        if len(self.diagnostics) > _ERRORS_SHOWN:
+            shown.append(f"... and {len(self.diagnostics) - _ERRORS_SHOWN:,} more errors")
+        return "\n\n".join(shown)
+
+
+def error_at(place: Place, message: str, hint: str = "") -> GrammarError:
+    return GrammarError(Diagnostic(place, message, hint))
+
+
+def whole_number(name: str, value: object, least: int = 0, most: float = 10**15) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ScfgError(f"`{name}` must be a whole number, {least} or more, not {value!r}")
+    if int(value) > most:
+        raise ScfgError(f"`{name}` can be {most:,} at most, not {value!r}")
+    return int(value)
+
+
+def check_type(name: str, value: object, kind: Any, expected: str) -> None:
+    if not isinstance(value, kind):
+        raise ScfgError(f"`{name}` must be {expected}, not {value!r:.60}")
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A question that offers the nearest known name, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold()[:100], by_folded, n=1)
+    return f"did you mean `{by_folded[nearest[0]]}`?" if nearest else ""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names joined for a message, with a count in place of a long tail."""
+    everything = list(names)
+    tail = f" and {len(everything) - most:,} more" if len(everything) > most else ""
+    return ", ".join(f"`{name}`" for name in everything[:most]) + tail
+
+
+def choices_hint(name: str, known: Iterable[str], plural: str) -> str:
+    """The nearest known name or, failing that, all of them."""
+    names = list(known)
+    return did_you_mean(name, names) or (f"the {plural} are {listing(names)}" if names else f"there are no {plural}")

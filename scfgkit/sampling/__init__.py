@@ -1,0 +1,1 @@
+"""Drawing sentences and derivations from a plain SCFG."""

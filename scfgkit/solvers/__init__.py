@@ -1,0 +1,1 @@
+"""Equations over a plain SCFG: the partition function, termination, empty rules, chains and lengths."""

@@ -1,0 +1,85 @@
+"""`srn study`, `list` and `copy`."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from scfgkit.console.display import as_table
+from scfgkit.console.output import open_output
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit.plumbing.progress import note
+from srn.cli.options import device_option, encoding_option
+
+
+@click.command(short_help="Run a whole experiment, or go on with one.")
+@click.argument("name", metavar="NAME|FILE.toml")
+@click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the results.")
+@click.option("--replications", metavar="N", type=click.IntRange(1, 100_000), help="Runs in each cell [the study's].")
+@click.option("--condition", "conditions", metavar="C", multiple=True, help="Run only this condition; may be repeated.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Processes on this machine [all cores].")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@device_option
+@encoding_option
+def study(
+    name: str,
+    output: str,
+    replications: int | None,
+    conditions: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    device: str | None,
+    encoding: str,
+) -> None:
+    """Run a bundled study or a study file. Given the same folder again, it does only the runs that are missing.
+
+    \b
+    Examples:
+      srn study rohde-plaut -o results
+      srn study rohde-plaut -o results --condition E --replications 3
+      srn study mine.toml -o mine --scheduler tcp://127.0.0.1:8786
+    """
+    if jobs and scheduler:
+        raise click.UsageError("--jobs is for this machine; with --scheduler, the cluster's workers set the pace.")
+    from srn.study.conduct import conduct
+    from srn.study.reading import read_study
+    from srn.study.report import summary
+
+    results = conduct(read_study(name, encoding), Path(output), replications, conditions, jobs, scheduler, device)
+    with open_output(None) as out:
+        out.write(as_table(summary(results)))
+    note(f"The report is {Path(output, 'report.md')}.")
+
+
+@click.command("list", short_help="List the learners and the bundled studies.")
+def list_all() -> None:
+    """List the learners and the bundled studies."""
+    from srn.models.registry import installed
+    from srn.study.reading import bundled_studies, read_study
+
+    studies = [(name, read_study(str(path)).title) for name, path in bundled_studies().items()]
+    with open_output(None) as out:
+        out.write(f"Learners: {', '.join(installed())}\n\n{as_table(studies)}")
+
+
+@click.command(short_help="Copy a bundled study, to change it.")
+@click.argument("name")
+@click.argument("folder", metavar="DIR", default=".")
+def copy(name: str, folder: str) -> None:
+    """Copy a bundled study, with the grammars of its test sets, into DIR.
+
+    \b
+    Example:
+      srn copy weckerly-elman mine
+      srn study mine/weckerly-elman.toml -o results
+    """
+    from srn.study.reading import bundled_studies, read_study
+
+    if name not in (bundled := bundled_studies()):
+        raise ScfgError(f"there is no bundled study `{name}`; {choices_hint(name, bundled, 'studies')}")
+    sources = read_study(str(bundled[name])).files()
+    if taken := [str(Path(folder, source.name)) for source in sources if Path(folder, source.name).exists()]:
+        raise ScfgError(f"{listing(taken)} would be overwritten; choose another folder")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for source in sources:
+        click.echo(shutil.copyfile(source, Path(folder, source.name)))

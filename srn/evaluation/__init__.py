@@ -1,0 +1,1 @@
+"""Testing a learner on items."""

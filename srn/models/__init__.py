@@ -1,0 +1,1 @@
+"""What a learner is, how one is found, and model files."""

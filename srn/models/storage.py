@@ -1,0 +1,88 @@
+"""Model files: an .npz with a JSON header and the learner's state. Nothing in one is ever run."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+
+from scfgkit.corpora.archive import open_archive
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.files import FilePath, atomic_write
+from srn.models import registry
+from srn.models.protocol import Learner
+
+FORMAT_VERSION = 1
+
+_STATE = "state."
+_HEADER_TYPES = {"learner": str, "vocabulary": list, "seed": int, "settings": dict}
+
+
+def model_bytes(learner: Learner) -> bytes:
+    header = {
+        "learner": registry.name_of(type(learner)),
+        "vocabulary": list(learner.vocabulary),
+        "seed": getattr(learner, "seed", 0),
+        "settings": learner.settings,
+    }
+    arrays: dict[str, Any] = {_STATE + name: np.asarray(array) for name, array in learner.state().items()}
+    for name, array in arrays.items():
+        if array.dtype.hasobject:
+            raise ScfgError(f"cannot save the learner: `{name}` holds Python objects, not numbers")
+    try:
+        text = json.dumps(header)
+    except TypeError as error:
+        raise ScfgError(f"cannot save the learner's settings: {error}") from None
+    buffer = io.BytesIO()
+    np.savez(buffer, format_version=FORMAT_VERSION, header=text, **arrays)
+    return buffer.getvalue()
+
+
+def save(learner: Learner, path: FilePath) -> None:
+    """Write any learner to a model file."""
+    with atomic_write(path, binary=True) as file:
+        file.write(model_bytes(learner))
+
+
+def load(path: FilePath, learner: str | type | None = None, device: str | None = None) -> Any:
+    """The learner in a model file, ready to predict or to go on training.
+
+    A file cannot choose what is imported: for a class that is neither built in nor an installed entry point,
+    pass it, or its `package.module:Class`, as `learner`.
+    """
+    with open_archive(path, "model file") as archive:
+        archive.check_version(FORMAT_VERSION)
+        header = _read_header(archive.array("header").whole(), path)
+        names = [name for name in archive.names if name.startswith(_STATE)]
+        state = {name.removeprefix(_STATE): archive.array(name).whole() for name in names}
+    stored = header["learner"]
+    if learner is None and stored not in registry.installed():
+        raise ScfgError(
+            f"{path} holds a `{stored}`, which is not an installed learner; "
+            f"if you trust that code, name it with --learner (learner=)"
+        )
+    learner_class = learner if isinstance(learner, type) else registry.find(learner or stored)
+    name = registry.name_of(learner_class)
+    # A class of one's own may have moved since, but it cannot have become a built-in one.
+    if name != stored and not (":" in stored and (":" in name or not learner_class.__module__.startswith("srn."))):
+        raise ScfgError(f"{path} holds a `{stored}`, not a `{name}`")
+    settings = header["settings"] | ({} if device is None else {"device": device})
+    try:
+        model = registry.create(learner_class, header["vocabulary"], header["seed"], settings)
+        model.restore(state)
+    except ScfgError as error:
+        raise ScfgError(f"{path}: {error}") from None
+    except KeyError as error:
+        raise ScfgError(f"{path} is damaged: it has no array {error}") from None
+    return model
+
+
+def _read_header(array: np.ndarray, path: FilePath) -> dict[str, Any]:
+    try:
+        header = json.loads(array.item())
+        whole = all(isinstance(header[key], kind) for key, kind in _HEADER_TYPES.items())
+    except (ValueError, TypeError, KeyError, RecursionError):
+        whole = False
+    if not whole:
+        raise ScfgError(f"{path} is damaged: its header does not describe a learner")
+    return dict(header)
