@@ -1,17 +1,23 @@
 """`scfg pairs`."""
 
-import json
 from typing import TYPE_CHECKING
 
 import click
 
+from scfgkit.console.display import record_lines
 from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import exclude_option, excluded, output_option, seed_option
+from scfgkit.console.options import exclude_option, excluded, format_option, output_option, seed_option
 from scfgkit.console.output import open_output
-from scfgkit.plumbing.progress import progress
+from scfgkit.plumbing.progress import counted, progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
+
+_COLUMNS = [
+    *("sentence_good", "sentence_bad", "position"),
+    *("one_prefix_prefix", "one_prefix_word_good", "one_prefix_word_bad"),
+    *("UID", "simple_LM_method", "one_prefix_method", "pairID"),
+]
 
 
 @click.command()
@@ -21,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("-n", "number", type=click.IntRange(0), metavar="N", default=10, help="How many pairs [10].")
 @seed_option
 @exclude_option
+@format_option("jsonl", "tsv", "csv", "json")
 @output_option
 def pairs(
     grammar: "Grammar",
@@ -29,9 +36,10 @@ def pairs(
     number: int,
     seed: int,
     exclude: tuple[str, ...],
+    form: str,
     output: str | None,
 ) -> None:
-    """Make minimal pairs that differ in one word, as BLiMP's JSON lines. Conditions select the good sentences.
+    """Make minimal pairs that differ in one word, with BLiMP's fields. Conditions select the good sentences.
 
     \b
     Examples:
@@ -41,9 +49,7 @@ def pairs(
     from scfgkit.experiments.pairs import generate_pairs
 
     with open_output(output) as file:
-        lines = []  # held back, so that nothing is written if there are too few
+        # All are made first, so that nothing is written if there are too few.
         with progress("Making pairs", number) as advance:
-            for pair in generate_pairs(grammar, violate, number, seed, excluded(exclude), at):
-                lines.append(json.dumps(pair, ensure_ascii=False) + "\n")
-                advance(1)
-        file.writelines(lines)
+            made = list(counted(generate_pairs(grammar, violate, number, seed, excluded(exclude), at), advance))
+        file.writelines(record_lines(form, _COLUMNS, made))

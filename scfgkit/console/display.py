@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import IO, Any
 
@@ -50,6 +50,22 @@ class Delimited:
         line = io.StringIO()
         csv.writer(line, delimiter=self.delimiter).writerow([spreadsheet_cell(text) if self._for_spreadsheet else text])
         return line.getvalue().removesuffix("\r\n")
+
+
+def record_lines(form: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Records as "tsv", "csv", "jsonl" or "json". In a table, a field that a record lacks is empty."""
+    if form in ("tsv", "csv"):
+        table = Delimited(None, form)
+        yield table.header(columns)
+        yield from (table.row(record.get(column, "") for column in columns) for record in records)
+        return
+    texts = (json.dumps(_strict(dict(record)), ensure_ascii=False) for record in records)
+    if form == "jsonl":
+        yield from (f"{text}\n" for text in texts)
+    else:
+        yield "["
+        yield from (f"{',' * bool(number)}\n{text}" for number, text in enumerate(texts))
+        yield "\n]\n"
 
 
 def probability_text(log_probability: float) -> str:

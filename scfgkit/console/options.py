@@ -12,6 +12,7 @@ from scfgkit.plumbing.ledger import will_read, will_write
 from scfgkit.plumbing.progress import note
 
 Command = Callable[..., Any]
+UNMET_EXTENSION = "scfgkit.unmet_extension"
 
 
 def assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -54,7 +55,10 @@ def format_option(*forms: str, name: str = "form", help: str = "", **by_extensio
     extensions = {form: form for form in forms} | by_extension
 
     def choose(context: click.Context, option: click.Parameter, given: str | None) -> str:
-        return given or extensions.get(extension(context.params.get("output")), forms[0])
+        output = context.params.get("output")
+        if not given and extension(output) not in extensions:
+            context.meta[UNMET_EXTENSION] = forms
+        return given or extensions.get(extension(output), forms[0])
 
     text = f"{help} [by the extension of -o, or {forms[0]}]".strip()
     return click.option("--format", name, type=click.Choice(forms), callback=choose, help=text)

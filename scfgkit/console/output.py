@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from scfgkit.plumbing.files import atomic_write
+import click
+
+from scfgkit.console.options import UNMET_EXTENSION
+from scfgkit.plumbing.files import atomic_write, warn_of_other_format
 from scfgkit.plumbing.text import printable
 
 
@@ -24,5 +27,8 @@ def open_output(path: str | None) -> Iterator[IO[str]]:
     if path in (None, "-"):
         yield _Terminal() if sys.stdout.isatty() else sys.stdout
     else:
+        context = click.get_current_context(silent=True)
+        if context and (forms := context.meta.get(UNMET_EXTENSION)):
+            warn_of_other_format(str(path), forms[0], forms)
         with atomic_write(str(path)) as file:
             yield file

@@ -1,4 +1,4 @@
-"""Next-word predictions for a corpus, in memory and in .npz files."""
+"""Next-word predictions for a corpus, in memory and in files."""
 
 import shutil
 import tempfile
@@ -6,15 +6,18 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from scfgkit.corpora import prediction_table
 from scfgkit.corpora.archive import Archive, open_archive
+from scfgkit.corpora.prediction_table import SentenceRows
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import LimitError, ScfgError
-from scfgkit.plumbing.files import FilePath, atomic_write
+from scfgkit.plumbing.files import FilePath, atomic_write, extension, warn_of_other_format
 
 FORMAT_VERSION = 1
 
@@ -58,7 +61,7 @@ class Predictions:
                 raise ScfgError(f"`tokens` must be positions in `vocabulary`, from 0 to {len(self.vocabulary) - 1}")
 
     def save(self, path: FilePath) -> None:
-        """Write a prediction file."""
+        """Write a prediction file: a table if the name ends in .tsv, .csv or .jsonl, and else an .npz archive."""
         write_predictions(path, self.vocabulary, [self], len(self.probabilities))
 
 
@@ -92,6 +95,9 @@ def _bad_offsets(rows: int) -> ScfgError:
 
 def load_predictions(path: FilePath) -> Predictions:
     """A whole prediction file. To score one, pass its path to `score`, which reads it in pieces."""
+    if prediction_table.is_table(path):
+        vocabulary, sentences = prediction_table.read_table(path)
+        return _joined(vocabulary, list(sentences))
     with open_archive(path, "prediction file") as archive:
         vocabulary = _stored_vocabulary(archive, path)
         probabilities, offsets = (archive.array(name).whole() for name in ("probabilities", "offsets"))
@@ -102,6 +108,40 @@ def load_predictions(path: FilePath) -> Predictions:
 
 def read_predictions(path: FilePath) -> Iterator[Predictions]:
     """A prediction file in pieces of whole sentences."""
+    return _read_table(path) if prediction_table.is_table(path) else _read_archive(path)
+
+
+def _read_table(path: FilePath) -> Iterator[Predictions]:
+    vocabulary, sentences = prediction_table.read_table(path)
+    piece, rows = [], 0
+    for sentence in sentences:
+        piece.append(sentence)
+        if (rows := rows + len(sentence.probabilities)) >= rows_in_a_piece(len(vocabulary)):
+            yield _joined(vocabulary, piece)
+            piece, rows = [], 0
+    if piece:
+        yield _joined(vocabulary, piece)
+
+
+def _joined(vocabulary: tuple[str, ...], sentences: list[SentenceRows]) -> Predictions:
+    rows = [sentence.probabilities for sentence in sentences]
+    tokens = [sentence.tokens for sentence in sentences if sentence.tokens is not None]
+    return Predictions(
+        vocabulary,
+        np.concatenate([np.empty((0, len(vocabulary))), *rows]),
+        np.cumsum([0, *map(len, rows)]),
+        np.concatenate([np.empty(0, np.int64), *tokens]) if len(tokens) == len(rows) else None,
+        all(sentence.normalised for sentence in sentences),
+    )
+
+
+def _by_sentence(batch: Predictions) -> Iterator[SentenceRows]:
+    for start, stop in pairwise(batch.offsets.tolist()):
+        tokens = None if batch.tokens is None else batch.tokens[start:stop]
+        yield SentenceRows(batch.probabilities[start:stop], tokens, bool(batch.normalised))
+
+
+def _read_archive(path: FilePath) -> Iterator[Predictions]:
     with open_archive(path, "prediction file") as archive:
         vocabulary = _stored_vocabulary(archive, path)
         probabilities, offsets = archive.array("probabilities"), archive.array("offsets")
@@ -180,6 +220,24 @@ def write_predictions(
 ) -> None:
     """Write batches, of `token_count` rows in all, as one prediction file. Only one batch is held at a time."""
     vocabulary = tuple(vocabulary)
+    batches = _sharing(vocabulary, batches, path)
+    if extension(path) in prediction_table.EXTENSIONS:
+        prediction_table.write_table(path, vocabulary, (rows for batch in batches for rows in _by_sentence(batch)))
+    else:
+        _write_archive(path, vocabulary, batches, token_count)
+
+
+def _sharing(vocabulary: tuple[str, ...], batches: Iterable[Predictions], path: FilePath) -> Iterator[Predictions]:
+    for batch in batches:
+        if batch.vocabulary != vocabulary:
+            raise ScfgError(f"cannot write {path}: the batches do not share one vocabulary")
+        yield batch
+
+
+def _write_archive(
+    path: FilePath, vocabulary: tuple[str, ...], batches: Iterable[Predictions], token_count: int
+) -> None:
+    warn_of_other_format(path, "npz", ("npz", *prediction_table.EXTENSIONS))
     folder = _check_room(path, token_count, len(vocabulary))
     with (
         atomic_write(path, binary=True) as file,
@@ -193,8 +251,6 @@ def write_predictions(
         offsets.write(bytes(_INDEX.itemsize))
         with _member(archive, "probabilities", _NUMBER, (token_count, len(vocabulary))) as member:
             for batch in batches:
-                if batch.vocabulary != vocabulary:
-                    raise ScfgError(f"cannot write {path}: the batches do not share one vocabulary")
                 for piece in in_pieces(batch):
                     member.write(piece.probabilities.astype(_NUMBER, copy=False).tobytes())
                 offsets.write((batch.offsets[1:] + written).astype(_INDEX).tobytes())

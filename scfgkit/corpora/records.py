@@ -1,4 +1,4 @@
-"""Files of records with named fields: CSV and TSV, as programs and spreadsheets save them, and JSON lines."""
+"""Files of records with named fields: CSV and TSV, as programs and spreadsheets save them, and JSON."""
 
 import csv
 import json
@@ -54,9 +54,20 @@ class TextFile:
         self.lines: Iterator[str] = chain(start, rest)
         self._skipped = max(0, len(start) - 1)
         header = start[-1] if start else ""
-        self.is_json = header.lstrip().startswith("{")
         self._delimiter = declared or self._likely_delimiter(header)
-        self.columns = self._columns(header)
+        self._array = self._read_array() if self._extension == "json" and header.lstrip().startswith("[") else None
+        self.is_json = self._array is not None or header.lstrip().startswith("{")
+        self.columns = list(self._array[0]) if self._array else self._columns(header)
+
+    def _read_array(self) -> list[dict[str, Any]] | None:
+        """None if the file is no JSON array of objects: a sentence may start with a bracket too."""
+        lines = list(self.lines)
+        self.lines = iter(lines)
+        try:
+            array = json.loads("".join(lines), strict=False)
+        except (ValueError, RecursionError):
+            return None
+        return array if all(isinstance(fields, dict) for fields in array) else None
 
     def _likely_delimiter(self, header: str) -> str:
         if self._extension == "tsv" or "\t" in header.strip():
@@ -79,9 +90,11 @@ class TextFile:
         is_header = self.is_json or self._extension in ("csv", "tsv") or len(self.columns) > 1
         if self._delimiter != "\t" and self._extension != "csv" and not self.is_json:
             is_header &= not any(" " in column for column in self.columns)
-        return is_header and name.casefold() in map(str.casefold, self.columns)
+        return self._array == [] or (is_header and name.casefold() in map(str.casefold, self.columns))
 
     def records(self) -> Iterator[Record]:
+        if self._array is not None:
+            return (Record(f"{self.name}, object {at}", fields) for at, fields in enumerate(self._array, 1))
         return self._objects() if self.is_json else self._rows()
 
     def _objects(self) -> Iterator[Record]:

@@ -22,7 +22,7 @@ def split(sentence: Sentence) -> Words:
 def read_sentences(path: FilePath, encoding: str = "utf-8") -> Iterator[Words]:
     """The sentences of a file, or of standard input for "-", read as they are needed. Blank lines are skipped.
 
-    The file has a sentence a line, or is CSV, TSV or JSON lines with a `sentence` column.
+    The file has a sentence a line, or is CSV, TSV or JSON with a `sentence` column.
     """
     return (words for _, words in sentences_by_line(path, encoding))
 

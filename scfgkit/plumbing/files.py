@@ -1,27 +1,37 @@
 """Reading text and writing files, with errors that name the file."""
 
 import codecs
+import logging
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError, ScfgError
+from scfgkit.plumbing.errors import LimitError, ScfgError, listing
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.plumbing.text import normalise
 
 FilePath = str | os.PathLike[str]
 
 _LARGE_FILE_BYTES = 50_000_000
+_WELL_KNOWN = {"csv", "gz", "json", "jsonl", "npy", "npz", "parquet", "pdf", "png", "svg", "tsv", "xlsx", "zip"}
 
 
 def extension(path: FilePath | None) -> str:
     """In lower case, without the dot."""
     return os.path.splitext(path or "")[1][1:].lower()
+
+
+def warn_of_other_format(path: FilePath, written: str, forms: Iterable[str]) -> None:
+    """Say so if the name promises a well-known format that is not the one to be written."""
+    if extension(path) in _WELL_KNOWN - {written}:
+        logging.getLogger("scfgkit").warning(
+            f"warning: {path} is written as {written}, not as {extension(path)}; the formats are {listing(forms)}"
+        )
 
 
 def codec_name(encoding: str) -> str:

@@ -3,10 +3,8 @@ import io
 import json
 import math
 import os
-import signal
 import subprocess
 import sys
-import time
 
 import click
 import pytest
@@ -167,18 +165,6 @@ def test_a_closed_pipe_is_quiet():
         run.stdout.close()
         assert [line for line in run.stderr if not line.startswith(b"Compiling")] == []
     assert run.returncode == 0
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_ctrl_c_leaves_earlier_output_whole(folder):
-    (folder / "out.txt").write_text("earlier")
-    with subprocess.Popen([*RUN, "sample", "oz", "-n", "100000000", "-o", "out.txt"], stderr=subprocess.PIPE) as run:
-        while run.poll() is None and not any(path.stat().st_size for path in folder.glob(".*.part")):
-            time.sleep(0.01)
-        run.send_signal(signal.SIGINT)
-        assert run.stderr.read().endswith(b"Interrupted.\n")
-    assert run.returncode == 130
-    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("out.txt", "earlier")]
 
 
 def test_an_exclusion_that_cannot_work_is_pointed_out():

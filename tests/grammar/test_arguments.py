@@ -8,24 +8,24 @@ from tests.support import bundled
 
 
 @pytest.mark.parametrize(
-    "call",
+    ("call", "message"),
     [
-        lambda g: scfgkit.load(None),
-        lambda g: scfgkit.loads(b""),
-        lambda g: scfgkit.load("oz", params=["embed"]),
-        lambda g: scfgkit.load("oz", relax=None),
-        lambda g: scfgkit.load("oz", start=3),
-        lambda g: g.given(match=["dog", "..."]),
-        lambda g: g.given(count=3),
-        lambda g: g.given(count={3: 3}),
-        lambda g: g.sample(-1),
-        lambda g: g.sample(1, exclude=None),
-        lambda g: g.predict_corpus(["dog walks"], jobs=-1),
-        lambda g: g.predict_corpus(None),
+        (lambda g: scfgkit.load(None), "`grammar` must be a path"),
+        (lambda g: scfgkit.loads(b""), "`text` must be a string"),
+        (lambda g: scfgkit.load("oz", params=["embed"]), "`params` must be a mapping"),
+        (lambda g: scfgkit.load("oz", relax=None), "`relax` must be a list"),
+        (lambda g: scfgkit.load("oz", start=3), "`start` must be a name"),
+        (lambda g: g.given(match=["dog", "..."]), "`match` must be"),
+        (lambda g: g.given(count=3), "`count` must be"),
+        (lambda g: g.given(count={3: 3}), "no nonterminal `3`"),
+        (lambda g: g.sample(-1), "`n` must be a whole number"),
+        (lambda g: g.sample(1, exclude=None), "list of sentences, not None"),
+        (lambda g: g.predict_corpus(["dog walks"], jobs=-1), "`jobs` must be a whole number"),
+        (lambda g: g.predict_corpus(None), "list of sentences, not None"),
     ],
 )
-def test_an_argument_of_the_wrong_kind_is_named(call):
-    with pytest.raises(scfgkit.ScfgError):
+def test_an_argument_of_the_wrong_kind_is_named(call, message):
+    with pytest.raises(scfgkit.ScfgError, match=message):
         call(bundled("oz"))
 
 
