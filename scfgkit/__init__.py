@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from scfgkit.corpora.sentences import read_sentences
     from scfgkit.experiments.pairs import minimal_pairs
     from scfgkit.experiments.tuning import tune
-    from scfgkit.grammar.grammar import Grammar, Parse, Surprisals
+    from scfgkit.grammar.grammar import Grammar, Parse
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.state import State
+    from scfgkit.grammar.surprisals import Surprisals
     from scfgkit.plain.trees import Tree
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
@@ -54,11 +55,19 @@ _MODULES = {
     "experiments.tuning": ["tune"],
     "corpora.sentences": ["read_sentences"],
     "corpora.predictions": ["Predictions", "load_predictions"],
-    "grammar.grammar": ["Grammar", "Parse", "Surprisals"],
+    "grammar.grammar": ["Grammar", "Parse"],
+    "grammar.surprisals": ["Surprisals"],
     "grammar.loading": ["load", "loads"],
     "grammar.state": ["State"],
     "statistics.summary": ["Statistics"],
 }
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext scfgkit` calls this."""
+    from scfgkit.notebook.magic import register
+
+    register(shell)
 
 
 def __dir__() -> list[str]:

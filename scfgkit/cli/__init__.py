@@ -11,7 +11,7 @@ from scfgkit.console.program import CommandGroup, commands_in
 def main() -> None:
     """Corpora, test items and the exact next word, from one grammar.
 
-    G is a .grammar, .pcfg, .cfg or .gr file, or the name of a bundled grammar.
+    G is a .grammar, .pcfg, .cfg, .fcfg or .gr file, an earleyx rule file, or the name of a bundled grammar.
 
     \b
     Examples:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from scfgkit.corpora.prediction_table import SentenceRows
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import LimitError, ScfgError
 from scfgkit.plumbing.files import FilePath, atomic_write, extension, warn_of_other_format
+from scfgkit.plumbing.notebook import data_frame, html_table
 
 FORMAT_VERSION = 1
 
@@ -59,6 +60,25 @@ class Predictions:
             _check_indices("tokens", tokens.shape, tokens.dtype, rows)
             if rows and not 0 <= tokens.min() <= tokens.max() < len(self.vocabulary):
                 raise ScfgError(f"`tokens` must be positions in `vocabulary`, from 0 to {len(self.vocabulary) - 1}")
+
+    def to_frame(self) -> Any:
+        """A column for each word. The index is `sentence_id` and `token_id`, both from 1."""
+        frame = data_frame(self.probabilities, columns=self.vocabulary)
+        sentence = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        position = np.arange(len(sentence)) - self.offsets[sentence]
+        return frame.set_index([sentence + 1, position + 1]).rename_axis(["sentence_id", "token_id"])
+
+    def _repr_html_(self) -> str:
+        def likeliest(row: np.ndarray) -> str:
+            best = np.argsort(-row.astype(float), kind="stable")[:5]
+            return ", ".join(f"{self.vocabulary[word]} {row[word]:.3g}" for word in best if row[word])
+
+        rows = (
+            ("" if self.tokens is None else self.vocabulary[self.tokens[at]], likeliest(row))
+            for at, row in enumerate(self.probabilities)
+        )
+        caption = f"{len(self.probabilities):,} tokens × {len(self.vocabulary):,} words"
+        return html_table(("token", "likeliest before it"), rows, caption)
 
     def save(self, path: FilePath) -> None:
         """Write a prediction file: a table if the name ends in .tsv, .csv or .jsonl, and else an .npz archive."""

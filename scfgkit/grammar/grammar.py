@@ -1,7 +1,7 @@
 """`Grammar`: the front of the library."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -14,19 +14,16 @@ from scfgkit.engine.reading import prediction_batches, predictions, surprisal_ba
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.causes import explain_failure
 from scfgkit.grammar.state import State
+from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.language.values import Items, Table, Value, plain
-from scfgkit.plain.scfg import Array
+from scfgkit.plain.tree_pictures import svg
 from scfgkit.plain.trees import Tree, word_categories
 from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
+from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.notebook import html_table
 from scfgkit.statistics.summary import Statistics, describe
 
-
-class Surprisals(NamedTuple):
-    """One sentence with its end marker, and two figures in bits for each of its words."""
-
-    words: tuple[str, ...]
-    surprisal: Array
-    entropy: Array
+_LONGEST_SHOWN = 200
 
 
 class Parse(NamedTuple):
@@ -35,6 +32,9 @@ class Parse(NamedTuple):
     tree: Tree
     log_probability: float
     tree_log_probability: float
+
+    def _repr_html_(self) -> str:
+        return html_table((), [("log probability", self.log_probability)]) + svg(self.tree.nodes)
 
 
 class Grammar:
@@ -49,6 +49,14 @@ class Grammar:
     def __repr__(self) -> str:
         given = "".join(f", given {condition}" for condition in self._build.conditions)
         return f"<Grammar {self._build.source.file}: {len(self.vocabulary):,} words{given}>"
+
+    def _repr_html_(self) -> str:
+        facts: list[tuple[str, object]] = [("mean length", self.mean_length)]
+        facts += [(f"param {name}", value) for name, value in self.params.items()]
+        facts += [("constraint", name) for name in self.constraints]
+        if self.mean_length < _LONGEST_SHOWN:
+            facts += [("sample", " ".join(words)) for words in self.sample(5)]
+        return html_table((), facts, repr(self)[1:-1])
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -146,8 +154,11 @@ class Grammar:
         """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
         return prediction_batches(self._engine, sentences, jobs)
 
-    def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Surprisals]:
+    def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> SurprisalStream:
         """An impossible or unknown word has the surprisal inf, and the rest of its sentence nan."""
+        return SurprisalStream(self._surprisals(sentences, jobs))
+
+    def _surprisals(self, sentences: Iterable[Sentence], jobs: int | None) -> Generator[Surprisals, None, None]:
         for batch, offsets, surprisal, entropy in surprisal_batches(self._engine, sentences, jobs):
             for words, start, stop in zip(batch, offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
                 yield Surprisals(words, surprisal[start:stop], entropy[start:stop])
@@ -175,6 +186,12 @@ class Grammar:
         from scfgkit.interchange.export import export_lines
 
         return "".join(f"{line}\n" for line in export_lines(self._engine.scfg, to))
+
+    def save_tokenizer(self, folder: FilePath) -> None:
+        """Write a word-level tokenizer that Hugging Face's `AutoTokenizer` loads. Its ids follow `vocabulary`."""
+        from scfgkit.interchange.tokenizer import save_tokenizer
+
+        save_tokenizer(self._engine.printed(self.vocabulary[:-1]), folder)
 
 
 def build_of(grammar: Grammar) -> Build:
