@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from scfgkit.compiler.classes import RowClass
-from scfgkit.language.lint import warning
 from scfgkit.language.resolve import Program
 from scfgkit.language.tree import Alternative
 from scfgkit.language.values import Row, Table, show
 from scfgkit.plain.draft import Draft, Option
 from scfgkit.plain.scfg import Label
-from scfgkit.plumbing.errors import Diagnostic, listing
+from scfgkit.plumbing.errors import Diagnostic, listing, warning
 
 
 def never_chosen(program: Program, pruned: Draft) -> Iterator[Diagnostic]:
@@ -100,6 +99,7 @@ def _drawn_tables(program: Program) -> set[Table]:
         if any(part.uses_param for part in selecting + passed if part):
             return set()
         drawn += [draw.domain.detail for draw in alternative.draws if isinstance(draw.domain.detail, Table)]
-        nodes = (node for expression in alternative.expressions() for node in expression.walk())
+        expressions = [*alternative.expressions(), *alternative.template_expressions()]
+        nodes = (node for expression in expressions for node in expression.walk())
         mentioned += [node.detail for node in nodes if isinstance(node.detail, Table)]
     return {table for table in set(drawn) if drawn.count(table) == mentioned.count(table)}

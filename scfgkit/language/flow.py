@@ -36,6 +36,8 @@ class Flow:
         while pending:
             head, _ = pending.popitem()
             for alternative in program.rules[head]:
+                for template in alternative.templates.values():
+                    self._slots.update(((alternative, name), {None}) for name in template.positions)
                 for draw in alternative.draws:
                     self._slots[alternative, draw.variable.text] |= self.members(draw.domain, alternative)
                 for call in alternative.calls:

@@ -6,26 +6,24 @@ from itertools import pairwise
 
 from scfgkit.language.flow import Column, Flow
 from scfgkit.language.resolve import Program
+from scfgkit.language.templates import texts_asked, unread_templates
 from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import Table, show
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, choices_hint, listing
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, choices_hint, listing, warning
 
 _NEARLY_ONE = Fraction(1, 20)
 _ROUNDING = Fraction(1, 10**9)
 
 
-def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
-    return Diagnostic(place, message, hint, "warning")
-
-
 def lint(program: Program, flow: Flow) -> list[Diagnostic]:
     """Raises for columns that cannot exist, and returns the warnings."""
     errors: list[Diagnostic] = []
-    warnings = [*_unreachable(program), *_nearly_one(program)]
+    warnings = [*_unreachable_or_unread(program), *_nearly_one(program)]
     # A constraint is written in at each use, and a comparison in it is idle only if it is so at all of them.
     doubts: dict[tuple[Place, Place], list[Diagnostic | None]] = {}
     for alternative in program.alternatives():
-        for node in (node for expression in alternative.expressions() for node in expression.walk()):
+        expressions = [*alternative.expressions(), *alternative.template_expressions()]
+        for node in (node for expression in expressions for node in expression.walk()):
             if node.kind in ("column", "index"):
                 errors += _missing_column(node, alternative, flow)
             elif node.kind == "compare" and not _switched_off(program, node.place):
@@ -82,7 +80,7 @@ def _absent_word(cells: Expression, literal: Expression, alternative: Alternativ
     return None
 
 
-def _unreachable(program: Program) -> Iterator[Diagnostic]:
+def _unreachable_or_unread(program: Program) -> Iterator[Diagnostic]:
     source = program.source
     pending = [program.start, source.start_name]
     reached = set(pending)
@@ -93,6 +91,9 @@ def _unreachable(program: Program) -> Iterator[Diagnostic]:
     for head, (first, *_) in program.rules.items():
         if head not in reached and first.place.file in source.own_files:
             yield warning(first.head.place, f"no rule leads to `{head}`", f"the start symbol is `{program.start}`")
+    asked, _ = texts_asked(program.rules, {program.start, source.start_name}, program.outputs)
+    own = (each for each in program.alternatives() if each.head.text in reached and each.place.file in source.own_files)
+    yield from unread_templates(own, asked, program.outputs)
 
 
 def _nearly_one(program: Program) -> Iterator[Diagnostic]:

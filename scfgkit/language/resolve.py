@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,7 +12,22 @@ import numpy as np
 from scfgkit.language.evaluate import Evaluator, OutOfSteps
 from scfgkit.language.operators import FUNCTIONS
 from scfgkit.language.source import Source
-from scfgkit.language.tree import Alternative, Call, Definition, Draw, Expression, Item, Name, too_deep
+from scfgkit.language.templates import Labels, misnamed, region_name, reserved_outputs, texts_asked
+from scfgkit.language.tree import (
+    Alternative,
+    Call,
+    Definition,
+    Draw,
+    Expression,
+    Item,
+    Mention,
+    Name,
+    Piece,
+    Region,
+    Template,
+    WrittenTemplate,
+    too_deep,
+)
 from scfgkit.language.values import BadValue, Items, Row, Table, Value, simplest, text_of
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, ScfgError, choices_hint, did_you_mean, error_at
@@ -33,6 +48,9 @@ class Program:
     end: str
     params: dict[str, Value]
     constraints: tuple[str, ...]
+    outputs: tuple[str, ...]
+    # The outputs and parts that each head is asked for. Every alternative of the head has a template for each.
+    texts: dict[str, frozenset[str]]
 
     def alternatives(self) -> Iterator[Alternative]:
         for alternatives in self.rules.values():
@@ -59,11 +77,12 @@ def resolve(
             resolver.errors.append(Diagnostic(stated.place, f"there is no constraint `{stated.text}`", hint))
     start = resolver.start(start)
     rules = resolver.rules()
-    if resolver.errors:
-        raise GrammarError(*resolver.errors)
+    texts, lacking = texts_asked(rules, [start], resolver.outputs)
+    if errors := [*resolver.errors, *reserved_outputs(source.outputs), *lacking]:
+        raise GrammarError(*errors)
     values = {name: resolver.values[name] for name in named["param"]}
     in_force = tuple(name for name in named["constraint"] if name not in relaxed)
-    return Program(source, rules, start, resolver.end, values, in_force)
+    return Program(source, rules, start, resolver.end, values, in_force, resolver.outputs, texts)
 
 
 def _given(name: str, value: object) -> Value:
@@ -96,6 +115,10 @@ class _Resolver:
         self.errors: list[Diagnostic] = []
         self.expanding: list[str] = []
         self.depth = 0
+        self.outputs = tuple(dict.fromkeys(name.text for name in source.outputs))
+        # While a template is resolved: the names of its alternative's items, and the positions that it asks for.
+        self.labels: Labels | None = None
+        self.positions: dict[str, int] = {}
         self.end = text_of(source.end.text) if source.end else DEFAULT_END
         if source.end and len(self.end.split()) != 1:
             self.errors.append(Diagnostic(source.end.place, "the end marker must be one word", 'as in end "."'))
@@ -111,6 +134,7 @@ class _Resolver:
             passed = Diagnostic(place, "this passes the limit on the work of expansion", "--max-rules raises it")
             raise GrammarError(*self.errors, passed) from None
         self.expanding.clear()
+        self.labels = None
         self.depth = 0
 
     def start(self, given: str | None) -> str:
@@ -165,14 +189,56 @@ class _Resolver:
             domain = self._before_draws(draw.domain, scope, drawn, hint)
             scope = self._bind(scope, [draw.variable])
             draws.append(Draw(draw.variable, domain or draw.domain, self._before_draws(draw.by, scope, drawn, hint)))
-        items = tuple(item for written in alternative.items for item in self._items(written, scope))
+        items: list[Item] = []
+        spans = []
+        for written in alternative.items:
+            first_item = len(items)
+            items += self._items(written, scope)
+            spans.append(range(first_item, len(items)))
         where = alternative.where and self._resolve(alternative.where, scope, True)
         # Judged on what was written, so that relaxing a constraint does not turn a test into a switch.
         is_switch = alternative.where and not any(
             n.kind == "name" and n.detail in drawn for n in alternative.where.walk()
         )
         switch, where = (where, None) if is_switch else (None, where)
-        return replace(alternative, items=items, weight=weight, draws=tuple(draws), where=where, switch=switch)
+        templates = self._templates(alternative, spans, scope)
+        return Alternative(
+            tuple(items), weight, tuple(draws), where, alternative.place, alternative.head, alternative.parameters,
+            switch, templates=templates,
+        )  # fmt: skip
+
+    def _templates(self, alternative: Alternative, spans: list[range], scope: _Scope) -> dict[str, Template]:
+        if not (self.outputs or alternative.labels or alternative.written_templates):
+            return {}
+        self.errors += misnamed(alternative)
+        labels = Labels(alternative, spans)
+        templates = {each.name.text: self._template(each, labels, scope) for each in alternative.written_templates}
+        self.evaluator.spend(len(self.outputs) * len(spans))
+        return templates | {name: labels.default(name) for name in self.outputs if name not in templates}
+
+    def _template(self, written: WrittenTemplate, labels: Labels, scope: _Scope) -> Template:
+        self.positions = {}
+        regions = []
+        for position, labelled in enumerate(written.items):
+            item = labelled.item
+            with self._collecting(item.place):
+                self.labels = labels
+                pieces: Iterable[Piece] = ()
+                if isinstance(item, Mention):
+                    pieces = labels.texts(item, written.name.text)
+                elif isinstance(item, Expression):
+                    pieces = self._words(item, scope)
+                regions.append(Region(region_name(labelled, position), tuple(pieces), item.place))
+        return Template(written.name.text, written.name.place, tuple(regions), self.positions)
+
+    def _position(self, node: Expression) -> Expression:
+        if self.labels is None or self.expanding:
+            raise error_at(node.place, "`position` may stand only in a template", "write it after `=> name:`")
+        if [part.kind for part in node.parts] != ["name"]:
+            raise error_at(node.place, "`position` takes the name of one item", "label the item, as in `a:NP`")
+        name = Name(node.parts[0].detail, node.parts[0].place)
+        self.positions[f"position({name.text})"] = self.labels.start_of(name)
+        return Expression("variable", node.place, detail=f"position({name.text})")
 
     def _before_draws(self, node: Expression | None, scope: _Scope, drawn: set[str], hint: str) -> Expression | None:
         for part in node.walk() if node else ():
@@ -192,13 +258,17 @@ class _Resolver:
                 self.errors.append(Diagnostic(item.place, message, f"see line {rules[0].head.place.line}"))
             yield replace(item, arguments=tuple(self._resolve(argument, scope) for argument in item.arguments))
             return
+        for node in self._words(item, scope):
+            if node.kind == "constant" and isinstance(node.detail, str) and self.end in node.detail.split():
+                self.errors.append(produces_marker(node.place, self.end))
+            yield node
+
+    def _words(self, item: Expression, scope: _Scope) -> Iterator[Expression]:
         pending = [self._resolve(item, scope)]
         while pending:
             node = pending.pop()
             if node.kind == "list":
                 pending += reversed(node.parts)
-            elif node.kind == "constant" and isinstance(node.detail, str) and self.end in node.detail.split():
-                self.errors.append(produces_marker(node.place, self.end))
             else:
                 # A node of its own for each item, since items are told apart by identity.
                 yield Expression(node.kind, node.place, *node.parts, detail=node.detail, uses_param=node.uses_param)
@@ -219,6 +289,8 @@ class _Resolver:
         if node.kind == "constant":
             return node
         self.evaluator.spend(10)
+        if node.kind == "call" and node.detail == "position" and "position" not in self.source.definitions:
+            return self._position(node)
         self.depth += 1
         if self.depth > 2 * limits.EXPRESSION_DEPTH:
             raise too_deep(node.place)

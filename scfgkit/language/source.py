@@ -29,6 +29,7 @@ class Source:
     start: Name | None = None
     end: Name | None = None
     relaxed: list[Name] = field(default_factory=list)
+    outputs: list[Name] = field(default_factory=list)
     warnings: list[Diagnostic] = field(default_factory=list)
     # The files read for this grammar alone, and not by way of an include.
     own_files: set[str] = field(default_factory=set)
@@ -112,6 +113,8 @@ class _Reader:
                 raise _twice(statement.name.text, statement.name, earlier.name)
         elif statement.kind == "relax":
             own.relaxed += statement.names
+        elif statement.kind == "outputs":
+            own.outputs += statement.names
         elif stated := getattr(own, statement.kind):
             raise _twice(statement.kind, statement.names[0], stated)
         else:
@@ -143,6 +146,7 @@ class _Reader:
         source.start = own.start or source.start
         source.end = own.end or source.end
         source.relaxed += own.relaxed
+        source.outputs += own.outputs
 
 
 def _twice(what: str, again: Name, first: Name) -> GrammarError:

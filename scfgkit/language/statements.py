@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 from scfgkit.plumbing.errors import Place
 
-KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define")
+KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define", "outputs")
 
-_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|#.*|["'].*""")
+_STRING_OR_COMMENT = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')|#.*|["'].*""")
 _NAME_END = r"(?![\w/^-]|[^\x00-\x7f\s])"
-_GOES_ON = re.compile(rf"\s*(?:\||(?:for|where|and|or){_NAME_END})")
-_RULE_START = re.compile(r"\s*+(?:[^\s(){}\[\]|,-]|-(?!>))++\s*+(?:\([^()]*+\)\s*+)?->")
+# `if`, `else` and `by` may also name a head, whose parameters may run over the line.
+_OPEN_PARAMETERS = r"\s*\([\w\s,\x80-\U0010ffff]*$"
+_GOES_ON = re.compile(rf"\s*(?:\||=>|(?:for|where|and|or|(?:if|else|by)(?!{_OPEN_PARAMETERS})){_NAME_END})")
+_RULE_START = re.compile(r"\s*(?!->)[^\s(){}\[\]|,]+?\s*(?:\([^()]*\)\s*)?->")
 _DECLARATION = re.compile(rf"\s*({'|'.join(KEYWORDS)}){_NAME_END}(?!\s*(?:\(|->))")
 
 
@@ -39,7 +41,7 @@ def _blank(match: re.Match[str]) -> str:
 def chunks(text: str, file: str) -> Iterator[Chunk]:
     chunk = None
     depth = 0
-    after_bar = False
+    last = ""
     for number, line in enumerate(text.split("\n"), 1):
         stripped = line.lstrip()
         if not stripped or stripped.startswith("#"):
@@ -48,17 +50,17 @@ def chunks(text: str, file: str) -> Iterator[Chunk]:
             chunk.rows.append(Place(file, number, len(line) - len(stripped) + 1, line, len(stripped.rstrip())))
             continue
         code = _STRING_OR_COMMENT.sub(_blank, line).rstrip()
-        unfinished = (depth > 0 or after_bar) and not _RULE_START.match(code)
-        if not (chunk and not chunk.rows and (unfinished or (_GOES_ON.match(code) and not _RULE_START.match(code)))):
+        declaration = _DECLARATION.match(code)
+        goes_on = depth > 0 or last == "|" or (last == "," and not declaration) or _GOES_ON.match(code)
+        if not chunk or chunk.rows or not goes_on or _RULE_START.match(code):
             if chunk:
                 yield chunk
-            declaration = _DECLARATION.match(code)
             chunk = Chunk(file, number, declaration[1] if declaration else "")
             depth = 0
         skipped = [""] * (number - chunk.first_line - len(chunk.lines))
         chunk.lines += [*skipped, line]
         chunk.code += [*skipped, code]
         depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
-        after_bar = code.endswith("|")
+        last = code[-1:]
     if chunk:
         yield chunk

@@ -10,7 +10,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, lexer, v_args
 
 from scfgkit.language.statements import Chunk
-from scfgkit.language.syntax_errors import explain, strange_character
+from scfgkit.language.syntax_errors import TEMPLATES_LAST, explain, strange_character
 from scfgkit.language.tree import (
     Alternative,
     Call,
@@ -19,10 +19,13 @@ from scfgkit.language.tree import (
     Draw,
     Expression,
     Item,
+    Labelled,
+    Mention,
     Name,
     Rule,
     Statement,
     TableHeading,
+    WrittenTemplate,
 )
 from scfgkit.language.values import BadValue, Value, read_number, text_of
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
@@ -62,8 +65,27 @@ class _Builder(Transformer[Token, Any]):
         name = self._name(head, RESERVED_NONTERMINALS)
         return Rule(tuple(replace(each, head=name, parameters=parameters or ()) for each in alternatives))
 
-    def alternative(self, items: tuple[Item, ...], weight: Any, draws: Any, where: Any) -> Alternative:
-        return Alternative(items, weight, draws or (), where, items[0].place)
+    def alternative(self, written: Any, weight: Any, draws: Any, where: Any, *templates: Any) -> Alternative:
+        labels, items = zip(*written, strict=True)
+        place, labels = (labels[0] or items[0]).place, labels if any(labels) else ()
+        return Alternative(items, weight, draws or (), where, place, labels=labels, written_templates=templates)
+
+    def labelled(self, label: Token | None, item: Item | Mention) -> Labelled:
+        return Labelled(self._name(label, RESERVED_NONTERMINALS) if label else None, item)
+
+    def template(self, name: Token, *items: Labelled) -> WrittenTemplate:
+        return WrittenTemplate(self._name(name, RESERVED_NONTERMINALS), items)
+
+    def mention(self, name: Token, text: Token | None) -> Mention:
+        if name in ("for", "where"):
+            raise error_at(self._place(name), f"`{name}` is not expected here", TEMPLATES_LAST)
+        if text and text.start_pos != (name.end_pos or 0) + 1:
+            hint = f'write `{name}.{text}` for a text of `{name}`; a word needs quotes: "."'
+            raise error_at(self._place(name), f"the `.` after `{name}` has a space beside it", hint)
+        return Mention(self._name(name, RESERVED_NONTERMINALS), self._name(text, frozenset()) if text else None)
+
+    def outputs(self, *names: Token) -> Directive:
+        return Directive("outputs", tuple(self._name(name, RESERVED_NONTERMINALS) for name in names))
 
     def items(self, *parts: Any) -> tuple[Any, ...]:
         return parts

@@ -17,11 +17,13 @@ _FORMS = {
     "end": 'write `end "."`, with quotes',
     "include": 'write `include "base.grammar"`, with quotes',
     "relax": "write `relax name, name`",
+    "outputs": "write `outputs name, name`",
     "param": "write `param name = 0.5`",
     "table": 'write `table Name` with rows between bars on the next lines, or `table Name from "file.csv"`',
     "constraint": "write `constraint name(a, b) = expression`",
     "define": "write `define name(a, b) = expression`",
 }
+TEMPLATES_LAST = "templates come last in an alternative, after its weight, `for` and `where`"
 _HABITS = {"&&": "and", "||": "or", "&": "and", "=": "==", "!": "not", "^": "**", "≤": "<=", "≥": ">=", "≠": "!="}
 
 

@@ -1,8 +1,8 @@
 """The syntax tree of a .grammar file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Place, error_at
@@ -11,6 +11,9 @@ Kind = Literal[
     "constant", "name", "variable", "list", "column", "index", "call",
     "sign", "binary", "compare", "and", "or", "not", "if",
 ]  # fmt: skip
+
+# The name of the text that is a nonterminal's own words.
+SENTENCE = "sentence"
 
 
 class Expression:
@@ -77,6 +80,68 @@ class Draw:
 
 
 @dataclass(frozen=True, eq=False)
+class Mention:
+    """`name` or `name.text` in a template, as it was written."""
+
+    name: Name
+    text: Name | None
+
+    @property
+    def place(self) -> Place:
+        return self.name.place
+
+
+class Labelled(NamedTuple):
+    label: Name | None
+    item: Item | Mention
+
+
+@dataclass(frozen=True, eq=False)
+class WrittenTemplate:
+    name: Name
+    items: tuple[Labelled, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ItemText:
+    """A text of `items[item]` in a resolved alternative. Of an item that is no nonterminal, it is always SENTENCE."""
+
+    item: int
+    name: str
+    place: Place
+
+
+Piece = ItemText | Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One written item of a template. A list in braces makes it several pieces, or none."""
+
+    name: str
+    pieces: tuple[Piece, ...]
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    name: str
+    place: Place
+    regions: tuple[Region, ...]
+    # `position(a)` is resolved to a variable of that very name. Here is the index of the item that each stands before.
+    positions: Mapping[str, int]
+    is_default: bool = False
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [piece for region in self.regions for piece in region.pieces]
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [piece for piece in self.pieces if isinstance(piece, Expression)]
+
+
+@dataclass(frozen=True, eq=False)
 class Alternative:
     items: tuple[Item, ...]
     weight: Expression | None
@@ -88,12 +153,22 @@ class Alternative:
     parameters: tuple[Name, ...] = ()
     # Set in place of `where` by resolving, if that uses no drawn variable.
     switch: Expression | None = None
+    # A label or None for each item, or nothing if none has a label. Resolving turns these two into `templates`.
+    labels: tuple[Name | None, ...] = ()
+    written_templates: tuple[WrittenTemplate, ...] = ()
+    # Those written, and a default for each declared output that has none.
+    templates: Mapping[str, Template] = field(default_factory=dict)
 
     @property
     def calls(self) -> list[Call]:
         return [item for item in self.items if isinstance(item, Call)]
 
+    def template_expressions(self) -> Iterator[Expression]:
+        for template in self.templates.values():
+            yield from template.expressions
+
     def expressions(self) -> Iterator[Expression]:
+        """Those that bear on the sentence, and so none of a template."""
         drawing = [part for draw in self.draws for part in (draw.domain, draw.by)]
         yield from filter(None, [self.switch, self.weight, *drawing, self.where])
         for item in self.items:
@@ -123,7 +198,7 @@ class TableHeading:
 
 @dataclass(frozen=True)
 class Directive:
-    kind: Literal["start", "end", "include", "relax"]
+    kind: Literal["start", "end", "include", "relax", "outputs"]
     names: tuple[Name, ...]
 
 

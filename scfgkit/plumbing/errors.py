@@ -2,15 +2,17 @@
 
 import difflib
 import numbers
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scfgkit.plumbing.text import printable
 
 _EXCERPT_WIDTH = 160
-_ERRORS_SHOWN = 30
+_DIAGNOSTICS_SHOWN = 30
 
 
 class ScfgError(Exception):
@@ -38,6 +40,30 @@ class Place(NamedTuple):
     source_line: str
     width: int = 1
 
+    @property
+    def text(self) -> str:
+        return self.source_line[self.column - 1 : self.column - 1 + self.width]
+
+
+class Mend(str):
+    """A hint that a program can act on: `wrong`, where it stands at the diagnostic's place, becomes one of `rights`."""
+
+    wrong = ""
+    rights: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, hint: str, wrong: str, *rights: str) -> "Mend":
+        mend = cls(hint)
+        mend.wrong, mend.rights = wrong, rights
+        return mend
+
+
+class Replacement(NamedTuple):
+    """Text to put in the stead of a place."""
+
+    place: Place
+    text: str
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -47,6 +73,18 @@ class Diagnostic:
     message: str
     hint: str = ""
     severity: str = "error"
+
+    @property
+    def replacements(self) -> tuple[Replacement, ...]:
+        """The edits that the hint proposes, likeliest first."""
+        if not isinstance(self.hint, Mend):
+            return ()
+        # Only as a whole word: the place may be a string or a row that holds it.
+        found = list(re.finditer(rf"(?<!\w){re.escape(self.hint.wrong)}(?!\w)", self.place.text))
+        if len(found) != 1:
+            return ()
+        place = self.place._replace(column=self.place.column + found[0].start(), width=len(self.hint.wrong))
+        return tuple(Replacement(place, right) for right in self.hint.rights)
 
     def __str__(self) -> str:
         file, line, column, source_line, width = self.place
@@ -66,18 +104,34 @@ class Diagnostic:
 
 
 class GrammarError(ScfgError):
-    """One or more errors in a grammar or its tables."""
+    """One or more errors in a grammar or its tables, with the warnings found on the way, which may explain them."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         ordered = sorted(dict.fromkeys(diagnostics), key=lambda diagnostic: diagnostic.place[:3])
         super().__init__(*ordered)
-        self.diagnostics = tuple(ordered)
+        self.diagnostics = tuple(each for each in ordered if each.severity == "error")
+        self.warnings = tuple(each for each in ordered if each.severity != "error")
 
     def __str__(self) -> str:
-        shown = [str(diagnostic) for diagnostic in self.diagnostics[:_ERRORS_SHOWN]]
-        if len(self.diagnostics) > _ERRORS_SHOWN:
-            shown.append(f"... and {len(self.diagnostics) - _ERRORS_SHOWN:,} more errors")
+        shown = []
+        for kind, found in [("errors", self.diagnostics), ("warnings", self.warnings)]:
+            shown += map(str, found[:_DIAGNOSTICS_SHOWN])
+            if len(found) > _DIAGNOSTICS_SHOWN:
+                shown.append(f"... and {len(found) - _DIAGNOSTICS_SHOWN:,} more {kind}; `scfg check` shows them all")
         return "\n\n".join(shown)
+
+
+@contextmanager
+def keeping(warnings: list[Diagnostic]) -> Iterator[None]:
+    """A GrammarError from the block also carries whatever the list holds by then."""
+    try:
+        yield
+    except GrammarError as error:
+        raise GrammarError(*error.diagnostics, *error.warnings, *warnings) from None
+
+
+def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
+    return Diagnostic(place, message, hint, "warning")
 
 
 def error_at(place: Place, message: str, hint: str = "") -> GrammarError:
@@ -101,7 +155,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known name, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold()[:100], by_folded, n=1)
-    return f"did you mean `{by_folded[nearest[0]]}`?" if nearest else ""
+    return Mend.of(f"did you mean `{by_folded[nearest[0]]}`?", name, by_folded[nearest[0]]) if nearest else ""
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
