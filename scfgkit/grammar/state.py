@@ -1,6 +1,6 @@
 """Prediction a word at a time."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,16 +8,23 @@ from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.engine.engine import Engine
 from scfgkit.engine.failure import failure
 from scfgkit.plumbing.errors import SentenceError
+from scfgkit.plumbing.notebook import data_frame, html_table
 
 if TYPE_CHECKING:
     from scfgkit.parsing.prefixes import Prefix
 
 
-class _Distribution(dict[str, float]):
+class Distribution(dict[str, float]):
     """Holds the possible words. Any other has probability 0."""
 
     def __missing__(self, word: str) -> float:
         return 0.0
+
+    def to_frame(self) -> Any:
+        return data_frame(list(self.items()), columns=["word", "probability"])
+
+    def _repr_html_(self) -> str:
+        return html_table(("word", "probability"), self.items(), bars=1)
 
 
 class State:
@@ -44,13 +51,13 @@ class State:
             prefix, total = self._root if word == engine.vocabulary.end else longer, total + log_probability
         return State(engine, self._root, prefix, total)
 
-    def predict(self) -> dict[str, float]:
+    def predict(self) -> Distribution:
         """The possible next words, likeliest first. Looking up any other word gives 0."""
         row, vocabulary = self._prefix.row(), self._engine.scfg.vocabulary
         possible = np.flatnonzero(row)
         # Rounded, so that equally likely words keep the vocabulary's order.
         order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
-        return _Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
+        return Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
 
     def _failure(self, prefix: "Prefix", rest: tuple[str, ...]) -> SentenceError:
         before = [self._engine.scfg.vocabulary[word] for word in prefix.words()]

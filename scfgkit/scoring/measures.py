@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.notebook import data_frame, html_table
 
 UNITS = {
     "divergence": "nats a token",
@@ -37,7 +41,8 @@ class Scores(Measures):
 
     `by_position` counts from 1. `by_category` groups tokens by the category of the word that came, whereas
     `over_categories` compares the distributions after summing each category's words. `blame`, if it was asked for,
-    splits `illegal` by cause.
+    splits `illegal` by cause. `outside_vocabulary` is the part of it on words that the grammar lacks, if the model
+    has any.
     """
 
     sentences: int
@@ -46,6 +51,22 @@ class Scores(Measures):
     by_category: Mapping[str, Measures] = field(repr=False)
     over_categories: Measures = field(repr=False)
     blame: Mapping[str, float] | None = field(repr=False)
+    outside_vocabulary: float | None = field(default=None, repr=False)
+
+    def to_frame(self, by: str | None = None) -> Any:
+        """One row, or a row for each "position", "length" or "category"."""
+        if by not in (None, "position", "length", "category"):
+            raise ScfgError(f'`by` must be "position", "length" or "category", not {by!r}')
+        groups = getattr(self, f"by_{by}") if by else {"all": self}
+        columns = ["tokens", *UNITS]
+        rows = [[getattr(means, name) for name in columns] for means in groups.values()]
+        return data_frame(rows, columns=columns, index=list(groups)).rename_axis(by)
+
+    def _repr_html_(self) -> str:
+        rows = [(name, getattr(self, name), getattr(self.over_categories, name), UNITS[name]) for name in UNITS]
+        caption = f"{self.sentences:,} sentences, {self.tokens:,} tokens"
+        blame = html_table(("cause", "illegal"), self.blame.items(), bars=1) if self.blame else ""
+        return html_table(("measure", "over words", "over categories", ""), rows, caption) + blame
 
 
 def token_measures(exact: np.ndarray, outputs: np.ndarray, tokens: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from scfgkit.scoring.blame import Causes, causes_of_illegality
 from scfgkit.scoring.measures import Categories, Scores, Tally, token_measures
 
 UNKNOWN_WORD = "unknown word"
+OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no word has a space in it
 
 
 def score(
@@ -84,6 +85,7 @@ class Scorer:
         self._vocabulary = build_of(grammar).engine.vocabulary
         self._extra_words = extra_words
         self._blame: dict[str, float] | None = None
+        self._outside: float | None = None
         self._by_position, self._by_length, self._by_category, self._over_categories = (Tally() for _ in range(4))
         self._categories = Categories(grammar.vocabulary, grammar.categories)
 
@@ -95,7 +97,7 @@ class Scorer:
         if missing:
             instead = f"; it has {listing(index)}, which the grammar has not" if index else ""
             raise ScfgError(f"the model lacks these words of the grammar: {listing(missing)}{instead}")
-        if index and not self._extra_words:
+        if index.keys() - {OTHER_WORDS} and not self._extra_words:
             raise ScfgError(
                 f"the model has words that the grammar lacks: {listing(index)}; "
                 "to count them as illegal, use --extra-words (extra_words=True)"
@@ -114,7 +116,7 @@ class Scorer:
 
         lengths = np.diff(exact.offsets)
         self._by_position.add(values, np.arange(1, len(tokens) + 1) - np.repeat(exact.offsets[:-1], lengths))
-        self._by_length.add(values, np.repeat(lengths - (self._grammar.vocabulary[-1] == "</s>"), lengths))
+        self._by_length.add(values, np.repeat(lengths - (not build_of(self._grammar).engine.scfg.prints_end), lengths))
         categories = self._categories.of_word[tokens]
         self._by_category.add(values, categories)
         # The extra words are one more category.
@@ -122,6 +124,8 @@ class Scorer:
         summed_outputs = np.hstack([self._categories.sums(outputs[:, :words]), extra])
         self._over_categories.add(token_measures(summed_wanted, summed_outputs, categories), categories)
 
+        if len(columns) > words:
+            self._outside = (self._outside or 0) + float((extra[:, 0] / outputs.sum(axis=1)).sum())
         if causes is not None:
             names, labels = causes
             mass = outputs.sum(axis=1, keepdims=True)
@@ -148,4 +152,5 @@ class Scorer:
             by_category={self._categories.names[group]: means for group, means in self._by_category.by_group().items()},
             over_categories=self._over_categories.overall(),
             blame=blame,
+            outside_vocabulary=None if self._outside is None else self._outside / overall.tokens,
         )

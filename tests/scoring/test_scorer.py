@@ -179,3 +179,11 @@ def test_a_bare_array_or_an_empty_corpus_is_refused(grammar, sentences, exact):
         scfgkit.score(grammar, sentences, exact.probabilities)
     with pytest.raises(ScfgError, match="no sentences"):
         scfgkit.score(grammar, [], grammar)
+
+
+@pytest.mark.parametrize(("preamble", "length"), [("", 2), ('end "</s>"\n', 3), ('end "."\n', 3)])
+def test_a_declared_end_marker_counts_in_the_length(preamble, length):
+    grammar = scfgkit.loads(preamble + 'S -> "a" "b"')
+    scores = scfgkit.score(grammar, ["a b"], grammar)
+    assert list(scores.by_length) == [length] == [grammar.mean_length]
+    assert scores.to_frame("length").loc[length, "tokens"] == 3
