@@ -8,13 +8,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scfgkit.parsing.storage import ACTIVE_STATES, ORIGINS, PREDICTED_COLUMN, PREDICTED_SYMBOLS, WORK, Chart
 from scfgkit.parsing.tables import Tables
 from scfgkit.parsing.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply, to_float
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import kernel, subroutine
+from scfgkit.plumbing.jit import kernel, subroutine, trailing_zeros, unsigned
 from scfgkit.solvers.closure import Closure
 
 # What a step can come to. After a negative one the scratch arrays must be replaced.
@@ -27,9 +26,8 @@ SENTENCE, DEPTH, RESUMES = range(3)
 # Short sentences gain nothing from collapsing chains, and an ambiguous chart could grow by it without bound.
 COLLAPSE_FROM_COLUMN = 48
 _COLLAPSE_GROWTH = 512
-_WORK_BETWEEN_PAUSES = 50_000_000
 
-_u = np.uint32  # an unsigned index spares numba's test for a negative one
+_u = unsigned
 _i: Any = np.int64  # one type for an argument spares compiling its function twice
 
 
@@ -405,8 +403,7 @@ def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probabili
     return DONE
 
 
-@kernel(allocates=False)
-def run(
+def _run(
     tables: Tables,
     chart: Chart,
     tokens: Array,
@@ -414,6 +411,7 @@ def run(
     order: Array,
     progress: Array,
     most_work: int,
+    work_before_pause: int,
     log_probabilities: Array,
     entropies: Array,
     rows: Array,
@@ -440,7 +438,7 @@ def run(
             progress[DEPTH], progress[RESUMES] = shared, 1
         for token in range(start + progress[DEPTH], stop):
             column = token - start
-            if spent > _WORK_BETWEEN_PAUSES:
+            if spent > work_before_pause:
                 return PAUSED
             if columns.work[column] > most_work:
                 return TOO_LONG
@@ -465,3 +463,7 @@ def run(
         progress[SENTENCE] += 1
         progress[RESUMES] = 0
     return DONE
+
+
+# The same code twice, so that a small job in wide numbers starts uncompiled even after a large one in floats.
+run, run_wide = (kernel(allocates=False, name=name)(_run) for name in ("run", "run_wide"))

@@ -19,6 +19,10 @@ _SORTED_WORDS = 8
 _TOKENS_FOR_THREADS = 500
 _MOST_THREADS = 256
 _PIECES_PER_THREAD = 4
+_WORK_BETWEEN_PAUSES = 50_000_000
+# A job that starts uncompiled and proves large goes on compiled after a pause.
+_UNCOMPILED_WORK_BETWEEN_PAUSES = 5_000
+_LEAST_STEPS_A_WORD = 150
 _PARTS = {kernel.ITEMS_FULL: "items", kernel.ENTRIES_FULL: "entries", kernel.NODES_FULL: "nodes"}
 
 
@@ -57,8 +61,13 @@ class _Runner:
         if longest + 2 > len(self.chart.columns.word):
             self.chart = self.chart._replace(columns=enlarged(self.chart.columns, 2 * longest + 2))
             self.chart.columns.bucket[:] = -1
+        steps = _LEAST_STEPS_A_WORD * (len(tokens) - int(progress[kernel.DEPTH]))
         while not (stop and stop.is_set()):
-            status = kernel.run(self.tables, self.chart, tokens, offsets, order, progress, self.most_work, *out)
+            run = kernel.run if self.weight is np.float64 else kernel.run_wide
+            is_small = run.is_small(steps)
+            limits_of_work = self.most_work, _UNCOMPILED_WORK_BETWEEN_PAUSES if is_small else _WORK_BETWEEN_PAUSES
+            call = run.uncompiled if is_small else run
+            status = call(self.tables, self.chart, tokens, offsets, order, progress, *limits_of_work, *out)
             if status == kernel.DONE:
                 break
             if status != kernel.PAUSED:

@@ -5,11 +5,9 @@ numba compiles the same kernel for either type.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-from numba import types
-from numba.extending import overload, register_jitable
+from scfgkit.plumbing.jit import by_type, subroutine
 
 Weight = Any
 
@@ -21,7 +19,7 @@ _CEILING = 1e280
 _SMALLEST_FLOAT = 5e-324
 
 
-@register_jitable(_nrt=False)
+@subroutine()
 def _wide(mantissa: float, exponent: float) -> complex:
     fraction, shift = math.frexp(mantissa)
     return complex(fraction, exponent + shift) if mantissa else 0j
@@ -39,22 +37,10 @@ def _wide_float(a: Weight) -> float:
     return max(math.ldexp(a.real, int(max(a.imag, -2000.0))), _SMALLEST_FLOAT) if a.real else 0.0
 
 
-def _operation(for_floats: Callable[..., Any], for_wide: Callable[..., Any]) -> Callable[..., Any]:
-    def choose_unary(a: Any) -> Callable[..., Any]:
-        return for_wide if isinstance(a, types.Complex) else for_floats
-
-    def choose_binary(a: Any, b: Any) -> Callable[..., Any]:
-        return for_wide if isinstance(a, types.Complex) or isinstance(b, types.Complex) else for_floats
-
-    chooser = choose_unary if for_floats.__code__.co_argcount == 1 else choose_binary
-    overload(for_floats, strict=False, jit_options={"error_model": "numpy", "_nrt": False})(chooser)
-    return for_floats
-
-
-add = _operation(lambda a, b: a + b, _wide_add)
-multiply = _operation(lambda a, b: a * b, lambda a, b: _wide(a.real * b.real, a.imag + b.imag))
-divide = _operation(lambda a, b: a / b, lambda a, b: _wide(a.real / b.real, a.imag - b.imag))
-to_float = _operation(lambda a: a, _wide_float)
-logarithm = _operation(lambda a: math.log(a), lambda a: math.log(a.real) + a.imag * math.log(2.0))
-is_unsafe = _operation(lambda a, floor: not floor < a < _CEILING, lambda a, floor: False)
-at_least_trace = _operation(lambda a: a + TRACE, lambda a: a)
+add = by_type(lambda a, b: a + b, _wide_add)
+multiply = by_type(lambda a, b: a * b, lambda a, b: _wide(a.real * b.real, a.imag + b.imag))
+divide = by_type(lambda a, b: a / b, lambda a, b: _wide(a.real / b.real, a.imag - b.imag))
+to_float = by_type(lambda a: a, _wide_float)
+logarithm = by_type(lambda a: math.log(a), lambda a: math.log(a.real) + a.imag * math.log(2.0))
+is_unsafe = by_type(lambda a, floor: not floor < a < _CEILING, lambda a, floor: False)
+at_least_trace = by_type(lambda a: a + TRACE, lambda a: a)

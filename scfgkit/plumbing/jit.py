@@ -1,90 +1,176 @@
-"""The decorator for compiled kernels. Importing this module imports numba."""
+"""Kernels: functions that numba compiles for a large job, and that run as they are written for a small one.
 
-import logging
+Importing numba takes longer than a small job, and compiling far longer, so nothing here imports it before it pays.
+A kernel must name its subroutines directly, not through their module.
+"""
+
 import os
-from collections.abc import Callable
-from pickle import UnpicklingError
-from typing import Any, TypeVar, cast
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, update_wrapper
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
-import numba
-from numba.core import caching, event
-from numba.core.runtime import rtsys
+import numpy as np
+
+from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Jitted, Primitive, with_form
+
+if TYPE_CHECKING:
+    from scfgkit.plumbing.numba_bridge import CompiledKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_SECONDS_A_STEP = 1e-6
+# Uncompiled kernels get this long before numba is imported, and then each gets this long before it is compiled.
+_SECONDS_BEFORE_LOADING = 0.1
+_SECONDS_BEFORE_COMPILING = 1.2
 
 
-class _FirstRunNotice(event.Listener):
-    """Says once that a kernel is being compiled. numba sends no such event for one that it finds cached."""
-
-    said = False
-    message = "Compiling kernels for this machine; later runs will start at once."
-
-    def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(("scfgkit.", "srn.")):
-            self.said = True
-            logging.getLogger("scfgkit").info(self.message)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _FirstRunNotice())
-
-
-class _Cache(caching.FunctionCache):
-    """numba reads an index before it checks its date, so one that an earlier release left would be an error."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except (AttributeError, EOFError, ImportError, TypeError, UnpicklingError):
-            self.flush()
-            return None
-
-
-class _QuickCache(_Cache):
-    """Skips numba's `refresh`, which imports all that compiling could need: a third of a short run.
-
-    Cached code that allocates nothing needs only numba's runtime. Compiling does its own refresh.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh = lambda: rtsys.initialize(context)
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            del context.refresh
+class _Policy:
+    forced: bool | None = False if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0") else None
+    behind = False
+    seconds_uncompiled = 0.0
+    thread = threading.local()
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
-    """Compile with numba, release the interpreter lock, and cache on disk.
+def compile_behind() -> None:
+    """For a server: from now on a small job never waits for the compiler, which works in a thread of its own."""
+    _Policy.behind = True
 
-    A kernel that never `allocates` an array does without reference counts, which dominate short calls.
-    """
-    options = {"nogil": True, "error_model": "numpy", **options}
-    if not allocates:
-        options["_nrt"] = False
 
-    def decorate(function: Function) -> Function:
+@contextmanager
+def forced(compiled: bool) -> Iterator[None]:
+    """For tests and benchmarks: every job runs one way, whatever its size."""
+    before, _Policy.forced = _Policy.forced, compiled
+    try:
+        yield
+    finally:
+        _Policy.forced = before
+
+
+class Kernel(Generic[Arguments, Result]):
+    """Calling it runs the compiled code. `sized` gives a small job the uncompiled start."""
+
+    def __init__(self, function: Callable[Arguments, Result], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.function, self.options = function, options
+        with_form(self, Jitted(function, options))
+        self._seconds_uncompiled = 0.0
+        self._is_loaded = False
+        self._compiler: threading.Thread | None = None
+
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        if getattr(_Policy.thread, "is_uncompiled", False):
+            return self.function(*arguments, **named)
+        if _Policy.forced is False:
+            return self.uncompiled(*arguments, **named)
+        result = self._compiled.call(*arguments, **named)
+        self._is_loaded = True
+        return result
+
+    def sized(self, steps: float) -> Callable[Arguments, Result]:
+        """What to call for a job of about so many steps. A step is a line or two, or a microsecond uncompiled."""
+        return self.uncompiled if self.is_small(steps) else self
+
+    def is_small(self, steps: float) -> bool:
+        """Whether such a job is done sooner uncompiled. Small jobs add up, so the answer comes to be no."""
+        if _Policy.forced is not None:
+            return not _Policy.forced
+        if self._is_loaded:
+            return False
+        seconds = steps * _SECONDS_A_STEP
+        if "numba" not in sys.modules and _Policy.seconds_uncompiled + seconds < _SECONDS_BEFORE_LOADING:
+            return True
+        spent = 0 if _Policy.behind else self._seconds_uncompiled
+        return spent + seconds < _SECONDS_BEFORE_COMPILING and not self._compiled.is_cached
+
+    def uncompiled(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        if _Policy.behind and not self._compiler and _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING:
+            self._compiler = threading.Thread(target=self._compile, args=arguments, daemon=True)
+            self._compiler.start()
+        started, _Policy.thread.is_uncompiled = time.thread_time(), True
         try:
-            compiled = numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # neither the install nor the home folder can be written to
-            _FirstRunNotice.message = "Compiling kernels; to keep them, set NUMBA_CACHE_DIR to a writable folder."
-            return cast(Function, numba.njit(**options)(function))
-        compiled._cache = (_Cache if allocates else _QuickCache)(function)
-        return cast(Function, compiled)
+            with np.errstate(all="ignore"):  # as in compiled code, integers wrap and 1 / 0 is infinite
+                return self.function(*arguments, **named)
+        finally:
+            _Policy.thread.is_uncompiled = False
+            self._seconds_uncompiled += (seconds := time.thread_time() - started)
+            _Policy.seconds_uncompiled += seconds
 
-    return decorate
+    def _compile(self, *arguments: Any) -> None:
+        if _Policy.forced is None:
+            self._compiled.prepare(*arguments)
+            self._is_loaded = True
+
+    @cached_property
+    def _compiled(self) -> "CompiledKernel":
+        from scfgkit.plumbing.numba_bridge import CompiledKernel
+
+        return CompiledKernel(Jitted(self.function, self.options))
+
+
+def kernel(
+    allocates: bool = True, **options: Any
+) -> Callable[[Callable[Arguments, Result]], Kernel[Arguments, Result]]:
+    """Compiled, it releases the interpreter lock, and is cached on disk until anything that it uses is edited.
+
+    A kernel that never `allocates` an array does without reference counts, which dominate short calls. A `name`
+    keeps apart the caches of two kernels that are made of one function.
+    """
+    return lambda function: Kernel(function, {"allocates": allocates, **options})
 
 
 def subroutine(inline: bool = False) -> Callable[[Function], Function]:
-    """For a function that only kernels call, and that allocates nothing. It is cached as part of them.
+    """For a function that only kernels call, and that allocates nothing. It is cached as part of them."""
+    return lambda function: with_form(function, Jitted(function, {"allocates": False, "forceinline": inline}))
 
-    Without an entry from Python it compiles several times faster.
-    """
-    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(forceinline=inline, **options)
+
+def primitive(module: str) -> Callable[[Function], Function]:
+    """For a function that numba cannot compile well. Compiled kernels call its namesake in `module` instead."""
+    return lambda function: with_form(function, Primitive(module, function.__name__))
+
+
+def by_type(for_floats: Callable[..., Any], for_complex: Callable[..., Any]) -> Callable[..., Any]:
+    """A subroutine of one or two numbers, which is `for_complex` if either is complex."""
+
+    def unary(a: Any) -> Any:
+        return for_complex(a) if isinstance(a, complex) else for_floats(a)
+
+    def binary(a: Any, b: Any) -> Any:
+        return for_complex(a, b) if isinstance(a, complex) or isinstance(b, complex) else for_floats(a, b)
+
+    return with_form(unary if for_floats.__code__.co_argcount == 1 else binary, ByType(for_floats, for_complex))
+
+
+_machine = primitive("scfgkit.plumbing.numba_bridge")
+
+
+@_machine
+def unsigned(index: Any) -> Any:
+    """An index that is not negative, and below 2³². This spares numba's test for one that counts from the end."""
+    return index
+
+
+@_machine
+def trailing_zeros(bits: Any) -> int:
+    """The position of the lowest bit that is set. One must be."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@_machine
+def copy_stride(target: Any, place: int, source: Any, start: int) -> None:
+    """Copies STRIDE bytes, in one or two instructions. Nothing checks that both arrays have them."""
+    target[place : place + STRIDE] = source[start : start + STRIDE]
+
+
+@_machine
+def integer_dict() -> dict[int, int]:
+    return {}

@@ -3,12 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import kernel, subroutine
+from scfgkit.plumbing.jit import copy_stride, kernel, subroutine, unsigned
+from scfgkit.plumbing.kernel_forms import STRIDE
 
 # A piece is a fragment up to its next hole or its end. The first piece of fragment k is piece k.
 PIECE = np.dtype(
@@ -22,12 +20,10 @@ PIECE = np.dtype(
         ("steps", np.uint32),
     ]
 )
-# Bytes are copied so many at a time, and both arrays have room for the excess.
-STRIDE = 32
 SLICES_PER_FRAGMENT = 2
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_u = np.uint64  # an unsigned index spares numba's test for a negative one
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_u = unsigned
 
 
 class Script(NamedTuple):
@@ -43,49 +39,17 @@ class Script(NamedTuple):
     closing_if_empty: int
 
 
-@kernel(allocates=False)
-def index_choices(probability: Array, first_fragment: Array, cumulative: Array, guide: Array) -> None:
-    """Unlike an alias table, a cumulative one barely moves when a probability is rounded another way."""
-    for head in range(len(first_fragment) - 1):
-        first, stop = first_fragment[head], first_fragment[head + 1]
-        total = 0.0
-        for fragment in range(first, stop):
-            total += probability[fragment]
-            cumulative[fragment] = total
-        cumulative[stop - 1] = 2.0
-        fragment, slices = first, SLICES_PER_FRAGMENT * (stop - first)
-        for part in range(slices):
-            while cumulative[fragment] * slices < part:
-                fragment += 1
-            guide[SLICES_PER_FRAGMENT * first + part] = fragment
-
-
-@intrinsic
-def _copy_stride(typing: Any, target: Any, place: Any, source: Any, start: Any) -> Any:
-    """A copy of fixed size is one or two instructions, where a loop over a word's bytes is mispredicted."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to, of = (
-            builder.gep(
-                context.make_array(signature.args[at])(context, builder, arguments[at]).data, [arguments[at + 1]]
-            )
-            for at in (0, 2)
-        )
-        cgutils.raw_memcpy(builder, to, of, context.get_constant(types.intp, STRIDE), 1)
-
-    return types.void(target, types.intp, source, types.intp), emit
-
-
 @subroutine(inline=True)
 def _copy(piece: Any, content: Array, output: Array, written: int) -> int:
-    _copy_stride(output, written, content, piece["first_byte"])
+    """Both arrays have room for the excess. A loop over the exact number of bytes would be mispredicted."""
+    copy_stride(output, written, content, piece["first_byte"])
     for done in range(STRIDE, piece["bytes"], STRIDE):
-        _copy_stride(output, written + done, content, piece["first_byte"] + done)
-    return written + piece["bytes"]
+        copy_stride(output, written + done, content, piece["first_byte"] + done)
+    return written + int(piece["bytes"])
 
 
 @subroutine(inline=True)
-def _mixed(state: np.uint64) -> np.uint64:
+def mixed(state: np.uint64) -> np.uint64:
     """The output function of SplitMix64 (Steele, Lea & Flood, 2014)."""
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -94,7 +58,7 @@ def _mixed(state: np.uint64) -> np.uint64:
 
 @subroutine(inline=True)
 def _choose(script: Script, head: int, state: np.uint64) -> int:
-    uniform = np.int64(_mixed(state) >> np.uint64(11)) * 2.0**-53
+    uniform = np.int64(mixed(state) >> np.uint64(11)) * 2.0**-53
     first, stop = script.first_slice[_u(head)], script.first_slice[_u(head + 1)]
     fragment = np.int64(script.guide[_u(first + np.int64(uniform * (stop - first)))])
     # One step is often needed, and at random, so it is taken without a branch.
@@ -114,10 +78,10 @@ def draw(
     were drawn, and whether the next ran away: past `most_words`, or past as many steps as the stack is long.
     """
     pieces, content = script.pieces, script.content
-    room = len(output) - STRIDE - max(pieces[script.closing]["bytes"], pieces[script.closing_if_empty]["bytes"])
+    room = len(output) - STRIDE - int(max(pieces[script.closing]["bytes"], pieces[script.closing_if_empty]["bytes"]))
     written = 0
     for sentence in range(len(stops)):
-        state = _mixed(key + np.uint64(first_index + sentence) * _GOLDEN)
+        state = mixed(key + np.uint64(first_index + sentence) * GOLDEN)
         start, depth, words, steps = written, 0, 0, 0
         at = _choose(script, 0, state)
         while True:
@@ -131,8 +95,8 @@ def draw(
             written = _copy(piece, content, output, written)
             if piece["hole"] >= 0:
                 stack[_u(depth)] = piece["following"]
-                depth += piece["following"] >= 0
-                state += _GOLDEN
+                depth += int(piece["following"] >= 0)
+                state += GOLDEN
                 at = _choose(script, piece["hole"], state)
             elif depth:
                 depth -= 1

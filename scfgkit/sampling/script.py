@@ -7,8 +7,9 @@ import numpy as np
 from scfgkit.plain.scfg import Array, Scfg, starts
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError
+from scfgkit.plumbing.kernel_forms import STRIDE
 from scfgkit.sampling.fragments import Fragments
-from scfgkit.sampling.sample_kernel import PIECE, SLICES_PER_FRAGMENT, STRIDE, Script, index_choices
+from scfgkit.sampling.sample_kernel import PIECE, SLICES_PER_FRAGMENT, Script
 
 Form = Literal["text", "words", "rules"]
 
@@ -38,11 +39,21 @@ def write_script(scfg: Scfg, fragments: Fragments, form: Form) -> Script:
     last["first_byte"], last["bytes"] = [len(content), len(content) + len(closings[0])], list(map(len, closings))
     content = np.append(content, np.frombuffer(b"".join(closings) + bytes(STRIDE), np.uint8))
     count, first_fragment = len(fragments.head), starts(fragments.head, scfg.size)
-    cumulative, guide = np.empty(count), np.empty(SLICES_PER_FRAGMENT * count, np.int32)
-    index_choices(fragments.probability.copy(), first_fragment, cumulative, guide)
-    pieces["cumulative"][:count] = cumulative
+    pieces["cumulative"][:count], guide = _index_choices(fragments.probability, first_fragment)
     first_slice = SLICES_PER_FRAGMENT * first_fragment
     return Script(first_slice, guide, pieces, content, int(form == "text"), len(start), len(start) + 1)
+
+
+def _index_choices(probability: Array, first_fragment: Array) -> tuple[Array, Array]:
+    """Unlike an alias table, a cumulative one barely moves when a probability is rounded another way."""
+    counts, cumulative = np.diff(first_fragment), np.empty(len(probability))
+    for count in np.unique(counts).tolist():  # each head is summed by itself, so that no digits are lost
+        places = first_fragment[:-1][counts == count, None] + np.arange(count)
+        cumulative[places] = probability[places].cumsum(axis=1)
+    cumulative[first_fragment[1:] - 1] = 2.0
+    slices, first_slice = (np.repeat(SLICES_PER_FRAGMENT * each, counts) for each in (counts, first_fragment[:-1]))
+    reach = first_slice + np.minimum((cumulative * slices).astype(np.int64) + 1, slices)
+    return cumulative, np.repeat(np.arange(len(reach), dtype=np.int32), np.diff(reach, prepend=0))
 
 
 def _spelt(vocabulary: tuple[str, ...], words: Array) -> tuple[Array, Array]:

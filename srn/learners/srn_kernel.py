@@ -6,7 +6,7 @@ during the forward pass of the next.
 
 from numpy import ndarray as Array
 
-from scfgkit.plumbing.jit import kernel
+from scfgkit.plumbing.jit import kernel, subroutine
 from srn.learners.vectors import (
     LANES,
     Vector,
@@ -29,7 +29,7 @@ CELL = 2 * LANES
 # Added to every change, so that one which only decays never becomes denormal, and a hundred times slower.
 _TRICKLE = 1e-30
 
-_step = kernel(allocates=False, forceinline=True)
+_step = subroutine(inline=True)
 
 
 @_step
@@ -191,6 +191,59 @@ def train(
     _copy(earlier, hidden, context, 0, len(context))
     # The last word's change is still to be made.
     _forward(plan, cells, real, units, earlier, errors, rate, momentum, True, False)
+
+
+@_step
+def _gather(plan: Array, cells: Array, units: Array, errors: Array, rate: float, kept: float, apply: bool) -> None:
+    """Add this word's step to `kept` times the changes. With `apply`, add the changes to the weights."""
+    for layer in range(len(plan)):
+        cell, inputs = plan[layer, CELLS], plan[layer, INPUTS]
+        for strip in range(plan[layer, STRIPS]):
+            step = load(errors, plan[layer, ERRORS] + strip * LANES) * spread(-rate)
+            for row in range(inputs, inputs + plan[layer, ROWS]):
+                own = multiply_add(load_one(units, row), step, spread(_TRICKLE))
+                change = multiply_add(spread(kept), load(cells, cell + LANES), own)
+                store(cells, cell + LANES, change)
+                if apply:
+                    store(cells, cell, load(cells, cell) + change)
+                cell += CELL
+
+
+@kernel(allocates=False)
+def train_by_sentence(
+    plan: Array,
+    recurrent: int,
+    cells: Array,
+    real: Array,
+    units: Array,
+    errors: Array,
+    target: Array,
+    context: Array,
+    tokens: Array,
+    wipes: Array,
+    rate: float,
+    momentum: float,
+    softmax: bool,
+) -> None:
+    """As `train`, but the weights change only at each end marker, by the sum of the sentence's gradients."""
+    words, hidden, copies = plan[0, BELOW], plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
+    _copy(context, 0, units, hidden, len(context))
+    word = end = tokens[-1]
+    for time in range(len(tokens)):
+        _copy(units, hidden, units, copies, len(context))
+        if wipes[time]:
+            for unit in range(len(context)):
+                units[copies + unit] = 0.5
+        units[words + word] = 1
+        target[tokens[time]] = 1
+        _forward(plan, cells, real, units, units, errors, 0.0, 0.0, False, False)
+        _output_errors(plan, units, errors, real, target, softmax)
+        _backward(plan, cells, units, errors, real)
+        _gather(plan, cells, units, errors, rate, momentum if word == end else 1.0, tokens[time] == end)
+        target[tokens[time]] = 0
+        units[words + word] = 0
+        word = tokens[time]
+    _copy(units, hidden, context, 0, len(context))
 
 
 @kernel(allocates=False)

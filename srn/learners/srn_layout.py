@@ -80,6 +80,14 @@ class Layout:
         network = (self._plan, self._recurrent, self._cells, self._real, self._units(), self._units(), errors)
         srn_kernel.train(*network, target, context, tokens, wipes, float(rate), float(momentum), softmax)
 
+    def train_by_sentence(
+        self, context: np.ndarray, tokens: np.ndarray, wipes: np.ndarray, rate: float, momentum: float, softmax: bool
+    ) -> None:
+        """As `train`, with one change of the weights for each sentence."""
+        errors, target = _aligned_zeros(len(self._real)), _aligned_zeros(_padded(self._shapes[-1][1]))
+        network = (self._plan, self._recurrent, self._cells, self._real, self._units(), errors)
+        srn_kernel.train_by_sentence(*network, target, context, tokens, wipes, float(rate), float(momentum), softmax)
+
     def read(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """A layer's activations before each token; for the last layer, its net inputs."""
         readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
