@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from scfgkit.corpora.sentences import Words, read_sentences, sentences_by_line
+from scfgkit.corpora.sentences import Words, noting_blank_lines, read_sentences, sentences_by_line
 from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
-from scfgkit.plumbing.progress import note
 
 Command = Callable[..., Any]
 UNMET_EXTENSION = "scfgkit.unmet_extension"
@@ -78,12 +77,7 @@ exclude_option = click.option(
 
 def numbered_corpus(file: str) -> Iterator[Words]:
     """The sentences of a file, for a command that numbers them. It says so if the numbers are not the lines'."""
-    is_shifted = False
-    for number, (line, words) in enumerate(sentences_by_line(file, given_encoding()), 1):
-        if line and line != number and not is_shifted:
-            is_shifted = True
-            note(f"warning: sentence_id does not count blank lines, so sentence {number:,} is on line {line:,}")
-        yield words
+    return (words for _, words in noting_blank_lines(sentences_by_line(file, given_encoding())))
 
 
 def excluded(files: tuple[str, ...]) -> Iterable[Words]:

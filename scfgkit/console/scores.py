@@ -47,6 +47,8 @@ def scores_as_text(scores: "Scores", by: Sequence[str]) -> str:
         f"{scores.sentences:,} sentences, {scores.tokens:,} tokens\n",
         as_table([("measure", "over words", "over categories", ""), *measures]),
     ]
+    if (outside := scores.outside_vocabulary) is not None:
+        parts.append(f"Of the model's probability, {outside:.1%} is outside the vocabulary, and counts as illegal.\n")
     if scores.blame is not None:
         causes = sorted(scores.blame.items(), key=lambda part: -part[1])
         shares = [(cause, amount, f"{amount / (scores.illegal or 1):.1%}") for cause, amount in causes if amount]

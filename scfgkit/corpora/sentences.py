@@ -1,10 +1,11 @@
 """Sentences as people give them: strings, sequences of words, and files with one a line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scfgkit.corpora.records import TextFile
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.progress import note
 from scfgkit.plumbing.text import normalise
 
 Words = tuple[str, ...]
@@ -33,4 +34,18 @@ def sentences_by_line(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple
     if file.has_column("sentence"):
         yield from ((0, words) for record in file.records() if (words := split(record.text("sentence"))))
     else:
-        yield from ((number, words) for number, line in enumerate(file.lines, 1) if (words := split(line)))
+        yield from numbered_lines(file)
+
+
+def numbered_lines(file: TextFile) -> Iterator[tuple[int, Words]]:
+    return ((number, words) for number, line in enumerate(file.lines, 1) if (words := split(line)))
+
+
+def noting_blank_lines(sentences: Iterable[tuple[int, Words]]) -> Iterator[tuple[int, Words]]:
+    """The same, with a warning if their numbers are not their lines'."""
+    is_shifted = False
+    for number, (line, words) in enumerate(sentences, 1):
+        if line and line != number and not is_shifted:
+            is_shifted = True
+            note(f"warning: sentence_id does not count blank lines, so sentence {number:,} is on line {line:,}")
+        yield line, words
