@@ -88,7 +88,7 @@ def _spread(
     return count
 
 
-@subroutine()
+@subroutine(inline=True)
 def _predict(tables: Tables, chart: Chart, column: int) -> int:
     """Sets `forward`: for a nonterminal, the forward probability of all ways to it; for a word, of the items alone."""
     arcs, items, scratch = tables.arcs, chart.items, chart.scratch
@@ -131,7 +131,7 @@ def _predict(tables: Tables, chart: Chart, column: int) -> int:
     return min(count, DONE)
 
 
-@subroutine()
+@subroutine(inline=True)
 def _fill_row(tables: Tables, chart: Chart, row: Array) -> None:
     """Adds the next-word distribution to a row of zeros."""
     words, scratch, size = tables.first_words, chart.scratch, len(tables.tail_recursive)
@@ -145,7 +145,7 @@ def _fill_row(tables: Tables, chart: Chart, row: Array) -> None:
             row[_u(words.word[_u(arc)])] += to_float(multiply(forward, words.probability[_u(arc)]))
 
 
-@subroutine()
+@subroutine(inline=True)
 def _entropy(tables: Tables, chart: Chart) -> float:
     """In nats. The private words of a head are summed in one step, so a large lexicon costs nothing here."""
     words, scratch, size = tables.first_words, chart.scratch, len(tables.tail_recursive)
@@ -174,7 +174,7 @@ def _entropy(tables: Tables, chart: Chart) -> float:
     return max(entropy, 0.0)
 
 
-@subroutine()
+@subroutine(inline=True)
 def _file(tables: Tables, chart: Chart, column: int, word: int) -> int:
     """Makes the column's nodes and entries for the next word, whose own node comes first."""
     arcs, openings = tables.arcs, tables.openings
@@ -291,7 +291,7 @@ def _gather(chart: Chart, origin: int, count: int) -> int:
     return count
 
 
-@subroutine()
+@subroutine(inline=True)
 def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within: int) -> int:
     """Follows all that comes of completing the node with its `inner` weight, origin by origin from the latest.
 
@@ -357,7 +357,7 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
     return TOO_LONG if collapse_within and top > limit else top
 
 
-@subroutine()
+@subroutine(inline=True)
 def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probability: Array) -> int:
     """Reads a word after a predicted column, and puts its log probability in the first cell of `log_probability`."""
     columns, items, entries, nodes, _ = chart
