@@ -188,5 +188,5 @@ def copy_stride(typing: Any, target: Any, place: Any, source: Any, start: Any) -
 @numba.njit
 def integer_dict() -> Any:
     known = {0: 0}  # which gives it a type
-    del known[0]
+    known.clear()
     return known
