@@ -7,6 +7,7 @@ the row is chosen where it is produced. A place of production that would make it
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from scfgkit.language.evaluate import Evaluator
@@ -65,7 +66,7 @@ def produced_variables(node: Expression) -> frozenset[str]:
     if node.kind in ("column", "index"):
         looks_up = node.kind == "index" and isinstance(node.parts[0].detail, Table)
         return produced_variables(node.parts[looks_up])
-    parts = node.parts[1:] if node.kind == "if" else node.parts if node.kind in ("binary", "list") else ()
+    parts = node.parts[1:] if node.kind == "if" else node.parts if node.kind in ("binary", "list", "method") else ()
     return frozenset().union(*map(produced_variables, parts))
 
 
@@ -101,7 +102,8 @@ class WordClasses:
             return self._evaluator.fingerprint([observation.node], dict.fromkeys(observation.node.variables, row))
         if isinstance(observation, _Cells):
             named = zip(row.table.columns, row.cells, strict=True)
-            return tuple(cell for name, cell in named if observation.columns is None or name in observation.columns)
+            wanted = observation.columns
+            return tuple(cell for name, cell in named if wanted is None or name.casefold() in wanted)
         for guard in observation.guards:
             try:
                 if (
@@ -122,29 +124,43 @@ class WordClasses:
             slots |= dict.fromkeys(onward)
         observations = [each for slot in slots for uses in self._uses[slot] for each in uses.observations]
         sites = [(site, slot) for slot in slots for uses in self._uses[slot] for site in uses.sites]
-        if self._times_produced(start, list(slots), set(sites)) > 1:
+        components = self._components(list(slots))
+        if self._times_produced(start, components, set(sites)) > 1:
             # Leave the choice of the row to the most varied places: in `{n.article} {n}`, that is the second.
             variety = {site: len(set(self._signatures(self._site_observations[site], rows))) for site in sites}
             deferred: set[tuple[Expression, Slot]] = set()
             for site in sorted(sites, key=variety.__getitem__, reverse=True):
-                if self._times_produced(start, list(slots), deferred | {site}) > 1:
+                if self._times_produced(start, components, deferred | {site}) > 1:
                     observations += self._site_observations[site]
                 else:
                     deferred.add(site)
         return list(dict.fromkeys(observations))
 
-    def _times_produced(self, start: Slot, slots: list[Slot], sites: set[tuple[Expression, Slot]]) -> int:
+    def _components(self, slots: list[Slot]) -> list[list[Slot]]:
+        """The strong components of the flow from slot to slot, each after those that it passes the value to."""
+        passes_to = {slot: [onward for uses in self._uses[slot] for onward in uses.passed_to] for slot in slots}
+        try:
+            return [[slot] for slot in TopologicalSorter(passes_to).static_order()]
+        except CycleError:
+            # Only a row that a recursion hands on needs this import, which would be a third of a short run.
+            import networkx
+
+            condensed = networkx.condensation(networkx.DiGraph(passes_to))
+            return [list(condensed.nodes[each]["members"]) for each in networkx.topological_sort(condensed)][::-1]
+
+    def _times_produced(self, start: Slot, components: list[list[Slot]], sites: set[tuple[Expression, Slot]]) -> int:
         """The most times that a derivation passes through the sites with this value: 0, 1, or 2 for more."""
-        times = dict.fromkeys(slots, 0)
-        changed = True
-        while changed:
-            changed = False
-            self._evaluator.spend(len(slots))
-            for slot in reversed(slots):
-                for uses in self._uses[slot]:
-                    here = sum((site, slot) in sites for site in uses.sites)
-                    if (total := min(2, here + sum(times[onward] for onward in uses.passed_to))) > times[slot]:
-                        times[slot], changed = total, True
+        times: defaultdict[Slot, int] = defaultdict(int)
+        for component in components:
+            self._evaluator.spend(len(component))
+            # The slots of a cycle lead to one another, so share one count. The second round lets it go round.
+            for _ in range(2):
+                totals = (
+                    sum((site, slot) in sites for site in uses.sites) + sum(times[onward] for onward in uses.passed_to)
+                    for slot in component
+                    for uses in self._uses[slot]
+                )
+                times.update(dict.fromkeys(component, min(2, max(totals, default=0))))
         return times[start]
 
     def _find_uses(self, alternative: Alternative, variable: str) -> _Uses:
@@ -180,7 +196,7 @@ class WordClasses:
         parts = list(node.parts)
         if node.kind == "index" and parts[0].kind == "variable" and parts[0].detail == variable:
             columns = self._flow.texts(parts[1], alternative)
-            yield _Cells(None if columns is None else frozenset(columns))
+            yield _Cells(None if columns is None else frozenset(map(str.casefold, columns)))
             del parts[0]
         for position, part in enumerate(parts):
             if variable in part.variables and (guards := self._guards(node, position, alternative)):
