@@ -10,17 +10,20 @@ from collections.abc import Hashable
 from dataclasses import replace
 from fractions import Fraction
 
+from scfgkit.compiler.as_output import source_name
 from scfgkit.compiler.budget import Budget, OverBudget
 from scfgkit.compiler.classes import RowClass, WordClasses
 from scfgkit.compiler.draws import Draws
 from scfgkit.compiler.plan import Stage, plan
 from scfgkit.compiler.produce import Producer
+from scfgkit.compiler.provenance import DrawsVariable, Instance, Roles
 from scfgkit.language.evaluate import Bindings, Evaluator, OutOfSteps
 from scfgkit.language.flow import Flow
 from scfgkit.language.resolve import Program
 from scfgkit.language.tree import Alternative, Call, Item
 from scfgkit.language.values import BadValue, Number, Value, as_truth, as_weight, show, weight_as_float
 from scfgkit.plain.draft import Draft, Option, Symbols
+from scfgkit.plain.origins import RuleSource
 from scfgkit.plain.scfg import Label
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, error_at
 
@@ -40,9 +43,10 @@ class Expander:
     def __init__(self, program: Program, flow: Flow, evaluator: Evaluator, max_rules: int) -> None:
         self.program, self.evaluator = program, evaluator
         self.draft = Draft()
+        self.roles: Roles = {}
         self._budget = Budget(max_rules)
         self._draws = Draws(WordClasses(program, flow, evaluator), evaluator)
-        self._producer = Producer(self.draft, program.end, evaluator, self._budget)
+        self._producer = Producer(self.draft, self.roles, program.end, evaluator, self._budget)
         self._plans = {alternative: plan(alternative) for alternative in program.alternatives()}
         self._instances: dict[Hashable, int] = {}
         self._helpers: dict[Hashable, Symbols | None] = {}
@@ -68,7 +72,9 @@ class Expander:
         key = call.name, *map(self.evaluator.key, values)
         if key not in self._instances:
             self._budget.add_instance(call)
-            self._instances[key] = self.draft.nonterminal(Label(_label(call.name, values), call.name), [])
+            label = Label(_label(call.name, values), source_name(call.name))
+            self._instances[key] = self.draft.nonterminal(label, [])
+            self.roles[self._instances[key]] = Instance(values)
             self._agenda.append((self._instances[key], call.name, values))
         return self._instances[key]
 
@@ -107,7 +113,8 @@ class Expander:
         except BadValue as error:
             raise error_at((alternative.weight or alternative).place, error.message) from None
         if (symbols := self._settle(self._plans[alternative], 0, bindings, None)) is not None:
-            self.draft.options[nonterminal].append(Option(symbols, rounded, witness=alternative))
+            source = RuleSource(alternative.head.text, alternative.place)
+            self.draft.options[nonterminal].append(Option(symbols, rounded, 0.0, alternative, source))
 
     def _note(self, error: GrammarError, nonterminal: int) -> None:
         label = self.draft.labels[nonterminal]
@@ -145,13 +152,16 @@ class Expander:
             candidates = self._draws.options(self._current, draw, inner)
             self._budget.note_draw(self._current, draw, len(candidates))
             self.evaluator.spend(len(candidates) + 10)
-            options = []
+            options, source = [], RuleSource(self._current.head.text, draw.variable.place)
             for value, weight, log_ways in candidates:
                 inner[draw.variable.text] = value
                 if (symbols := self._settle(stages, position, inner, deferred)) is not None:
-                    options.append(Option(symbols, weight, log_ways, value))
-            label = Label(_label(f"{self._current.head.text}^{draw.variable.text}", values), "")
-            self._helpers[key] = (self.draft.nonterminal(label, options),) if options else None
+                    options.append(Option(symbols, weight, log_ways, value, source))
+            self._helpers[key] = None
+            if options:
+                label = Label(_label(f"{self._current.head.text}^{draw.variable.text}", values), "")
+                helper = self.draft.nonterminal(label, options)
+                self._helpers[key], self.roles[helper] = (helper,), DrawsVariable(self._current, position, values)
         return self._helpers[key]
 
     def _symbols(self, items: list[Item], bindings: Bindings) -> Symbols:
@@ -161,6 +171,6 @@ class Expander:
                 self.evaluator.spend(sum(argument.size for argument in item.arguments))
                 symbols.append(self._instance(item, bindings))
             else:
-                symbols += self._producer.symbols(item, bindings)
+                symbols += self._producer.symbols(self._current, item, bindings)
         self.evaluator.spend(_STEPS_PER_ITEM * len(items) + len(symbols))
         return tuple(symbols)

@@ -1,29 +1,70 @@
 """The steps from a source, in our language or another tool's, to a grammar that is sure to end."""
 
+from dataclasses import replace
+
+from scfgkit.compiler.as_output import as_output
 from scfgkit.compiler.ending import ending, prune
 from scfgkit.compiler.expand import Expander
 from scfgkit.compiler.plain_sources import compile_plain
+from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings, in_order
+from scfgkit.compiler.template_errors import check_templates
 from scfgkit.compiler.unused import never_chosen
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow
 from scfgkit.language.lint import lint
-from scfgkit.language.resolve import resolve
+from scfgkit.language.resolve import Program, resolve
 from scfgkit.language.source import Source
 from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint
 
 
 def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled:
     if isinstance(source, PlainSource):
+        _check_output(source.file, settings.output, ())
         return compile_plain(source, settings)
-    evaluator = Evaluator(limits.STEPS_PER_RULE * max(settings.max_rules, limits.RULES))
+    evaluator = _evaluator(settings)
     program = resolve(source, settings.params, settings.relax, settings.start, evaluator)
+    _check_output(source.file, settings.output, program.outputs)
     flow = Flow(program)
     warnings = [*source.warnings, *lint(program, flow)]
-    draft = Expander(program, flow, evaluator, settings.max_rules).expand()
     places = {head: alternatives[0].head.place for head, alternatives in source.rules.items()}
+    provenance = _expanded(program, flow, evaluator, settings, places)
+    warnings += never_chosen(program, provenance.draft)
+    if any(alternative.templates for alternative in program.alternatives()):
+        check_templates(provenance, _evaluator(settings))
+    scfg = ending(provenance.merged(), places, settings.finite, warnings)
+    compiled = Compiled(
+        scfg, in_order(warnings), program.params, program.constraints, places, provenance, program.outputs
+    )
+    if settings.output is None:
+        return compiled
+    live = {option.witness for options in provenance.draft.options for option in options}
+    try:
+        program = as_output(program, settings.output, live)
+        provenance = _expanded(program, Flow(program), _evaluator(settings), settings, places)
+    except GrammarError as error:
+        cause = error.diagnostics[0]
+        message = f"the output `{settings.output}` is no plain SCFG: {cause.message}"
+        hint = "as the language it can only be sampled and enumerated, and without conditions"
+        return compiled._replace(obstacle=replace(cause, message=message, hint=hint))
+    return compiled._replace(scfg=ending(provenance.merged(), places, True, []), provenance=provenance)
+
+
+def _evaluator(settings: Settings) -> Evaluator:
+    return Evaluator(limits.STEPS_PER_RULE * max(settings.max_rules, limits.RULES))
+
+
+def _check_output(file: str, name: str | None, outputs: tuple[str, ...]) -> None:
+    if name is not None and name not in outputs:
+        raise ScfgError(f"{file} has no output `{name}`; {choices_hint(name, outputs, 'outputs')}")
+
+
+def _expanded(
+    program: Program, flow: Flow, evaluator: Evaluator, settings: Settings, places: dict[str, Place]
+) -> Provenance:
+    expander = Expander(program, flow, evaluator, settings.max_rules)
+    draft = expander.expand()
     prune(draft, places)
-    warnings += never_chosen(program, draft)
-    scfg = ending(draft.finish(program.end, source.end is not None), places, settings.finite, warnings)
-    return Compiled(scfg, in_order(warnings), program.params, program.constraints, places)
+    return Provenance(draft, expander.roles, program.end, program.source.end is not None)

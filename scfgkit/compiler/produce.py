@@ -7,11 +7,13 @@ from itertools import product
 from scfgkit.compiler.budget import Budget
 from scfgkit.compiler.classes import RowClass, produced_variables
 from scfgkit.compiler.plan import context
+from scfgkit.compiler.provenance import ProducesClasses, Roles
 from scfgkit.language.evaluate import Bindings, Evaluator
 from scfgkit.language.resolve import produces_marker
-from scfgkit.language.tree import Expression
+from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import Value, as_truth, show, words_of
 from scfgkit.plain.draft import Draft, Option, Symbols
+from scfgkit.plain.origins import RuleSource
 from scfgkit.plain.scfg import Label
 from scfgkit.plumbing.errors import GrammarError
 
@@ -21,12 +23,12 @@ def _words(value: Value) -> list[tuple[str, str]]:
 
 
 class Producer:
-    def __init__(self, draft: Draft, end: str, evaluator: Evaluator, budget: Budget) -> None:
-        self._draft, self._end, self._evaluator, self._budget = draft, end, evaluator, budget
+    def __init__(self, draft: Draft, roles: Roles, end: str, evaluator: Evaluator, budget: Budget) -> None:
+        self._draft, self._roles, self._end, self._evaluator, self._budget = draft, roles, end, evaluator, budget
         self._inputs: dict[Hashable, tuple[list[str], list[Expression]]] = {}
         self._produced: dict[Hashable, Symbols] = {}
 
-    def symbols(self, item: Expression, bindings: Bindings) -> Symbols:
+    def symbols(self, alternative: Alternative, item: Expression, bindings: Bindings) -> Symbols:
         branch = item
         while branch.kind == "if":
             branch = branch.parts[1 if self._evaluator.closure(branch.parts[0], as_truth)(bindings) else 2]
@@ -37,8 +39,9 @@ class Producer:
         evaluator = self._evaluator
         key = item, branch, *[evaluator.key(bindings[name]) for name in names], evaluator.fingerprint(others, bindings)
         if key not in self._produced:
-            classes = {name: bindings[name] for name in names if isinstance(bindings[name], RowClass)}
-            self._produced[key] = self._choice(branch, bindings, classes) if classes else self._leaves(branch, bindings)
+            classes = {name: value for name in names if isinstance(value := bindings[name], RowClass)}
+            role = ProducesClasses(alternative, classes)
+            self._produced[key] = self._choice(branch, bindings, role) if classes else self._leaves(branch, bindings)
         return self._produced[key]
 
     def _leaves(self, node: Expression, bindings: Bindings) -> Symbols:
@@ -48,13 +51,16 @@ class Producer:
             raise GrammarError(produces_marker(node.place, self._end))
         return tuple(self._draft.leaf(word, table) for word, table in words)
 
-    def _choice(self, node: Expression, bindings: Bindings, classes: dict[str, RowClass]) -> Symbols:
+    def _choice(self, node: Expression, bindings: Bindings, role: ProducesClasses) -> Symbols:
+        classes, source = role.classes, RuleSource(role.alternative.head.text, node.place)
         count = math.prod(len(each.members) for each in classes.values())
         self._budget.add_rules(count)
         options = []
         for members in product(*(each.members for each in classes.values())):
             chosen = {name: row for name, (row, _) in zip(classes, members, strict=True)}
             weight = math.prod(weight for _, weight in members)
-            options.append(Option(self._leaves(node, {**bindings, **chosen}), weight, -math.log(count)))
+            options.append(Option(self._leaves(node, {**bindings, **chosen}), weight, -math.log(count), None, source))
         first = next(iter(classes.values()))
-        return (self._draft.nonterminal(Label(f"{first.table.name}({show(first)})", ""), options),)
+        helper = self._draft.nonterminal(Label(f"{first.table.name}({show(first)})", ""), options)
+        self._roles[helper] = role
+        return (helper,)

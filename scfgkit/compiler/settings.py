@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scfgkit.compiler.provenance import Provenance
 from scfgkit.language.values import Value
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plumbing import limits
@@ -17,6 +18,7 @@ class Settings:
     start: str | None = None
     finite: bool = False
     max_rules: int = limits.RULES
+    output: str | None = None  # the output that is the language, in place of the sentence
 
 
 class Compiled(NamedTuple):
@@ -25,6 +27,10 @@ class Compiled(NamedTuple):
     params: dict[str, Value]
     constraints: tuple[str, ...]  # those still in force
     places: dict[str, Place]  # of every nonterminal of the source
+    provenance: Provenance | None = None  # too large to pickle, so then it is compiled again
+    outputs: tuple[str, ...] = ()
+    # Why the output that was asked for is no plain SCFG. Then `scfg` is that of the sentences.
+    obstacle: Diagnostic | None = None
 
 
 def in_order(warnings: list[Diagnostic]) -> tuple[Diagnostic, ...]:

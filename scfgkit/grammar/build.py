@@ -1,15 +1,39 @@
 """A source, compiled under some settings and conditions. This is what code inside the package works on."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from scfgkit.compiler.ending import ending
 from scfgkit.compiler.pipeline import compile_source
+from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
 from scfgkit.conditions.condition import Condition, impose
 from scfgkit.engine.engine import Engine
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plain.trees import Tree
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, ScfgError
+
+if TYPE_CHECKING:
+    from scfgkit.outputs.tracing import Settling
+    from scfgkit.outputs.writing import Writer
+
+
+class _NoEngine(Engine):
+    """For an output that is no plain SCFG: whatever needs one is refused, at the template to blame."""
+
+    def __init__(self, obstacle: Diagnostic) -> None:
+        self._obstacle = obstacle
+
+    def __reduce__(self) -> Any:
+        return _NoEngine, (self._obstacle,)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise GrammarError(self._obstacle)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +50,56 @@ class Build:
     @classmethod
     def of_source(cls, source: Source | PlainSource, settings: Settings) -> "Build":
         compiled = compile_source(source, settings)
-        return cls(source, settings, compiled, Engine(compiled.scfg))
+        return cls(
+            source, settings, compiled, _NoEngine(compiled.obstacle) if compiled.obstacle else Engine(compiled.scfg)
+        )
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Build, (self.source, self.settings, self.compiled, self.engine, self.conditions)
+        return Build, (
+            self.source,
+            self.settings,
+            self.compiled._replace(provenance=None),
+            self.engine,
+            self.conditions,
+        )
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        provenance = self.compiled.provenance or compile_source(self.source, self.settings).provenance
+        assert provenance is not None
+        return provenance
+
+    @cached_property
+    def unmerged(self) -> "Build":
+        """The same language with one derivation for each of the source's. Its origins index `provenance.choices`."""
+        spelling = self.engine.scfg.spelling
+        scfg = ending(replace(self.provenance.unmerged, spelling=spelling), self.compiled.places, True, [])
+        compiled = self.compiled._replace(scfg=scfg, provenance=self.provenance)
+        return Build(self.source, self.settings, compiled, Engine(scfg)).under(self.conditions)
+
+    @cached_property
+    def writer(self) -> "Writer":
+        from scfgkit.outputs.tracing import Tracer
+        from scfgkit.outputs.writing import Writer
+
+        return Writer(Tracer(self.provenance), self.provenance.end, self.provenance.prints_end)
+
+    @property
+    def shown_outputs(self) -> tuple[str, ...]:
+        """Those that are written beside each sentence: none, if one of them is the language."""
+        return () if self.settings.output else self.compiled.outputs
+
+    def described(
+        self, trees: Iterable[Tree], seed: int = 0, arguments: bool = False, settling: "Settling" = "drawn"
+    ) -> Iterator[Tree]:
+        """Trees of `engine`, with their outputs and, if asked for, their arguments."""
+        if not (self.compiled.outputs or arguments):
+            return iter(trees)
+        if isinstance(self.source, PlainSource):
+            return (replace(tree, arguments=tuple({} for _ in tree.nodes)) for tree in trees)
+        from scfgkit.outputs.trees import described
+
+        return described(self.writer, trees, self.compiled.outputs, arguments, settling, seed)
 
     def under(self, conditions: tuple[Condition, ...]) -> "Build":
         """With these conditions too."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.plain.draft import SMALLEST_PROBABILITY, too_improbable
 from scfgkit.plain.graphs import reachable
+from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, too_improbable
 from scfgkit.plain.scfg import NOTHING, Array, Label, Scfg, log_sums, starts, sums
 
 
@@ -19,13 +19,20 @@ class Binary(NamedTuple):
     log_weight: Array
     log_ways: Array
     label_ids: Array  # (nonterminals,); -1 for a helper with no name of its own
+    origin: Array | None = None  # these two as in Scfg; None if no rule has an origin
+    sources: tuple[RuleSource | None, ...] = ()
 
     @property
     def size(self) -> int:
         return len(self.label_ids)
 
+    @property
+    def origins(self) -> Array:
+        return np.full(len(self.head), -1, np.int32) if self.origin is None else self.origin
+
     def select(self, rules: Array) -> "Binary":
-        return Binary(*(column[rules] for column in self[:-1]), label_ids=self.label_ids)  # type: ignore[misc]
+        head, left, right, log_weight, log_ways = (column[rules] for column in self[:5])
+        return Binary(head, left, right, log_weight, log_ways, self.label_ids, self.origins[rules], self.sources)
 
     def edges(self) -> tuple[Array, Array]:
         children = np.append(self.left, self.right)
@@ -33,7 +40,9 @@ class Binary(NamedTuple):
 
     def plus(self, other: "Binary") -> "Binary":
         """These rules and the other's, and these nonterminals followed by the other's."""
-        return Binary(*(np.append(mine, theirs) for mine, theirs in zip(self, other, strict=True)))
+        head, left, right, log_weight, log_ways, label_ids = map(np.append, self[:6], other[:6])
+        origin = np.append(self.origins, other.origins)
+        return Binary(head, left, right, log_weight, log_ways, label_ids, origin, self.sources)
 
     def with_root(self, children: Array, log_weight: Array) -> tuple["Binary", int]:
         """The rules with a new nonterminal, which has one rule for each child."""
@@ -63,7 +72,24 @@ def binarise(scfg: Scfg) -> Binary:
         right[rule] = tail
     pairs, zeros = np.array(list(tails), np.int64).reshape(-1, 2), np.zeros(len(tails))
     helpers = Binary(scfg.size + np.arange(len(tails)), pairs[:, 0], pairs[:, 1], zeros, zeros, np.full(len(tails), -1))
-    return Binary(scfg.heads, left, right, np.log(scfg.probability), scfg.log_ways, scfg.label_ids).plus(helpers)
+    log_weight = np.log(scfg.probability)
+    rules = Binary(scfg.heads, left, right, log_weight, scfg.log_ways, scfg.label_ids, scfg.origin, scfg.sources)
+    return rules.plus(helpers)
+
+
+def source_of(grammar: Scfg | Binary, nonterminal: int) -> RuleSource | None:
+    """For a message: where a rule of the nonterminal was written or, if none was, the nearest rule above or below."""
+    rules = grammar if isinstance(grammar, Binary) else binarise(grammar)
+    heads, children = rules.edges()
+    for sources, targets in [(children, heads), (heads, children)]:
+        seen = np.zeros(rules.size, dtype=bool)
+        fresh = np.array([nonterminal])
+        while len(fresh):
+            seen[fresh] = True
+            for origin in rules.origins[np.isin(rules.head, fresh) & (rules.origins >= 0)][:1].tolist():
+                return rules.sources[origin]
+            fresh = targets[np.isin(sources, fresh) & ~seen[targets]]
+    return None
 
 
 def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
@@ -78,8 +104,10 @@ def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
     head = number[rules.head]
     probability = np.exp(rules.log_weight - log_sums(head, rules.log_weight, len(order))[head])
     if probability.min() < SMALLEST_PROBABILITY:
-        label = rules.label_ids[rules.head[probability.argmin()]]
-        raise too_improbable(parent.labels[label].source if label >= 0 else "")
+        origin = rules.origins[probability.argmin()]
+        raise too_improbable(
+            parent.sources[origin] if origin >= 0 else source_of(rules, rules.head[probability.argmin()])
+        )
     sides = np.stack([rules.left, rules.right], axis=1)
     symbols = sides[sides != NOTHING]
     return replace(
@@ -89,6 +117,7 @@ def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
         symbols=np.where(symbols >= 0, number[np.maximum(symbols, 0)], symbols).astype(np.int32),
         probability=probability / sums(head, probability, len(order))[head],
         log_ways=rules.log_ways,
+        origin=rules.origins,
         label_ids=rules.label_ids[order] % (len(parent.labels) + 1),
         labels=(*parent.labels, Label("X", "")),
     )

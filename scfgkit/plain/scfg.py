@@ -5,12 +5,13 @@ the table that it came from. Leaf 0 is no word at all; it pads the short rules o
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from scfgkit.plain.origins import RuleSource
+from scfgkit.plain.productions import Array, Productions
+from scfgkit.plain.spelling import Spelling
 
 NOTHING = ~0
 
@@ -21,13 +22,9 @@ class Label(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scfg:
+class Scfg(Productions):
     """Every nonterminal can be reached and can end, and the probabilities of its rules sum to 1."""
 
-    first_rule: Array  # (nonterminals + 1,) the rules are sorted by head
-    first_symbol: Array  # (rules + 1,)
-    symbols: Array  # the right sides, end to end
-    probability: Array  # (rules,)
     log_ways: Array  # (rules,) how many choices in the source each rule stands for
     label_ids: Array  # (nonterminals,)
     labels: tuple[Label, ...]
@@ -35,33 +32,16 @@ class Scfg:
     leaf_table: tuple[str, ...]
     vocabulary: tuple[str, ...]
     prints_end: bool
+    # (rules,) the rule as the compiler finished it, or -1 for one that a transformation added. A leftmost derivation,
+    # less those, is one of the compiler's rules, unless empty rules were folded in.
+    origin: Array
+    sources: tuple[RuleSource | None, ...]  # by origin
+    spelling: Spelling | None = None  # the classes that stand for unseen words, in a grammar learnt from trees
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-
-    @property
-    def size(self) -> int:
-        return len(self.label_ids)
-
-    @property
-    def heads(self) -> Array:
-        return np.repeat(np.arange(self.size), np.diff(self.first_rule))
-
-    @property
-    def lengths(self) -> Array:
-        return np.diff(self.first_symbol)
-
-    @property
-    def owners(self) -> Array:
-        """The rule of each entry of `symbols`."""
-        return np.repeat(np.arange(len(self.probability)), self.lengths)
-
-    def edges(self) -> tuple[Array, Array]:
-        """A head and a child for each nonterminal on a right side."""
-        inner = self.symbols >= 0
-        return self.heads[self.owners[inner]], self.symbols[inner]
 
     def label(self, nonterminal: int) -> Label:
         return self.labels[self.label_ids[nonterminal]]
@@ -69,10 +49,6 @@ class Scfg:
     def is_source(self, name: str) -> Array:
         """Which nonterminals stand for the source's nonterminal of that name."""
         return np.array([label.source == name for label in self.labels])[self.label_ids]
-
-    def right_sides(self) -> list[list[int]]:
-        symbols, bounds = self.symbols.tolist(), self.first_symbol.tolist()
-        return [symbols[bounds[rule] : bounds[rule + 1]] for rule in range(len(bounds) - 1)]
 
     def with_marker(self) -> "Scfg":
         """The grammar under a new start symbol that produces the end marker as a word."""
@@ -84,6 +60,7 @@ class Scfg:
             symbols=np.append([1, marker], self.symbols + (self.symbols >= 0)).astype(np.int32),
             probability=np.append(1.0, self.probability),
             log_ways=np.append(0.0, self.log_ways),
+            origin=np.append(-1, self.origin).astype(np.int32),
             label_ids=np.append(len(self.labels), self.label_ids),
             labels=(*self.labels, Label("ROOT", "")),
             leaf_word=np.append(self.leaf_word, len(self.vocabulary) - 1).astype(np.int32),

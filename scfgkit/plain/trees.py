@@ -1,21 +1,36 @@
 """Derivations as trees in the names of the source. Trees may be very deep, so nothing here recurses."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from scfgkit.plain import tree_pictures
 from scfgkit.plain.scfg import Scfg
 
 _BRACKETS = str.maketrans({"(": r"\(", ")": r"\)", "\\": "\\\\"})
 _DEEPEST_INDENT = 200
 
 
+class Argument(str):
+    """The value of a parameter, as text. A row is its first cell, and has `cells`, from column to text."""
+
+    cells: Mapping[str, str] = {}
+
+
 @dataclass(frozen=True)
 class Tree:
-    """`nodes` lists (depth, label, is_word) in reading order. The end marker is not part of a tree."""
+    """`nodes` lists (depth, label, is_word) in reading order. The end marker is not part of a tree.
+
+    `outputs` maps each declared output to its words. If they were asked for, `arguments` maps the parameters of each
+    node to their values, and the tree shows them.
+    """
 
     nodes: tuple[tuple[int, str, bool], ...]
     categories: tuple[str, ...]
+    outputs: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False, repr=False)
+    arguments: tuple[Mapping[str, Argument], ...] = field(default=(), hash=False, repr=False)
+    # The origin of each rule of its leftmost derivation, from which those two are worked out.
+    origins: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -29,8 +44,8 @@ class Tree:
     def __str__(self) -> str:
         """In brackets, with a backslash before a bracket or a backslash that is part of a name or word."""
         parts, opened = [], 0
-        for depth, label, is_word in self.nodes:
-            parts.append(f"{')' * (opened - depth)} {'' if is_word else '('}{label.translate(_BRACKETS)}")
+        for depth, label, is_word in self._shown(_BRACKETS):
+            parts.append(f"{')' * (opened - depth)} {'' if is_word else '('}{label}")
             opened = depth + (not is_word)
         return "".join(parts).lstrip() + ")" * opened
 
@@ -38,7 +53,7 @@ class Tree:
         """A line for each node, with branches at the left."""
         lines: list[str] = []
         has_sibling_below: list[bool] = []
-        for depth, label, is_word in reversed(self.nodes):
+        for depth, label, is_word in reversed(self._shown({})):
             has_sibling_below = (has_sibling_below + [False] * (depth + 1))[: depth + 1]
             trunk = "".join("│  " if more else "   " for more in has_sibling_below[1:depth][-_DEEPEST_INDENT:])
             branch = "" if not depth else "├─ " if has_sibling_below[depth] else "└─ "
@@ -46,18 +61,39 @@ class Tree:
             has_sibling_below[depth] = True
         return "\n".join(reversed(lines))
 
+    def svg(self) -> str:
+        return tree_pictures.svg(self._shown({}))
+
+    def forest(self) -> str:
+        """For LaTeX's forest package."""
+        return tree_pictures.forest(self._shown({}))
+
+    # A notebook prefers HTML, where the drawing takes the colour of the theme's text.
+    _repr_html_ = _repr_svg_ = svg
+
+    def _shown(self, escapes: Mapping[int, str]) -> list[tuple[int, str, bool]]:
+        """The nodes with their arguments in their labels."""
+        nodes = [(depth, label.translate(escapes), is_word) for depth, label, is_word in self.nodes]
+        for at, arguments in enumerate(self.arguments):
+            if arguments:
+                depth, label, _ = nodes[at]
+                values = ",".join(arguments.values()).replace(", ", ",").replace(" ", "_")
+                nodes[at] = depth, f"{label}({values.translate(escapes)})", False
+        return nodes
+
 
 class TreeBuilder:
     def __init__(self, scfg: Scfg) -> None:
         self._scfg = scfg
-        self._sides = scfg.right_sides()
+        self._sides, self._origins = scfg.right_sides(), scfg.origin.tolist()
         self._sources = [scfg.labels[label].source for label in scfg.label_ids.tolist()]
 
     def from_rules(self, rules: Iterable[int]) -> Tree:
         """The tree of a leftmost derivation."""
-        return self.from_sides(self._sides[rule] for rule in rules)
+        rules = list(rules)
+        return self.from_sides(map(self._sides.__getitem__, rules), tuple(map(self._origins.__getitem__, rules)))
 
-    def from_sides(self, sides: Iterator[list[int]]) -> Tree:
+    def from_sides(self, sides: Iterator[list[int]], origins: tuple[int, ...] = ()) -> Tree:
         """The same from right sides, in which nonterminals past the grammar's own are helpers."""
         scfg = self._scfg
         nodes: list[tuple[int, str, bool]] = []
@@ -74,9 +110,8 @@ class TreeBuilder:
                 depth += 1
             pending += [(child, depth) for child in reversed(next(sides))]
         positions = (position for position, (_, _, is_word) in enumerate(nodes) if is_word)
-        return Tree(
-            tuple(nodes), tuple(table or _category(nodes, at) for at, table in zip(positions, tables, strict=True))
-        )
+        categories = tuple(table or _category(nodes, at) for at, table in zip(positions, tables, strict=True))
+        return Tree(tuple(nodes), categories, origins=origins)
 
 
 def _category(nodes: list[tuple[int, str, bool]], position: int) -> str:
