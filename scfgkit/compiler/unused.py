@@ -1,9 +1,10 @@
 """Warnings for the alternatives and rows that can never be chosen, unless something was meant to switch them off."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from scfgkit.compiler.classes import RowClass
-from scfgkit.language.resolve import Program
+from scfgkit.language.program import Program
+from scfgkit.language.reach import called_heads, reachable
 from scfgkit.language.tree import Alternative
 from scfgkit.language.values import Row, Table, show
 from scfgkit.plain.draft import Draft, Option
@@ -21,12 +22,12 @@ def never_chosen(program: Program, pruned: Draft) -> Iterator[Diagnostic]:
             chosen.add(witness)
     in_use = {label.source for label, options in zip(pruned.labels, pruned.options, strict=True) if options}
     unused = {alternative for alternative in program.alternatives() if alternative not in chosen}
-    adjustable = _adjustable(program, unused)
     own_files = program.source.own_files
-    for alternative in unused - adjustable:
-        if alternative.head.text in in_use and alternative.place.file in own_files:
-            hint = "its weight is 0, its `where` never holds, or it leads to a nonterminal that cannot end"
-            yield warning(alternative.place, f"this alternative of `{alternative.head.text}` can never be chosen", hint)
+    suspects = {each for each in unused if each.head.text in in_use and each.place.file in own_files}
+    adjustable = _adjustable(program, unused, suspects) if unused else set()
+    for alternative in suspects - adjustable:
+        hint = "its weight is 0, its `where` never holds, or it leads to a nonterminal that cannot end"
+        yield warning(alternative.place, f"this alternative of `{alternative.head.text}` can never be chosen", hint)
     if program.start == program.source.start_name and not (unused & adjustable):
         for table in _drawn_tables(program):
             rows = [row for row in table.rows if (table, row.rank) not in chosen and row.place.file in own_files]
@@ -38,25 +39,20 @@ def never_chosen(program: Program, pruned: Draft) -> Iterator[Diagnostic]:
                 )
 
 
-def _adjustable(program: Program, unused: set[Alternative]) -> set[Alternative]:
+def _adjustable(program: Program, unused: set[Alternative], suspects: set[Alternative]) -> set[Alternative]:
     """The alternatives whose fate may hang on a param, a `relax` or the choice of start."""
     direct = {a for a in program.alternatives() if any(expression.uses_param for expression in a.expressions())}
-    callees = {head: {call.name for a in rules for call in a.calls} for head, rules in program.rules.items()}
-    callers: dict[str, set[str]] = {head: set() for head in callees}
-    for head, called in callees.items():
-        for callee in called:
-            callers[callee].add(head)
-    sources = {alternative.head.text for alternative in direct} | ({program.start} - {program.source.start_name})
-    below = _closure(sources, callees)
     with_share = {a.head.text for a in direct if (a.weight and a.weight.uses_param) or a.switch}
     weighted_live = {head for head in with_share if any(not a.weight and a not in unused for a in program.rules[head])}
-    adjustable = direct | {
-        alternative
-        for alternative in program.alternatives()
-        if (alternative.parameters and alternative.head.text in below)
-        or (not alternative.weight and alternative.head.text in with_share - weighted_live)
-    }
-    above = _closure({alternative.head.text for alternative in adjustable & unused}, callers)
+    adjustable = direct | {a for head in with_share - weighted_live for a in program.rules[head] if not a.weight}
+    plainly = adjustable - _hopeless(program, unused & adjustable)
+    if suspects <= plainly and unused & plainly:  # the usual case, which needs no graph
+        return plainly
+    callees = called_heads(program)
+    sources = {alternative.head.text for alternative in direct} | ({program.start} - {program.source.start_name})
+    below = reachable(sources, callees)
+    adjustable |= {a for a in program.alternatives() if a.parameters and a.head.text in below}
+    above = reachable({alternative.head.text for alternative in adjustable & unused}, callees, backwards=True)
     adjustable |= {a for a in program.alternatives() if any(call.name in above for call in a.calls)}
     return adjustable - _hopeless(program, unused & adjustable)
 
@@ -79,16 +75,6 @@ def _hopeless(program: Program, suspects: set[Alternative]) -> set[Alternative]:
     }
 
 
-def _closure(seeds: Iterable[str], neighbours: dict[str, set[str]]) -> set[str]:
-    reached = set(seeds)
-    pending = list(reached)
-    while pending:
-        fresh = neighbours[pending.pop()] - reached
-        reached |= fresh
-        pending += fresh
-    return reached
-
-
 def _drawn_tables(program: Program) -> set[Table]:
     """The tables that are only ever drawn from, where no param has a say in any draw or test."""
     drawn: list[Table] = []
@@ -99,7 +85,5 @@ def _drawn_tables(program: Program) -> set[Table]:
         if any(part.uses_param for part in selecting + passed if part):
             return set()
         drawn += [draw.domain.detail for draw in alternative.draws if isinstance(draw.domain.detail, Table)]
-        expressions = [*alternative.expressions(), *alternative.template_expressions()]
-        nodes = (node for expression in expressions for node in expression.walk())
-        mentioned += [node.detail for node in nodes if isinstance(node.detail, Table)]
+        mentioned += [node.detail for node in alternative.nodes() if isinstance(node.detail, Table)]
     return {table for table in set(drawn) if drawn.count(table) == mentioned.count(table)}

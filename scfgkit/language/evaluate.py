@@ -6,7 +6,7 @@ from typing import Any
 
 from scfgkit.language import operators
 from scfgkit.language.tree import Expression
-from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of
+from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of, words_of
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
 
 Bindings = Mapping[str, Value]
@@ -79,6 +79,10 @@ class Evaluator:
                 return self._applied(self._metered(operators.index), node.place, *parts)
             case "list":
                 return self._applied(lambda *values: Items.of(values), node.place, *parts)
+            case "method":
+                return self._applied(self._metered(operators.METHODS[detail][0]), node.place, *parts)
+            case "binary" if detail == "or":
+                return _first_with_words([self.closure(part, _if_any_words) for part in parts])
             case "binary":
                 return self._applied(self._metered(operators.BINARY[detail]), node.place, *parts)
             case _:
@@ -140,6 +144,14 @@ def _logic(operands: list[Closure], decisive: bool) -> Closure:
         return not decisive
 
     return apply
+
+
+def _if_any_words(value: Value) -> "Value | None":
+    return value if next(words_of(value), None) else None
+
+
+def _first_with_words(operands: list[Closure]) -> Closure:
+    return lambda bindings: next((value for operand in operands if (value := operand(bindings)) is not None), "")
 
 
 def _once(closure: Closure) -> Closure:

@@ -20,6 +20,7 @@ from scfgkit.language.values import (
     equal,
     plain,
     simplest,
+    text_of,
     too_many_digits,
     words_of,
 )
@@ -108,6 +109,8 @@ def index(indexed: Value, key: Value) -> Value:
 def column(row: Value, name: str) -> Value:
     if not isinstance(row, Row):
         hint = f"draw a row first: `for x in {row.name}`, then `x.{name}`" if isinstance(row, Table) else ""
+        if isinstance(row, str):
+            hint = f"write `.{name}(…)`, with brackets" if name in METHODS else f"to look its row up: `Table[…].{name}`"
         raise BadValue(f"only a row has columns, but this is {describe(row)}", hint)
     return row.cell(name)
 
@@ -129,10 +132,46 @@ def _extreme(function: Callable[[list[Number]], Number]) -> Callable[..., Number
     return apply
 
 
+def _abs(value: Value) -> Number:
+    number = as_number(value)
+    return -number if number < 0 else number
+
+
 def _rank(row: Value) -> int:
     if not isinstance(row, Row):
         raise BadValue(f"only a row has a rank, but this is {describe(row)}")
     return row.rank
+
+
+def _text(value: Value) -> str:
+    text = plain(value)
+    if not isinstance(text, str) and type(text) is not int:
+        raise BadValue(f"expected text, but this is {describe(value)}")
+    return str(text)
+
+
+def _affix_test(test: Callable[[str, tuple[str, ...]], bool]) -> Callable[[Value, Value], bool]:
+    def apply(text: Value, affixes: Value) -> bool:
+        each = as_list(affixes) if isinstance(affixes, Items | Table) else [affixes]
+        return test(_text(text), tuple(map(_text, each)))
+
+    return apply
+
+
+def _respelling(function: Callable[..., str]) -> Callable[..., Cell]:
+    def apply(text: Value, *arguments: Value) -> Cell:
+        result = text_of(normalise(function(_text(text), *map(_text, arguments))))
+        return Cell.of(result, getattr(plain(text), "table", ""))
+
+    return apply
+
+
+def _replace(text: str, old: str, new: str) -> str:
+    if not old:
+        raise BadValue("`replace` is given nothing to look for", 'for a space, write " " in the call itself')
+    if len(new) > len(old) and len(text) + text.count(old) * (len(new) - len(old)) > limits.WORD_CHARACTERS:
+        raise BadValue(f"this text passes the limit of {limits.WORD_CHARACTERS:,} characters")
+    return text.replace(old, new)
 
 
 BINARY: dict[str, Callable[[Value, Value], Value]] = {
@@ -163,6 +202,18 @@ FUNCTIONS: dict[str, tuple[Callable[..., Value], int, int]] = {
     "len": (lambda value: len(as_list(value)), 1, 1),
     "min": (_extreme(min), 1, limits.LIST_ITEMS),
     "max": (_extreme(max), 1, limits.LIST_ITEMS),
-    "abs": (lambda value: abs(as_number(value)), 1, 1),
+    "abs": (_abs, 1, 1),
     "rank": (_rank, 1, 1),
+}
+
+# The methods of text, each with the number of its arguments.
+METHODS: dict[str, tuple[Callable[..., Value], int]] = {
+    "startswith": (_affix_test(str.startswith), 1),
+    "endswith": (_affix_test(str.endswith), 1),
+    "removeprefix": (_respelling(str.removeprefix), 1),
+    "removesuffix": (_respelling(str.removesuffix), 1),
+    "replace": (_respelling(_replace), 2),
+    "capitalize": (_respelling(str.capitalize), 0),
+    "lower": (_respelling(str.lower), 0),
+    "upper": (_respelling(str.upper), 0),
 }

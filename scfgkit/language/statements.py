@@ -9,6 +9,7 @@ from scfgkit.plumbing.errors import Place
 KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define", "outputs")
 
 _STRING_OR_COMMENT = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')|#.*|["'].*""")
+_NAME = re.compile(r"[^\s!-,.:-@\[-\]`{-~→⟶⇒-][^\s!-,.:-@\[-\]`{-~→⟶⇒]*")
 _NAME_END = r"(?![\w/^-]|[^\x00-\x7f\s])"
 # `if`, `else` and `by` may also name a head, whose parameters may run over the line.
 _OPEN_PARAMETERS = r"\s*\([\w\s,\x80-\U0010ffff]*$"
@@ -30,6 +31,14 @@ class Chunk:
 
     def place(self, line: int, column: int, width: int = 1) -> Place:
         return Place(self.file, self.first_line + line - 1, column, self.lines[line - 1], width)
+
+    def names(self) -> list[str]:
+        """All that look like names, for a statement that does not parse."""
+        return _NAME.findall(" ".join(self.code))
+
+    def opening_names(self) -> list[str]:
+        """The first two: a keyword, perhaps misspelt, and what it defines, or else a head."""
+        return _NAME.findall(re.split(r"->|[→⟶⇒:=(>]", self.code[0], maxsplit=1)[0])[:2]
 
 
 def _blank(match: re.Match[str]) -> str:

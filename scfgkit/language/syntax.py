@@ -5,7 +5,7 @@ import threading
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lark import Lark, Token, Transformer, UnexpectedInput, lexer, v_args
 
@@ -27,12 +27,15 @@ from scfgkit.language.tree import (
     TableHeading,
     WrittenTemplate,
 )
-from scfgkit.language.values import BadValue, Value, read_number, text_of
+from scfgkit.language.values import BadValue, Number, read_number, text_of
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
 from scfgkit.plumbing.text import normalise
 
 RESERVED_NONTERMINALS = frozenset({"for", "where", "and", "or"})
 _RESERVED_NAMES = RESERVED_NONTERMINALS | {"in", "not", "if", "else", "true", "false"}
+
+_Node = TypeVar("_Node")
+_WithLastToken = tuple[_Node, Token]
 
 
 @v_args(inline=True)
@@ -59,30 +62,36 @@ class _Builder(Transformer[Token, Any]):
                 place = self._place(token)
                 place = place._replace(column=place.column + escape.start(), width=2)
                 raise error_at(place, f"unknown escape `{escape[0]}`", "write `\\\\` for a backslash")
-        return Name(re.sub(r"\\(.)", r"\1", token[1:-1]), self._place(token))
+        return Name(_unquoted(token), self._place(token))
 
     def rule(self, head: Token, parameters: tuple[Name, ...] | None, *alternatives: Alternative) -> Rule:
         name = self._name(head, RESERVED_NONTERMINALS)
         return Rule(tuple(replace(each, head=name, parameters=parameters or ()) for each in alternatives))
 
     def alternative(self, written: Any, weight: Any, draws: Any, where: Any, *templates: Any) -> Alternative:
-        labels, items = zip(*written, strict=True)
-        place, labels = (labels[0] or items[0]).place, labels if any(labels) else ()
-        return Alternative(items, weight, draws or (), where, place, labels=labels, written_templates=templates)
+        labels, items = zip(*(labelled for labelled, _ in written), strict=True)
+        last = written[-1][1]
+        end = self.chunk.place(last.line, last.column + len(last) - 1)
+        expression, span = weight or (None, (end, end))
+        return Alternative(
+            items, expression, draws or (), where, (labels[0] or items[0]).place,
+            weight_span=span, labels=labels if any(labels) else (), written_templates=templates,
+        )  # fmt: skip
 
-    def labelled(self, label: Token | None, item: Item | Mention) -> Labelled:
-        return Labelled(self._name(label, RESERVED_NONTERMINALS) if label else None, item)
+    def labelled(self, label: Token | None, read: _WithLastToken[Item | Mention]) -> _WithLastToken[Labelled]:
+        return Labelled(self._name(label, RESERVED_NONTERMINALS) if label else None, read[0]), read[1]
 
-    def template(self, name: Token, *items: Labelled) -> WrittenTemplate:
-        return WrittenTemplate(self._name(name, RESERVED_NONTERMINALS), items)
+    def template(self, name: Token, *items: _WithLastToken[Labelled]) -> WrittenTemplate:
+        return WrittenTemplate(self._name(name, RESERVED_NONTERMINALS), tuple(item for item, _ in items))
 
-    def mention(self, name: Token, text: Token | None) -> Mention:
+    def mention(self, name: Token, text: Token | None) -> _WithLastToken[Mention]:
         if name in ("for", "where"):
             raise error_at(self._place(name), f"`{name}` is not expected here", TEMPLATES_LAST)
         if text and text.start_pos != (name.end_pos or 0) + 1:
             hint = f'write `{name}.{text}` for a text of `{name}`; a word needs quotes: "."'
             raise error_at(self._place(name), f"the `.` after `{name}` has a space beside it", hint)
-        return Mention(self._name(name, RESERVED_NONTERMINALS), self._name(text, frozenset()) if text else None)
+        part = self._name(text, frozenset()) if text else None
+        return Mention(self._name(name, RESERVED_NONTERMINALS), part), text or name
 
     def outputs(self, *names: Token) -> Directive:
         return Directive("outputs", tuple(self._name(name, RESERVED_NONTERMINALS) for name in names))
@@ -92,17 +101,21 @@ class _Builder(Transformer[Token, Any]):
 
     draws = arguments = items
 
-    def weight(self, expression: Expression) -> Expression:
+    def weight(self, left: Token, expression: Expression, right: Token) -> tuple[Expression, tuple[Place, Place]]:
+        return expression, (self._place(left), self._place(right))
+
+    def setting(self, expression: Expression) -> Expression:
         return expression
 
-    setting = weight
-
-    def nonterminal_item(self, token: Token, arguments: tuple[Expression, ...] | None) -> Call:
+    def nonterminal_item(self, token: Token, *rest: Any) -> _WithLastToken[Call]:
         name = self._name(token, RESERVED_NONTERMINALS)
-        return Call(name.text, arguments or (), name.place)
+        return Call(name.text, rest[:-1], name.place), rest[-1] if rest else token
 
-    def value_item(self, brace: Token, expression: Expression) -> Expression:
-        return expression
+    def value_item(self, expression: Expression, brace: Token) -> _WithLastToken[Expression]:
+        return expression, brace
+
+    def literal_item(self, token: Token) -> _WithLastToken[Expression]:
+        return self.string(token), token
 
     def draw(self, variable: Token, domain: Expression, by: Expression | None) -> Draw:
         return Draw(self._name(variable), domain, by)
@@ -125,8 +138,8 @@ class _Builder(Transformer[Token, Any]):
     def param(self, name: Token, body: Expression) -> Definition:
         return Definition("param", self._name(name), (), body)
 
-    def table(self, name: Token, file: Token | None) -> TableHeading:
-        return TableHeading(self._name(name), self._string(file) if file else None)
+    def table(self, name: Token, file: Token | None, encoding: Token | None) -> TableHeading:
+        return TableHeading(self._name(name), *(self._string(each) if each else None for each in (file, encoding)))
 
     def constraint(self, name: Token, parameters: tuple[Name, ...] | None, body: Expression) -> Definition:
         return Definition("constraint", self._name(name), parameters or (), body)
@@ -159,7 +172,12 @@ class _Builder(Transformer[Token, Any]):
         return Expression("sign", self._place(sign), operand, detail=str(sign))
 
     def column(self, row: Expression, name: Token) -> Expression:
-        return Expression("column", self._place(name), row, detail=self._name(name, frozenset()).text)
+        if not f"_{name}".isidentifier():  # a column's name may start with a digit
+            raise GrammarError(strange_character(self._place(name), name))
+        return Expression("column", self._place(name), row, detail=str(name))
+
+    def method(self, text: Expression, name: Token, arguments: tuple[Expression, ...]) -> Expression:
+        return Expression("method", self._place(name), text, *map(_with_its_spaces, arguments), detail=str(name))
 
     def index(self, indexed: Expression, bracket: Token, key: Expression) -> Expression:
         place = self._place(bracket)
@@ -177,8 +195,6 @@ class _Builder(Transformer[Token, Any]):
     def string(self, token: Token) -> Expression:
         return Expression("constant", self._place(token), detail=text_of(self._string(token).text))
 
-    literal_item = string
-
     def name(self, token: Token) -> Expression:
         if token in ("true", "false"):
             return Expression("constant", self._place(token), detail=token == "true")
@@ -189,6 +205,17 @@ class _Builder(Transformer[Token, Any]):
 
     def list(self, bracket: Token, *parts: Expression) -> Expression:
         return Expression("list", self._place(bracket), *parts)
+
+
+def _unquoted(string: str) -> str:
+    return re.sub(r"\\(.)", r"\1", string[1:-1])
+
+
+def _with_its_spaces(argument: Expression) -> Expression:
+    """In `replace(" ", "_")`, the string is characters, and not a list of no words."""
+    if argument.kind == "constant" and isinstance(argument.detail, str):
+        return Expression("constant", argument.place, detail=_unquoted(argument.place.text))
+    return argument
 
 
 _BUILDER = _Builder()
@@ -219,7 +246,7 @@ def parse_statement(chunk: Chunk) -> Statement:
     return _parse(chunk, "declaration" if chunk.keyword else "rule")
 
 
-def read_setting(text: str) -> Value:
+def read_setting(text: str) -> object:
     """The value of `--set name=text`: a literal if it is one, else the text. `007` is a word, as in a table."""
     text = normalise(text).strip()
     if not text or "\n" in text or re.match(r"0[0-9]+$|[^\"']*#", text):
@@ -230,11 +257,11 @@ def read_setting(text: str) -> Value:
         return text
 
 
-def _literal(node: Expression) -> Value:
+def _literal(node: Expression) -> object:
     if node.kind == "constant":
         return node.detail
     if node.kind == "list":
         return [_literal(part) for part in node.parts]
-    if node.kind == "sign" and not isinstance(number := _literal(node.parts[0]), bool | str | list):
+    if node.kind == "sign" and isinstance(number := _literal(node.parts[0]), Number) and type(number) is not bool:
         return -number if node.detail == "-" else number
     raise ValueError("not a literal")

@@ -108,7 +108,7 @@ def _without_empty_columns(lines: list[_Line]) -> list[_Line]:
 
 def _table(name: str, header: _Line, lines: list[_Line], delimiter: str, warnings: list[Diagnostic]) -> Table:
     columns, header_place = header
-    table = Table(name, columns)
+    table = Table(name, columns, header_place)
     errors = []
     for position, column in enumerate(columns):
         if not column:

@@ -8,7 +8,7 @@ from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Place, error_at
 
 Kind = Literal[
-    "constant", "name", "variable", "list", "column", "index", "call",
+    "constant", "name", "variable", "list", "column", "index", "call", "method",
     "sign", "binary", "compare", "and", "or", "not", "if",
 ]  # fmt: skip
 
@@ -19,8 +19,9 @@ SENTENCE = "sentence"
 class Expression:
     """A node of an expression.
 
-    `detail` is the value of a constant, the name of a name, variable, column or call, or the operators.
-    The parts of "if" are the condition and then its two branches. Resolving leaves no "name".
+    `detail` is the value of a constant, the name of a name, variable, column, call or method, or the operators.
+    The parts of "if" are the condition and then its two branches, and those of "method" the text and then the
+    arguments. Resolving leaves no "name".
     """
 
     __slots__ = ("depth", "detail", "kind", "parts", "place", "size", "uses_param", "variables")
@@ -153,6 +154,8 @@ class Alternative:
     parameters: tuple[Name, ...] = ()
     # Set in place of `where` by resolving, if that uses no drawn variable.
     switch: Expression | None = None
+    # The brackets of the weight or, if there is none, twice the last character of the items.
+    weight_span: tuple[Place, Place] | None = None
     # A label or None for each item, or nothing if none has a label. Resolving turns these two into `templates`.
     labels: tuple[Name | None, ...] = ()
     written_templates: tuple[WrittenTemplate, ...] = ()
@@ -162,6 +165,11 @@ class Alternative:
     @property
     def calls(self) -> list[Call]:
         return [item for item in self.items if isinstance(item, Call)]
+
+    def nodes(self) -> Iterator[Expression]:
+        """Every part of every expression, in the templates too."""
+        for expression in (*self.expressions(), *self.template_expressions()):
+            yield from expression.walk()
 
     def template_expressions(self) -> Iterator[Expression]:
         for template in self.templates.values():
@@ -194,6 +202,7 @@ class Definition:
 class TableHeading:
     name: Name
     file: Name | None
+    encoding: Name | None
 
 
 @dataclass(frozen=True)

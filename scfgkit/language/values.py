@@ -7,12 +7,12 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TypeAlias
 
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import Place, choices_hint
+from scfgkit.plumbing.errors import Place, choices_hint, listing
 
-Value = Any
+Value: TypeAlias = "bool | int | Fraction | str | Items | Row | Table"
 Number = int | Fraction
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
@@ -74,18 +74,56 @@ class Row:
     def cell(self, column: str) -> Cell:
         position = self.table.columns.get(column)
         if position is None:
-            raise self.table.no_column(column)
+            if (heading := self.table.heading(column)) is None:
+                raise self.table.no_column(column)
+            position = self.table.columns[heading]
         return self.cells[position]
+
+    def place_of(self, position: int) -> Place:
+        return cell_place(self.place, self.cells, position)
+
+
+def cell_place(line: Place, cells: Sequence[str], position: int) -> Place:
+    """Where a cell stands in its line; the whole line, if it was typed with escapes or with runs of spaces."""
+    start = stop = 0
+    for cell in cells[: position + 1]:
+        if (start := line.source_line.find(cell, stop)) < 0:
+            return line
+        stop = start + len(cell)
+    return line._replace(column=start + 1, width=stop - start) if stop > start else line
 
 
 class Table:
-    def __init__(self, name: str, columns: Sequence[str]) -> None:
-        self.name = name
+    def __init__(self, name: str, columns: Sequence[str], header: Place) -> None:
+        self.name, self.header = name, header
         self.columns = {column: position for position, column in enumerate(columns)}
         self.rows: list[Row] = []
 
-    def no_column(self, column: str) -> BadValue:
-        return BadValue(f"table `{self.name}` has no column `{column}`", choices_hint(column, self.columns, "columns"))
+    @cached_property
+    def _by_folded_heading(self) -> dict[str, list[str]]:
+        headings: dict[str, list[str]] = {}
+        for column in self.columns:
+            headings.setdefault(column.casefold(), []).append(column)
+        return headings
+
+    def heading(self, name: str) -> str | None:
+        """The column that answers to the name: its own, or else the only one that differs from it in case."""
+        if name in self.columns:
+            return name
+        alike = self._by_folded_heading.get(name.casefold(), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def no_column(self, name: str) -> BadValue:
+        longer = [each for each in self.columns if re.match(rf"{re.escape(name)}\W", each, re.IGNORECASE)]
+        if alike := self._by_folded_heading.get(name.casefold()):
+            hint = f"it has {listing(alike)}, which differ only in case"
+        elif longer:
+            hint = f'a name with spaces or marks goes in brackets and quotes, as in row["{longer[0]}"]'
+        elif re.fullmatch("-?[0-9]", name):
+            hint = "a row is indexed by a column's name; for the letters of a cell, use `.startswith` or `.endswith`"
+        else:
+            hint = choices_hint(name, self.columns, "columns")
+        return BadValue(f"table `{self.name}` has no column `{name}`", hint)
 
     def column(self, name: str) -> list[Cell]:
         return [row.cells[self.columns[name]] for row in self.rows]
@@ -240,12 +278,11 @@ def words_of(value: Value) -> Iterator[tuple[str, str]]:
 
 def key_of(value: Value) -> Hashable:
     """Equal for two values only if nothing can tell them apart. Python alone would take true for 1."""
-    kind = type(value)
-    if kind is Cell:
+    if type(value) is Cell:
         return Cell, value, value.table, value.numeral
-    if kind is bool:
+    if type(value) is bool:
         return bool, value
-    if kind is Items:
+    if type(value) is Items:
         return Items, *map(key_of, value)
     return value
 

@@ -113,7 +113,7 @@ class GrammarError(ScfgError):
         self.warnings = tuple(each for each in ordered if each.severity != "error")
 
     def __str__(self) -> str:
-        shown = []
+        shown: list[str] = []
         for kind, found in [("errors", self.diagnostics), ("warnings", self.warnings)]:
             shown += map(str, found[:_DIAGNOSTICS_SHOWN])
             if len(found) > _DIAGNOSTICS_SHOWN:

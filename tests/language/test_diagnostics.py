@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import scfgkit
@@ -55,6 +57,23 @@ TABLE = "table N\n| word | number |\n| cat | sg |\n| cats | pl |\n"
         ('S -> "a"\ninclude "oz"', "2:9", "includes come first"),
         ('include "ozz"', "1:9", "did you mean `oz`?"),
         ('table T from "nowhere.csv"\nS -> "a"', "1:14", "no file"),
+        ('S -> A? "b"\nA -> "a"', "1:7", '`MaybeA -> A | ""`'),
+        ('S -> "a"* "b"', "1:9", "recursive rule"),
+        ('S -> A+\nA -> "a"', "1:7", "`As -> A As | A`"),
+        ('S -> "a" ("b" | "c")', "1:10", "do not group"),
+        ("S -> A (B | C)", "1:11", "do not group"),
+        ('S -> {"pony"[:-1]}', "1:14", "removesuffix"),
+        ('S -> {"pony"[0:2]}', "1:15", "no slices"),
+        ('S -> "a" where 1 if true\nA -> "b"', "1:25", "needs an `else`"),
+        ('S -> "a" S | ε', "1:14", 'an empty alternative is written ""'),
+        ('S -> "a" S | eps', "1:14", 'an empty alternative is written ""'),
+        ('S -> "a" S | ∅', "1:14", 'an empty alternative is written ""'),
+        (TABLE + "S -> n.word for n in N", "5:7", "goes in braces"),
+        (TABLE + "S -> {n.word.number} for n in N", "5:14", "look its row up"),
+        ("table N\n| past tense |\n| a |\nS -> {n.past} for n in N", "4:9", 'row["past tense"]'),
+        ('S -> "a" => q "b"', "1:15", "=> name: items"),
+        ('S -> "a" => q: "b" [1]', "1:20", "templates come last"),
+        ('S -> "a" =>', "1:12", "=> name: items"),
         ("S -> S", "1:1", "no sentence"),
         ("", "1:1", "no rules"),
         ('# scfgkit grammar, format 2\nS -> "a"', "1:1", "newer"),
@@ -73,6 +92,29 @@ def test_error(text, place, said):
 )
 def test_one_run_reports_independent_errors(text):
     assert error_of(text).count(": error: ") == 3
+
+
+def test_a_syntax_error_hides_no_other_error():
+    message = error_of(TABLE + 'S -> A B Nuon {n.numbr} for n in N\nA → "a"\nB -> {x}')
+    assert re.findall(r"<string>:(\d+:\d+): error", message) == ["5:10", "5:18", "6:3", "7:7"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'S -> A(1) [\nA(n) -> "a"',
+        'S -> A(1)\nA(n) -> "a" [',
+        "param p = 1 +\nparam q = p\nS -> {q}",
+        "tabel T\n| w |\n| a |\nS -> {t.w} for t in T",
+        "table T\n| w |\n| a | b |\nS -> {t.w} for t in T",
+        "constraint c(x) = x =\nrelax c\nS -> {x} for x in [1] where c(x)",
+        'include "nowhere.grammar"\nS -> A {p}',
+        'outputs q r\nS -> A => q: A\nA -> "a"',
+        TABLE + "table M\n| other |\n| a |\nS -> A(n) for n in N\nS -> A(m) for m in M where\nA(x) -> {x.other}",
+    ],
+)
+def test_one_mistake_is_one_diagnostic(text):
+    assert len(re.findall(": (?:error|warning): ", error_of(text))) == 1
 
 
 @pytest.mark.parametrize("options", [{"params": {"embd": 1}}, {"relax": ["agre"]}, {"start": "Complx"}])

@@ -112,3 +112,36 @@ def test_errors_point_at_the_expression(expression, cause):
 def test_a_setting_is_a_literal_or_else_text(text, value):
     assert read_setting(text) == value
     assert isinstance(read_setting(text), bool) == isinstance(value, bool)
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ('"pony".removesuffix("y") ~ "ies"', "ponies"),
+        ('"undo".removeprefix("un").removeprefix("x").upper()', "DO"),
+        ('"tin Man".capitalize()', "Tin man"),
+        ('"ÉA".lower()', "éa"),
+        ('"ice cream".replace(" ", "_")', "ice_cream"),
+        ('"a_b".replace("_", " ")', "a b"),
+        ('1 if "box".endswith(["s", "x"]) and not "box".startswith("o") else 0', "1"),
+    ],
+)
+def test_methods_of_text(expression, words):
+    assert language(f"S -> {{{expression}}}") == {words: 1}
+
+
+@pytest.mark.parametrize(
+    ("expression", "said"),
+    [
+        ('"a".endwith("a")', "did you mean `endswith`?"),
+        ('"a".upper(1)', "takes 0 arguments"),
+        ('"a".upper', "with brackets"),
+        ('upper("a")', "method of text"),
+        ('"a".replace("", "b")', "nothing to look for"),
+        ("true.upper()", "expected text"),
+        ('"aaaaaaaaaa"' + '.replace("a", "aaaaaaaaaa")' * 9, "limit"),
+    ],
+)
+def test_misused_methods(expression, said):
+    assert said in error_of(f"S -> {{{expression}}}")
+    assert said in error_of(f"param p = {expression}\nS -> {{p}}")

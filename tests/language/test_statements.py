@@ -1,6 +1,7 @@
 import pytest
 
 import scfgkit
+from scfgkit.language.source import read_source
 from tests.support import close, error_of, language
 
 
@@ -12,6 +13,12 @@ from tests.support import close, error_of, language
         'S -> "a"\n# why\n\n| "b"',
         'S -> "a"\nS -> "b"',
         'S -> {x}\nfor x in [\n"a", # one\n"b", "c",\n]\nwhere x == "a"\nor x == "b"\nand true',
+        'S -> {x} for x in ["a", "b"], | "c" [0]',
+        'S -> {x} for x in ["a", "b"],\n y in [1],\nend_ -> "c"',
+        'define f(x) = "a"\n if x == 1\n else "b"\nS -> {f(x)} for x in [1, 2],\nstart S',
+        'S -> {x} for x in ["a", "b"]\n by 2',
+        'S -> if | else(1, 2)\nif -> "a"\nelse(x,\n y) -> "b"',
+        "table T\n| 3sg | Dat.Pl |\n| a | b |\nS -> {t.3sg} for t in T | {t.Dat.Pl} for t in T",
         'start start\nend -> "b"\nstart -> "a" | end',
         'table -> param(1)\nparam(by) -> "a" | "b" where by > 0',
         'NP-SBJ/x^y -> forest | order\nforest -> "a"\norder -> "b"',
@@ -86,3 +93,18 @@ def test_a_bundled_grammar_can_be_included_and_cut_down_in_silence(files):
 def test_an_include_cycle_is_named(files):
     with pytest.raises(scfgkit.GrammarError, match=r"cycle: .*main.grammar -> .*other.grammar -> .*main.grammar"):
         scfgkit.load(files(main='include "other.grammar"\nS -> "a"', other='include "main.grammar"'))
+
+
+def test_a_table_may_have_its_own_encoding(files, tmp_path):
+    (tmp_path / "words.csv").write_bytes("word\ncafé\n".encode("cp1252"))
+    text = 'table T from "words.csv" {}\nS -> "voilà" {{t}} for t in T'
+    assert scfgkit.load(files(main=text.format('encoding "cp1252"'))).sample(1) == [("voilà", "café")]
+    for clause, said in [("", 'from "words.csv" encoding "…"'), ('encoding "cp"', ":1:35: error: unknown encoding")]:
+        with pytest.raises(scfgkit.GrammarError, match=said):
+            scfgkit.load(files(main=text.format(clause)))
+
+
+def test_an_alternative_knows_where_its_weight_stands():
+    source = read_source('S -> "a" [ 1 ] | A( 1 ) for x in X | {x } | B => q: B', "<string>", None, "utf-8")
+    spans = [[place.column for place in each.weight_span] for each in source.rules["S"]]
+    assert spans == [[10, 14], [23, 23], [41, 41], [45, 45]]

@@ -1,0 +1,111 @@
+"""Warnings for an item in braces that produces an empty cell, and so leaves a word out in silence.
+
+Whether a sentence really does so depends on every test in the grammar. So where an item could, the grammar is expanded
+once more, with a marker word to stand in for the empty cell. The markers that survive pruning are the answer.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scfgkit.compiler.expand import Expander
+from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.flow import Column, Flow, columns_among
+from scfgkit.language.program import Program
+from scfgkit.language.tree import Alternative, Expression, Item
+from scfgkit.language.values import Row, Table, show
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import Diagnostic, Mend, ScfgError, listing, warning
+
+# No file that can be read holds it.
+_MARK = "\0"
+
+_Suspect = tuple[Expression, list[Column]]
+
+
+def empty_cells(program: Program, flow: Flow, max_rules: int) -> Iterator[Diagnostic]:
+    suspects: list[_Suspect] = []
+    gappy: dict[Column, bool] = {}
+
+    def marked(item: Item, alternative: Alternative) -> Item:
+        if not isinstance(item, Expression) or item.kind not in ("if", "variable", "column", "index"):
+            return item
+        if item.kind == "if":
+            branches = [each for part in item.parts[1:] if isinstance(each := marked(part, alternative), Expression)]
+            return Expression("if", item.place, item.parts[0], *branches)
+        values = flow.values(item, alternative)
+        # An argument that may be a written "" is meant to be empty at times.
+        columns = [] if "" in values or (None in values and item.kind == "variable") else columns_among(values)
+        gappy.update((column, _has_gap(column)) for column in columns if column not in gappy)
+        if not (columns := [column for column in columns if gappy[column]]):
+            return item
+        suspects.append((item, columns))
+        return Expression("binary", item.place, item, _marker(len(suspects) - 1, item, alternative, flow), detail="or")
+
+    if not any(_has_empty_cell(definition.body.detail) for definition in program.source.definitions.values()):
+        return
+    try:
+        rules = {
+            head: [replace(each, items=tuple(marked(item, each) for item in each.items)) for each in alternatives]
+            for head, alternatives in program.rules.items()
+        }
+        words = _words_of(replace(program, rules=rules), max_rules) if suspects else ()
+    except ScfgError:  # the markers took it over a limit
+        return
+    ranks: dict[int, set[int]] = {}
+    for word in words:
+        if word.startswith(_MARK):
+            _, number, rank = word.split(_MARK)
+            ranks.setdefault(int(number), set()).add(int(rank or 0))
+    yield from {suspects[number][0].place: _gap(*suspects[number], found) for number, found in ranks.items()}.values()
+
+
+def _has_empty_cell(table: object) -> bool:
+    return isinstance(table, Table) and not all(all(row.cells) for row in table.rows)
+
+
+def _has_gap(column: Column) -> bool:
+    """A row that is wholly empty is plainly meant in a table of one column, and has its own warning in another."""
+    position = column.table.columns[column.name]
+    return any(not row.cells[position] and any(row.cells) for row in column.table.rows)
+
+
+def _marker(number: int, item: Expression, alternative: Alternative, flow: Flow) -> Expression:
+    """The suspect's number and, if its row is at hand, the row's rank."""
+    marker = Expression("constant", item.place, detail=f"{_MARK}{number}{_MARK}")
+    row = next((node for node in [item, *item.parts[:1]] if flow.tables(node, alternative)), None)
+    if row is None:
+        return marker
+    return Expression("binary", item.place, marker, Expression("call", item.place, row, detail="rank"), detail="~")
+
+
+def _words_of(program: Program, max_rules: int) -> tuple[str, ...]:
+    evaluator = Evaluator(limits.STEPS_PER_RULE * max(max_rules, limits.RULES))
+    draft = Expander(program, Flow(program), evaluator, max_rules).expand()
+    return draft.finish(program.end, False).vocabulary if draft.prune() else ()
+
+
+def _gap(item: Expression, columns: list[Column], ranks: set[int]) -> Diagnostic:
+    gaps: list[tuple[Row, Column]] = [
+        (row, column)
+        for column in columns
+        for row in column.table.rows
+        if not row.cell(column.name) and (row.rank in ranks or 0 in ranks)
+    ]
+    rows = dict.fromkeys(show(row) or f"line {row.place.line}" for row, _ in gaps)
+    message = f"this produces nothing where {listing(dict.fromkeys(str(column) for _, column in gaps))} is empty"
+    written = _as_written(item)
+    hint = (
+        f'see the row{"s" * (len(rows) > 1)} {listing(rows, 5)}; fill the cell, add `where {written} != ""`, '
+        f'or write `{{{written} or ""}}` if it is meant'
+    )
+    if item.kind != "index":
+        hint = Mend.of(hint, item.place.text, f'{item.place.text} or ""')
+    return warning(item.place, message, hint)
+
+
+def _as_written(node: Expression) -> str:
+    if node.kind == "column":
+        return f"{_as_written(node.parts[0])}.{node.detail}"
+    if node.kind == "index":
+        return f"{_as_written(node.parts[0])}[{_as_written(node.parts[1])}]"
+    return node.place.text if node.kind in ("variable", "constant") else "…"
