@@ -40,7 +40,7 @@ def _solver(paths: Closure) -> Callable[[Array], Array]:
 
 
 def length_distribution(scfg: Scfg) -> Array:
-    """The probability of each length from 0, until nearly all the mass is covered or the work grows large."""
+    """The probability of each length from 0, until nearly all the probability is covered or the work grows large."""
     rules = binarise(without_empty_rules(scfg))
     size, weight = rules.size, np.exp(rules.log_weight)
     is_pair = rules.right != NOTHING
@@ -51,18 +51,18 @@ def length_distribution(scfg: Scfg) -> Array:
     head, weight_of_pair = rules.head[is_pair], weight[is_pair]
     left, right = np.maximum(rules.left[is_pair], -1), np.maximum(rules.right[is_pair], -1)
     longest = int(min(_LONGEST, (2 * _PRODUCTS / max(len(head), 1)) ** 0.5 + 1, _PRODUCTS / size / 4 + 1))
-    mass = np.zeros((longest + 1, size + 1))  # by length and nonterminal; the last column is any word
-    mass[0, 0], mass[1, -1] = weight[rules.left == NOTHING].sum(), 1
+    inner = np.zeros((longest + 1, size + 1))  # weights by length and nonterminal; the last column is any word
+    inner[0, 0], inner[1, -1] = weight[rules.left == NOTHING].sum(), 1
     for length in range(1, longest + 1):
         joined = np.zeros(len(head))
         for part in range(1, length):
-            joined += mass[part, left] * mass[length - part, right]
+            joined += inner[part, left] * inner[length - part, right]
         arriving = (
             sums(head, weight_of_pair * joined, size)
             if length > 1
             else sums(rules.head[is_word], weight[is_word], size)
         )
-        mass[length, :-1] = through_units(arriving)
-        if mass[: length + 1, 0].sum() >= _COVERAGE:
+        inner[length, :-1] = through_units(arriving)
+        if inner[: length + 1, 0].sum() >= _COVERAGE:
             break
-    return mass[: length + 1, 0].copy()
+    return inner[: length + 1, 0].copy()

@@ -1,7 +1,8 @@
-"""The total weight of each nonterminal's finite derivations: the least solution of x = Σ weight · x · x.
+"""The partition function: the total weight of each nonterminal's finite derivations (Nederhof & Satta, 2008).
 
-Components are solved children first, by Newton's method (Etessami & Yannakakis, 2009), and in logarithms or in
-rescaled variables, so that no mass underflows. A solution that rounding may have spoilt is an error.
+It is the least solution of x = Σ weight · x · x. Components are solved children first, by Newton's method (Etessami &
+Yannakakis, 2009), and in logarithms or in rescaled variables, so that nothing underflows. A solution that rounding may
+have spoilt is an error.
 """
 
 from collections.abc import Callable
@@ -79,14 +80,14 @@ def _newton(
 
 
 def log_partition(rules: Binary, groups: Array | None = None, strict: bool = True) -> Array:
-    """The log mass of each nonterminal; leaves have mass 1. A nonterminal either has no rules or can end.
+    """The log of each nonterminal's partition function; a leaf's is 1. A nonterminal either has no rules or can end.
 
-    The masses of nonterminals with the same number in `groups` (-1 for none) are known to sum to 1. A critical
+    The values of nonterminals with the same number in `groups` (-1 for none) are known to sum to 1. A critical
     grammar has a double root, which Newton's method finds to 8 digits only; those sums give the rest.
     """
     components = Components(rules.size, *rules.edges())
     levels = components.levels()
-    mass = np.append(np.full(rules.size, -np.inf), 0.0)
+    log_z = np.append(np.full(rules.size, -np.inf), 0.0)
     rules = rules._replace(left=np.maximum(rules.left, -1), right=np.maximum(rules.right, -1))
     local = np.full(rules.size + 1, -1)
     stages = 2 * levels[rules.head] + components.cyclic[rules.head]
@@ -96,29 +97,31 @@ def log_partition(rules: Binary, groups: Array | None = None, strict: bool = Tru
         part = rules.select(chosen)
         nodes, head = np.unique(part.head, return_inverse=True)
         for _ in range(len(nodes)):
-            mass[nodes] = log_sums(head, part.log_weight + mass[part.left] + mass[part.right], len(nodes))
-            if np.isfinite(mass[nodes]).all():
+            log_z[nodes] = log_sums(head, part.log_weight + log_z[part.left] + log_z[part.right], len(nodes))
+            if np.isfinite(log_z[nodes]).all():
                 break
         if stage % 2:
             # The estimates so far are the unit of each variable.
             local[nodes] = np.arange(len(nodes))
-            weight = np.exp(part.log_weight + mass[part.left] + mass[part.right] - mass[part.head])
+            weight = np.exp(part.log_weight + log_z[part.left] + log_z[part.right] - log_z[part.head])
             system = _System(len(nodes), head, local[part.left], local[part.right], weight)
             local[nodes] = -1
             x, magnified = _newton(np.ones(len(nodes)), system.residual, system.matrix)
             if groups is not None and magnified.max() > _SHAKY:
-                x, magnified = _steadied(system, x, magnified > _SHAKY, nodes, mass[:-1], groups)
+                x, magnified = _steadied(system, x, magnified > _SHAKY, nodes, log_z[:-1], groups)
             if strict and not magnified.max() <= _UNUSABLE:
                 raise imprecise()
-            mass[nodes] += np.log(x)
-    return mass[:-1]
+            log_z[nodes] += np.log(x)
+    return log_z[:-1]
 
 
-def _steadied(system: _System, x: Array, shaky: Array, nodes: Array, mass: Array, groups: Array) -> tuple[Array, Array]:
+def _steadied(
+    system: _System, x: Array, shaky: Array, nodes: Array, log_z: Array, groups: Array
+) -> tuple[Array, Array]:
     """Solves again, with the sum of each group in place of the equation of its largest shaky member."""
-    unit, others = np.exp(mass[nodes]), np.exp(mass)
+    unit, others = np.exp(log_z[nodes]), np.exp(log_z)
     others[nodes] = 0
-    unsolved = set(groups[np.isinf(mass)].tolist())
+    unsolved = set(groups[np.isinf(log_z)].tolist())
     largest = {int(groups[nodes[member]]): member for member in np.argsort(unit * x).tolist() if shaky[member]}
     rows = {group: member for group, member in largest.items() if group >= 0 and group not in unsolved}
     members = [member for member, group in enumerate(groups[nodes].tolist()) if group in rows]
