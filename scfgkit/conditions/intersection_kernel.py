@@ -1,11 +1,9 @@
-"""The kernel that splits each nonterminal by what its derivations do to an automaton and to a counter."""
+"""The kernel of intersection: it splits each nonterminal by what its derivations do to an automaton and a counter."""
 
 import numpy as np
-from numba import types
-from numba.typed import Dict
 
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import kernel
+from scfgkit.plumbing.jit import integer_dict, kernel
 
 # The columns of a variable: a symbol, the states before and after it, and the count. The last two chain the
 # finished variables of a symbol that start, or stop, in the same state.
@@ -27,6 +25,7 @@ def intersect(
     first_use: Array,
     uses: Array,
     increment: Array,
+    deepest_path: bool,
     seeds: Array,
     wasted: Array,
     most_rules: int,
@@ -45,7 +44,7 @@ def intersect(
         for column in range(4):
             variables[row, column] = seeds[row, column]
     found = np.empty((1024, 4), np.int32)
-    known = Dict.empty(types.int64, types.int64)
+    known = integer_dict()
     latest = np.full((len(first_use), states, 2), -1, np.int32)
     variable_count, rule_count, pairs, current = len(seeds), 0, 0, 0
     while current < variable_count:
@@ -61,8 +60,10 @@ def intersect(
                 if side and left == right:
                     continue
                 start, stop = variables[left, ENTRY], variables[right, EXIT]
-                amount = min(variables[left, AMOUNT] + variables[right, AMOUNT] + increment[head[rule]], amounts - 1)
-                key = ((head[rule] * states + start) * states + stop) * amounts + amount
+                first, second = np.int64(variables[left, AMOUNT]), np.int64(variables[right, AMOUNT])
+                below = max(first, second) if deepest_path else first + second
+                amount = min(below + increment[head[rule]], amounts - 1)
+                key = ((np.int64(head[rule]) * states + start) * states + stop) * amounts + amount
                 parent = known.setdefault(key, variable_count)
                 if parent == variable_count:
                     if variable_count == len(variables):

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from scfgkit.conditions.condition import KEYWORDS, read_bounds, read_counts
 from scfgkit.console.options import Command, assignments
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError
@@ -12,15 +13,24 @@ from scfgkit.plumbing.progress import note
 
 
 def _bounds(context: click.Context, option: click.Parameter, given: Any) -> Any:
-    from scfgkit.conditions.condition import read_bounds, read_counts
-
     try:
         for text in given:
-            (read_counts if option.name == "count" else read_bounds)(text)
+            (read_bounds if option.name == "length" else read_counts)(text)
     except ScfgError as error:
         raise click.BadParameter(str(error)) from None
     return given
 
+
+_range_option = functools.partial(click.option, multiple=True, callback=_bounds)
+_pattern_option = functools.partial(click.option, multiple=True, metavar="PATTERN")
+
+_CONDITION_OPTIONS = [
+    _range_option("--length", metavar="RANGE", help="Keep these lengths: 5, 3..16, ..16 or 20.."),
+    _pattern_option("--match", help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".'),
+    _pattern_option("--not-match", help="Keep sentences that do not match."),
+    _range_option("--count", metavar="A[@B]=RANGE", help="Keep sentences that use A so often [below a B]."),
+    _range_option("--depth", metavar="NAME=RANGE", help="Keep sentences in which NAME nests so deep."),
+]
 
 _GRAMMAR_OPTIONS = [
     click.argument("grammar", metavar="G"),
@@ -29,18 +39,7 @@ _GRAMMAR_OPTIONS = [
     click.option("--start", metavar="NAME", help="Start from this nonterminal."),
     click.option("--finite", is_flag=True, help="Condition a grammar that can run for ever on ending."),
     click.option("--encoding", metavar="NAME", default="utf-8", help="The encoding of the files read [utf-8]."),
-    click.option(
-        "--length", metavar="RANGE", multiple=True, callback=_bounds, help="Keep these lengths: 5, 3..16, ..16 or 20.."
-    ),
-    click.option(
-        "--match",
-        metavar="PATTERN",
-        multiple=True,
-        help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".',
-    ),
-    click.option(
-        "--count", metavar="NAME=RANGE", multiple=True, callback=_bounds, help="Keep sentences that use NAME so often."
-    ),
+    *_CONDITION_OPTIONS,
     click.option(
         "--max-rules",
         metavar="N",
@@ -49,6 +48,11 @@ _GRAMMAR_OPTIONS = [
         help=f"Raise the limit on compiled rules [{limits.RULES:,}].",
     ),
 ]
+
+
+def _take_conditions(options: dict[str, Any]) -> list[dict[str, str]]:
+    """Takes the conditions out of a command's options, each as the keyword for one `given`, in the order of use."""
+    return [{name: text} for name in KEYWORDS for text in options.pop(name)]
 
 
 def grammar_argument(command: Command) -> Command:
@@ -62,9 +66,6 @@ def grammar_argument(command: Command) -> Command:
         start: str | None,
         finite: bool,
         encoding: str,
-        length: tuple[str, ...],
-        match: tuple[str, ...],
-        count: tuple[str, ...],
         max_rules: int,
         **options: Any,
     ) -> Any:
@@ -84,11 +85,8 @@ def grammar_argument(command: Command) -> Command:
         )
         for warning in loaded.warnings:
             note(warning)
-        for pattern in match:
-            loaded = loaded.given(match=pattern)
-        loaded = loaded.given(count=count)
-        for bounds in length:
-            loaded = loaded.given(length=bounds)
+        for keywords in _take_conditions(options):
+            loaded = loaded.given(**keywords)
         return command(grammar=loaded, **options)
 
     for option in reversed(_GRAMMAR_OPTIONS):
@@ -98,4 +96,4 @@ def grammar_argument(command: Command) -> Command:
 
 def has_conditions() -> bool:
     """Whether the running command was given any condition."""
-    return any(click.get_current_context().params[name] for name in ("length", "match", "count"))
+    return any(click.get_current_context().params[name] for name in KEYWORDS)

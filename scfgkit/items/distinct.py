@@ -14,7 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 from scfgkit.conditions.intersection import Intersection
-from scfgkit.conditions.pattern import matching
+from scfgkit.conditions.pattern import sentence_automaton
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.engine.engine import Engine
 from scfgkit.parsing.prefixes import Prefix
@@ -28,6 +28,8 @@ from scfgkit.solvers.partition import log_partition
 Item = TypeVar("Item")
 
 _MISSES_IN_A_ROW = 1000
+# Near the end of a float's range a row loses digits, and past it all words look alike.
+_LOG_LEAST_IN_A_ROW = math.log(1e-250)
 
 
 def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Words]:
@@ -39,10 +41,8 @@ def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterab
 
 def distinct_trees(engine: Engine, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Tree]:
     def tree_of(words: Words, random: np.random.Generator) -> Tree:
-        steps = [engine.scfg.leaf_word == engine.vocabulary.number(word) for word in words]
-        found = Intersection(
-            engine.scfg, matching(engine.scfg, list(steps)), CONDITIONED_RULES_PER_RULE * RULES
-        ).conditioned()
+        automaton = sentence_automaton(engine.scfg, list(map(engine.vocabulary.number, words)))
+        found = Intersection(engine.scfg, automaton, CONDITIONED_RULES_PER_RULE * RULES).conditioned(for_sampling=True)
         assert found is not None
         only = Engine(found[0])
         return only.trees.from_rules(next(only.sampler.derivations(1, int(random.integers(2**62)))))
@@ -108,6 +108,8 @@ class _Node:
         row = prefix.row()
         self.words = np.flatnonzero(row)
         self.log_probability = np.log(row[self.words])
+        for position in np.flatnonzero(self.log_probability < _LOG_LEAST_IN_A_ROW).tolist():
+            self.log_probability[position] = prefix.extended(int(self.words[position]))[1]
         self.left = self.log_probability.copy()
         self.children: dict[int, _Node] = {}
 

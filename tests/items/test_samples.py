@@ -67,3 +67,25 @@ def test_trees_have_source_names_depths_and_categories():
     assert str(tree) == r"(S (Det the) \(x\)s too (Gap))"
     assert (tree.depths, tree.categories) == ((2, 1, 1), ("Det", "N", "too"))
     assert tree.drawing().splitlines() == ["S", "├─ Det", '│  └─ "the"', '├─ "(x)s"', '├─ "too"', "└─ Gap"]
+
+
+@pytest.mark.parametrize("rare", ["1e-200", "1e-120"])
+def test_what_is_left_keeps_its_odds_below_the_range_of_a_float(rare):
+    grammar = scfgkit.loads(f'S -> "a" | Rare [1e-200]\nRare -> "a" | "b" [3 * {rare}] | "c" [{rare}] | "d" [1e-250]')
+    counts = Counter(grammar.sample(2000, exclude=["a"]))
+    assert counts.keys() == {("b",), ("c",)}
+    assert stats.binomtest(counts["b",], 2000, 0.75).pvalue > 1e-4
+    for seed in range(5):
+        assert grammar.sample(4, seed, unique=True)[::3] == [("a",), ("d",)]
+
+
+def test_the_end_of_a_sentence_keeps_its_odds_too():
+    grammar = scfgkit.loads('S -> "a z" | Rare [1e-200]\nRare -> "a z" | "a" [1e-200] | "a c" [1e-250]')
+    assert set(grammar.sample(40, exclude=["a z"])) == {("a",)}
+
+
+def test_what_is_left_has_trees_however_uneven_or_long():
+    uneven = 'S -> "a" | B [1e-9]\nB -> "b" | C [1e-200]\nC -> "a" | "b" [1e-200]'
+    assert str(next(scfgkit.loads(uneven).sample_trees(1, exclude=["a"]))) == "(S (B b))"
+    long = scfgkit.loads(f'S -> "a" | "{"b " * 400}" [1e-9]')
+    assert next(long.sample_trees(1, exclude=["a"])).words == ("b",) * 400
