@@ -135,13 +135,17 @@ def too_large(most_rules: int) -> LimitError:
     )
 
 
+def endless_derivations() -> ScfgError:
+    return ScfgError(
+        "an even draw needs a finite number of derivations, but this grammar is recursive; "
+        "bound it with --length, --depth or --count (a cycle that adds no word needs one of the last two)"
+    )
+
+
 def uniform(scfg: Scfg) -> Scfg:
     """The grammar under which every derivation in the source is equally likely."""
     if is_recursive(scfg):
-        raise ScfgError(
-            "an even draw needs a finite number of derivations, but this grammar is recursive; "
-            "bound it with --length or --count (a cycle that adds no word needs --count)"
-        )
+        raise endless_derivations()
     rules = binarise(scfg)
     counts = log_partition(rules._replace(log_weight=rules.log_ways))
     log_weight = rules.log_ways + at(counts, rules.left, 0, 0) + at(counts, rules.right, 0, 0)

@@ -16,6 +16,7 @@ import numpy as np
 from scfgkit.conditions.intersection import Intersection
 from scfgkit.conditions.pattern import sentence_automaton
 from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.engine.conditioning import LengthEngine
 from scfgkit.engine.engine import Engine
 from scfgkit.parsing.prefixes import Prefix
 from scfgkit.plain.binary import binarise
@@ -34,7 +35,7 @@ _LOG_LEAST_IN_A_ROW = math.log(1e-250)
 
 def distinct_sentences(engine: Engine, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Words]:
     """Sentences as `sample` prints them. They end if they run out."""
-    cut = -1 if engine.scfg.prints_end else None
+    cut = -1 if engine.sampler.scfg.prints_end else None
     drawn = ((sentence[:cut], sentence) for sentence in engine.sampler.sentences(None, seed))
     return _filtered(engine, drawn, seed, unique, excluded, lambda words, _: engine.printed(words))
 
@@ -53,8 +54,8 @@ def distinct_trees(engine: Engine, seed: int, unique: bool, excluded: Iterable[S
 
 def exactly(engine: Engine, items: Iterator[Item], count: int, unique: bool) -> Iterator[Item]:
     """The first `count` items; if there are fewer, an error comes before any of them."""
-    if unique and not is_recursive(engine.scfg):
-        rules = binarise(engine.scfg)
+    if unique and not is_recursive(engine.sampler.scfg):
+        rules = binarise(engine.sampler.scfg)
         derivations = log_partition(rules._replace(log_weight=0 * rules.log_weight))[0]
         if derivations < 25 and count > (most := round(math.exp(derivations))):
             raise ScfgError(f"{count:,} different sentences were asked for, but the language has at most {most:,}")
@@ -91,6 +92,8 @@ def _filtered(
             if unique:
                 forbidden.add(text)
             yield item
+    if isinstance(engine, LengthEngine):
+        raise engine.refusal(f"after {misses:,} draws in a row that could not be used, drawing from what is left")
     remainder, random = _Remainder(engine), np.random.default_rng(seed)
     for text in sorted(forbidden):
         remainder.remove([engine.vocabulary.number(word) for word in [*text.split(), engine.vocabulary.end]])
