@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from scfgkit.language.resolve import Program
+from scfgkit.language.program import Program
 from scfgkit.language.tree import SENTENCE, Alternative, Call, Expression, Item, ItemText, Name, Piece, Region, Template
 from scfgkit.plumbing.errors import GrammarError, error_at
 

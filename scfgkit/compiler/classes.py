@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow, Slot, slot_of
-from scfgkit.language.resolve import Program
+from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Call, Draw, Expression
 from scfgkit.language.values import Row, Table, as_truth
 from scfgkit.plumbing.errors import GrammarError

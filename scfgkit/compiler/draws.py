@@ -52,13 +52,14 @@ class Draws:
         return weighted
 
     def _gathered(self, alternative: Alternative, draw: Draw, weighted: list[tuple[Value, float]]) -> list[Drawn]:
-        rows = [value for value, _ in weighted if isinstance(value, Row)]
-        if len(rows) < len(weighted) or not rows:
+        members = [(value, weight) for value, weight in weighted if isinstance(value, Row)]
+        if len(members) < len(weighted) or not members:
             return [Drawn(value, weight, 0.0) for value, weight in weighted]
         groups: dict[Hashable, list[tuple[Row, float]]] = {}
-        for signature, member in zip(self._classes.signatures(alternative, draw, rows), weighted, strict=True):
+        signatures = self._classes.signatures(alternative, draw, [row for row, _ in members])
+        for signature, member in zip(signatures, members, strict=True):
             groups.setdefault(signature, []).append(member)
-        return [self._as_one(members) for members in groups.values()]
+        return [self._as_one(group) for group in groups.values()]
 
     def _as_one(self, members: list[tuple[Row, float]]) -> Drawn:
         first, total, log_ways = members[0][0], math.fsum(weight for _, weight in members), math.log(len(members))
@@ -71,18 +72,21 @@ class Draws:
         return Drawn(row_class, total, log_ways)
 
 
-def _as_domain(value: Value) -> Value:
+def _as_domain(value: Value) -> Sequence[Value]:
     if isinstance(value, Row):
         raise BadValue(f"a domain is a table, a list, a range or a cell, but this is {describe(value)}")
     return as_list(value)
 
 
 def _row_weights(values: Sequence[Value]) -> list[Number]:
-    weights, errors = [], []
+    weights: list[Number] = []
+    errors = []
     for row in values:
+        if not isinstance(row, Row) or "weight" not in row.table.columns:
+            weights.append(1)
+            continue
         try:
-            weighs = isinstance(row, Row) and "weight" in row.table.columns
-            weights.append(as_weight(row.cell("weight")) if weighs else 1)
+            weights.append(as_weight(row.cell("weight")))
         except BadValue as error:
             hint = "each row of a table with a `weight` column needs a finite number there; 0 leaves it out"
             errors.append(Diagnostic(row.place, f"bad weight: {error.message}", error.hint or hint))

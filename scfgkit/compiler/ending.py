@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from scfgkit.language.lint import warning
 from scfgkit.plain.draft import Draft
 from scfgkit.plain.scfg import Array, Scfg, sums
-from scfgkit.plumbing.errors import Diagnostic, Place, error_at, listing
+from scfgkit.plumbing.errors import Diagnostic, Place, error_at, listing, warning
 
 _GENERATIONS = 30
 

@@ -19,7 +19,7 @@ from scfgkit.compiler.produce import Producer
 from scfgkit.compiler.provenance import DrawsVariable, Instance, Roles
 from scfgkit.language.evaluate import Bindings, Evaluator, OutOfSteps
 from scfgkit.language.flow import Flow
-from scfgkit.language.resolve import Program
+from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Call, Item
 from scfgkit.language.values import BadValue, Number, Value, as_truth, as_weight, show, weight_as_float
 from scfgkit.plain.draft import Draft, Option, Symbols

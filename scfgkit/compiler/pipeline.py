@@ -5,6 +5,7 @@ from dataclasses import replace
 from scfgkit.compiler.as_output import as_output
 from scfgkit.compiler.ending import ending, prune
 from scfgkit.compiler.expand import Expander
+from scfgkit.compiler.gaps import empty_cells
 from scfgkit.compiler.plain_sources import compile_plain
 from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings, in_order
@@ -13,11 +14,11 @@ from scfgkit.compiler.unused import never_chosen
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow
-from scfgkit.language.lint import lint
-from scfgkit.language.resolve import Program, resolve
+from scfgkit.language.front import check
+from scfgkit.language.program import Program
 from scfgkit.language.source import Source
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint
+from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint, keeping
 
 
 def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled:
@@ -25,16 +26,15 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
         _check_output(source.file, settings.output, ())
         return compile_plain(source, settings)
     evaluator = _evaluator(settings)
-    program = resolve(source, settings.params, settings.relax, settings.start, evaluator)
+    program, flow, warnings = check(source, settings.params, settings.relax, settings.start, evaluator)
     _check_output(source.file, settings.output, program.outputs)
-    flow = Flow(program)
-    warnings = [*source.warnings, *lint(program, flow)]
     places = {head: alternatives[0].head.place for head, alternatives in source.rules.items()}
-    provenance = _expanded(program, flow, evaluator, settings, places)
-    warnings += never_chosen(program, provenance.draft)
-    if any(alternative.templates for alternative in program.alternatives()):
-        check_templates(provenance, _evaluator(settings))
-    scfg = ending(provenance.merged(), places, settings.finite, warnings)
+    with keeping(warnings):
+        provenance = _expanded(program, flow, evaluator, settings, places)
+        warnings += [*never_chosen(program, provenance.draft), *empty_cells(program, flow, settings.max_rules)]
+        if any(alternative.templates for alternative in program.alternatives()):
+            check_templates(provenance, _evaluator(settings))
+        scfg = ending(provenance.merged(), places, settings.finite, warnings)
     compiled = Compiled(
         scfg, in_order(warnings), program.params, program.constraints, places, provenance, program.outputs
     )

@@ -55,7 +55,7 @@ _Variable = tuple[int, int]
 class Choice(NamedTuple):
     """What one rule of the unmerged grammar settles: an alternative, a draw, or the rows of classes."""
 
-    alternative: Alternative | PlainRule
+    alternative: Alternative | PlainRule | None  # None in a feature grammar
     chooses_alternative: bool
     # The arguments, the drawn variable, or the variables whose rows these are. A RowClass leaves its row open.
     bindings: Mapping[str, Value]
@@ -146,8 +146,8 @@ class _Unmerger:
             alternative, stage = option.witness, self._stage(option.witness, 0)
             known = bindings = dict(zip(variables_of(alternative), role.arguments, strict=False))
         else:
-            assert isinstance(option.witness, PlainRule)
-            return Choice(option.witness, True, {}, group=group), {}
+            rule = option.witness if isinstance(option.witness, PlainRule) else None
+            return Choice(rule, bool(self._draft.labels[head].source), {}, group=group), {}
         items = (item for item in (*stage.before, *stage.after) if isinstance(item, Call))
         calls = tuple(
             next(items) if self._draft.labels[symbol].source else None for symbol in option.symbols if symbol >= 0
@@ -159,7 +159,7 @@ class _Unmerger:
             self._plans[alternative] = plan(alternative)
         return self._plans[alternative][position]
 
-    def _number(self, alternative: Alternative | PlainRule, name: str) -> int:
+    def _number(self, alternative: object, name: str) -> int:
         assert isinstance(alternative, Alternative)
         if alternative not in self._numbers:
             self._numbers[alternative] = {each: at for at, each in enumerate(variables_of(alternative))}

@@ -9,10 +9,10 @@ from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
 from scfgkit.interchange.opening import open_source
 from scfgkit.interchange.rules import PlainSource
-from scfgkit.language.source import Source, read_source
+from scfgkit.language.source import Source, read_unsaved
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import GrammarWarning, LimitError, check_type, whole_number
-from scfgkit.plumbing.files import FilePath, clean_text
+from scfgkit.plumbing.errors import GrammarWarning, check_type, whole_number
+from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.text import normalise
 
 
@@ -30,7 +30,8 @@ def load(
 ) -> Grammar:
     """Compile a .grammar, .pcfg, .cfg or .gr file or, where there is no such file, the bundled grammar of that name."""
     check_type("grammar", grammar, str | os.PathLike, "a path or the name of a bundled grammar")
-    return _load(open_source(grammar, encoding), params, relax, start, finite, max_rules, warn, output)
+    source = open_source(grammar, encoding)
+    return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
 
 
 def loads(
@@ -44,30 +45,35 @@ def loads(
     max_rules: int = limits.RULES,
     warn: bool = True,
     output: str | None = None,
+    path: FilePath | None = None,
+    folder: FilePath | None = None,
 ) -> Grammar:
-    """Compile the text of a .grammar file. The files that it names are found from the working folder."""
+    """Compile the text of a .grammar file.
+
+    The files that it names are found beside `path`, where the text would be saved, or else in `folder` or the working
+    folder. With `folder`, nothing outside it is read but the bundled grammars.
+    """
     check_type("text", text, str, "a string")
-    if len(text) > limits.FILE_BYTES:
-        raise LimitError(f"the grammar is longer than the limit of {limits.FILE_BYTES:,} characters")
-    source = read_source(clean_text(text), "<string>", None, encoding)
-    return _load(source, params, relax, start, finite, max_rules, warn, output)
+    check_type("path", path, str | os.PathLike | None, "a path")
+    check_type("folder", folder, str | os.PathLike | None, "a path")
+    source = read_unsaved(text, path, encoding, folder)
+    return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
 
 
-def _load(
-    source: Source | PlainSource,
+def settings_from(
     params: Mapping[str, object] | None,
     relax: Iterable[str],
     start: str | None,
     finite: bool,
     max_rules: int,
-    warn: bool,
     output: str | None = None,
-) -> Grammar:
+) -> Settings:
+    """The arguments of `load`, checked."""
     check_type("params", params, Mapping | None, "a mapping of names to values")
     check_type("relax", relax, Iterable, "a list of names")
     check_type("start", start, str | None, "a name")
     check_type("output", output, str | None, "a name")
-    settings = Settings(
+    return Settings(
         {normalise(str(name)): value for name, value in (params or {}).items()},
         tuple(normalise(str(name)) for name in ([relax] if isinstance(relax, str) else relax)),
         start and normalise(start),
@@ -75,6 +81,9 @@ def _load(
         whole_number("max_rules", max_rules),
         output and normalise(output),
     )
+
+
+def _load(source: Source | PlainSource, settings: Settings, warn: bool) -> Grammar:
     grammar = Grammar(Build.of_source(source, settings))
     for message in grammar.warnings if warn else ():
         warnings.warn(message, GrammarWarning, stacklevel=3)
