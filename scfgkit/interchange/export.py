@@ -1,20 +1,25 @@
 """Writing a plain SCFG as a .grammar file, for NLTK, or as a .gr file."""
 
+import logging
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
-from scfgkit.interchange.gr import ROOT
-from scfgkit.interchange.rules import END_COMMENT
+from scfgkit.interchange.comments import classes_comment, end_comment, label_comments
+from scfgkit.interchange.rules import ROOT
 from scfgkit.language.source import STAMP
 from scfgkit.language.syntax import RESERVED_NONTERMINALS
 from scfgkit.plain.scfg import Scfg
-from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.text import normalise
 from scfgkit.solvers.empties import without_empty_rules
 
 _NAME_CHARACTERS = 80
+
+_log = logging.getLogger("scfgkit")
 
 
 def export_lines(scfg: Scfg, to: str) -> Iterator[str]:
@@ -28,6 +33,8 @@ def _grammar(scfg: Scfg) -> Iterator[str]:
         return '"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"'
 
     names = _names(scfg, RESERVED_NONTERMINALS)
+    if scfg.spelling:
+        _log.warning("warning: in a .grammar file, classes of spelling are ordinary words; a .pcfg file keeps them")
     yield STAMP
     if scfg.prints_end:
         yield f"end {quoted(scfg.vocabulary[-1])}"
@@ -38,16 +45,33 @@ def _grammar(scfg: Scfg) -> Iterator[str]:
 
 
 def _nltk(scfg: Scfg) -> Iterator[str]:
-    def quoted(word: str) -> str:
-        if "'" in word and '"' in word:
-            raise ScfgError(f"NLTK has no way to write the word `{word}`, which holds both kinds of quote")
-        return f'"{word}"' if "'" in word else f"'{word}'"
-
     comments, scfg = _for_other_tools(scfg)
-    rules = _rules(scfg, _names(scfg, ()), quoted)
+    names = _names(scfg, ())
+    rules = _rules(scfg, names, nltk_word)
     yield from comments
-    for head, side, probability in rules:
-        yield f"{head} -> {side} [{np.format_float_positional(probability, trim='0')}]"
+    yield from label_comments(_respelt_labels(scfg, names))
+    yield from (nltk_rule(*rule) for rule in rules)
+
+
+def nltk_word(word: str) -> str:
+    if "'" in word and '"' in word:
+        raise ScfgError(f"NLTK has no way to write the word `{word}`, which holds both kinds of quote")
+    return f'"{word}"' if "'" in word else f"'{word}'"
+
+
+def nltk_rule(head: str, side: str, probability: float) -> str:
+    return f"{head} -> {side} [{np.format_float_positional(probability, trim='0')}]"
+
+
+def _respelt_labels(scfg: Scfg, names: list[str]) -> dict[str, str]:
+    """The names that stand for a whole nonterminal of the source, such as `PRP$`, which NLTK could not read."""
+    labels = [scfg.labels[label] for label in scfg.label_ids.tolist()]
+    copies = Counter(label.source for label in labels)
+    return {
+        name: own
+        for name, (own, source) in zip(names, labels, strict=True)
+        if own == source != _stem(own) and copies[source] == 1 and own.split() == [own]
+    }
 
 
 def _gr(scfg: Scfg) -> Iterator[str]:
@@ -58,6 +82,8 @@ def _gr(scfg: Scfg) -> Iterator[str]:
 
     comments, scfg = _for_other_tools(scfg)
     rules = _rules(scfg, [ROOT, *_names(scfg, {ROOT, *scfg.vocabulary})[1:]], bare)
+    if cut := [word for word in scfg.vocabulary if "#" in word]:
+        _log.warning(f"warning: White & Cotterell's reader cuts a line at any `#`, so it will misread {listing(cut)}")
     yield from comments
     for head, side, probability in rules:
         yield f"{probability!r}\t{head}\t{side}"
@@ -68,9 +94,10 @@ _WRITERS = {"grammar": _grammar, "nltk": _nltk, "gr": _gr}
 
 def _for_other_tools(scfg: Scfg) -> tuple[list[str], Scfg]:
     """They have no end marker, and their parsers mishandle empty rules."""
+    comments = [classes_comment(scfg.spelling.classes)] if scfg.spelling else []
     if scfg.prints_end:
-        return [END_COMMENT + scfg.vocabulary[-1]], without_empty_rules(scfg.with_marker())
-    return [], without_empty_rules(scfg)
+        return [end_comment(scfg.vocabulary[-1]), *comments], without_empty_rules(scfg.with_marker())
+    return comments, without_empty_rules(scfg)
 
 
 def _rules(scfg: Scfg, names: list[str], spell: Callable[[str], str]) -> Iterator[tuple[str, str, float]]:
@@ -82,13 +109,16 @@ def _rules(scfg: Scfg, names: list[str], spell: Callable[[str], str]) -> Iterato
 
 
 def _names(scfg: Scfg, reserved: Collection[str]) -> list[str]:
+    return distinct_names((scfg.labels[label].name for label in scfg.label_ids.tolist()), reserved)
+
+
+def distinct_names(labels: Iterable[str], reserved: Collection[str] = ()) -> list[str]:
     """A distinct name for each nonterminal that all three formats accept: `NP(boy, 0.2)` becomes `NP-boy-0_2`."""
-    stems = [_stem(label.name) for label in scfg.labels]
     taken = set(reserved)
     suffixes: dict[str, int] = {}
     names = []
-    for label in scfg.label_ids.tolist():
-        name = stem = stems[label]
+    for stem in map(cache(_stem), labels):
+        name = stem
         while name in taken:
             suffixes[stem] = suffixes.get(stem, 1) + 1
             name = f"{stem}/{suffixes[stem]}"

@@ -1,127 +1,132 @@
-"""Reading NLTK's .cfg and .pcfg notation, and the near misses that NLTK itself rejects."""
+"""Reading NLTK's .cfg and .pcfg notation, what it prints, and the near misses that NLTK itself rejects."""
 
-import math
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
 
-from scfgkit.interchange.rules import PlainRule, PlainSource, Symbol, no_rules, read_weight
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, did_you_mean, error_at
+from scfgkit.interchange.collector import NLTK, Collector, Written
+from scfgkit.interchange.comments import read_comments, read_labels
+from scfgkit.interchange.nltk_tokens import POUND_RULE, PRINTED, Joined, Scanner, Token
+from scfgkit.interchange.rules import PlainSource, Symbol, no_rules, read_weight
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, error_at, keeping, warning
 
-FEATURES_HINT = 'see "Feature grammars" in docs/formats.md for how to say the same in a .grammar file'
-
-# NLTK has no escapes, so a backslash is one only where the text would not read without it.
-_TOKEN = re.compile(
-    r"""\s*(?:
-      (?P<raw>'[^']*+(?<!\\)'|"[^"]*+(?<!\\)"|(?:'[^']*+'|"[^"]*+")(?=[\s|\[]|$))
-    | (?P<escaped>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")
-    | (?P<arrow>->) | (?P<bar>\|) | (?P<weight>\[[^\]]*+\]) | (?P<comment>\#.*) | (?P<continued>\\\s*$)
-    | (?P<name>(?:[^\s|\[\]'"\#\\“”‘’→-]|-(?!>)|\\(?!\s*$))++(?:'++(?=[\s|\[]|->|$))?)
-    | (?P<other>\S))""",
-    re.VERBOSE,
-)
-_TOLERANCE = 1e-6
-_MOST_WARNINGS = 50
-
-
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    place: Place
+_FEATURES_HINT = "if these are features, name the file .fcfg"
+_ESCAPE = re.compile(r"""\\(['"\\])""")
+_PYTHON_ESCAPE = re.compile(r"""\\(?:['"\\nrt]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}|U00(?:0[1-9a-f]|10)[0-9a-f]{4})""")
 
 
 def read_nltk(text: str, file: str) -> PlainSource:
-    written: dict[str, list[tuple[tuple[Symbol, ...], float | None, Place]]] = {}
-    mentions: dict[str, Place] = {}
-    errors: list[Diagnostic] = []
-    start = None
-    for tokens in _statements(text, file):
-        try:
-            if tokens[0].text.startswith("%"):
-                start = _start(tokens)
+    return _Reader(text, file).read()
+
+
+class _Reader:
+    def __init__(self, text: str, file: str) -> None:
+        self._text, self._file, self._lines = text, file, text.split("\n")
+        self._header = PRINTED.match(text)
+        self._labels = read_labels(text)
+        self._collector = Collector(file, NLTK)
+        self._start: Token | None = None
+        self._symbols: dict[tuple[str, str], tuple[Symbol, ...]] = {}
+
+    def read(self) -> PlainSource:
+        scanner, index = Scanner(self._lines, bool(self._header)), 0
+        if self._header:
+            index = self._text.count("\n", 0, self._header.start(1)) + 1
+            self._start = ("name", self._header[1], index - 1, self._lines[index - 1].index("= ") + 2)
+        errors: list[Diagnostic] = []
+        while index < len(self._lines):
+            tokens, index = scanner.statement(index)
+            try:
+                self._take(tokens)
+            except GrammarError as error:
+                # Where the two differ, as on `A'|'`, NLTK's own reading is the second choice.
+                joined = Joined(self._file, self._lines, tokens[0][2])
+                with suppress(GrammarError):
+                    self._take(joined.tokens())
+                    index = joined.stop
+                    continue
+                errors += error.diagnostics
+                index = max(index, joined.stop)
+        warnings = [] if "#" in scanner.labels else self._lost_pound_rule()
+        with keeping(warnings):
+            if errors:
+                raise GrammarError(*errors)
+            if not self._collector.rules:
+                raise no_rules(self._file, "S -> 'hello'")
+            start = self._start
+            source = self._collector.source(start and self._name(start), start and self._place(start))
+            warnings += source.warnings
+            source.warnings = warnings
+            return read_comments(source, self._text)
+
+    def _place(self, token: Token) -> Place:
+        _, text, line, column = token
+        return Place(self._file, line + 1, column + 1, self._lines[line], len(text))
+
+    def _name(self, token: Token) -> str:
+        return self._labels.get(token[1], token[1])
+
+    def _take(self, tokens: list[Token]) -> None:
+        """One statement, whole or not at all."""
+        if not tokens:
+            return
+        if tokens[0][1].startswith("%"):
+            if "".join(token[1] for token in tokens[:-1]) != "%start" or tokens[-1][0] != "name":
+                raise error_at(self._place(tokens[0]), "the only directive is `%start NAME`")
+            self._start = tokens[-1]
+            return
+        for rule in self._alternatives(tokens):
+            self._collector.add(self._name(tokens[0]), rule)
+        mentions = self._collector.mentions
+        for token in tokens[2:]:
+            if token[0] == "name" and (name := self._name(token)) not in mentions:
+                mentions[name] = self._place(token)
+
+    def _alternatives(self, tokens: list[Token]) -> list[Written]:
+        if len(tokens) < 2 or (tokens[0][0], tokens[1][0]) != ("name", "arrow"):
+            culprit = tokens[tokens[0][0] == "name" and len(tokens) > 1]
+            hint = _FEATURES_HINT if culprit[0] == "weight" else "a rule is written `Head -> 'word' Other | …`"
+            raise error_at(self._place(culprit), f"expected one name and then `->`, not `{culprit[1]}`", hint)
+        place, rules = self._place(tokens[0]), []
+        symbols: list[Symbol] = []
+        weight, weight_place, last = None, None, tokens[1]
+        for token in [*tokens[2:], ("bar", "", 0, 0)]:
+            kind, text, line, column = token
+            if kind in ("name", "raw", "escaped"):
+                symbols += self._symbols.get((kind, text)) or self._new_symbols(token)
+            elif kind == "weight" and weight is None:
+                number = text[1:-1].strip()
+                weight_place = self._place((kind, number, line, column + text.index(number)))
+                weight = read_weight(number, weight_place, _FEATURES_HINT if re.search("[=?+]", text) else "")
+            elif kind == "bar":
+                weight_place = weight_place or self._place((kind, "", last[2], last[3] + len(last[1])))
+                rules.append(Written(tuple(symbols), weight, place, weight_place))
+                symbols, weight, weight_place = [], None, None
             else:
-                alternatives = list(_alternatives(tokens, mentions))
-                written.setdefault(tokens[0].text, []).extend(alternatives)
-        except GrammarError as error:
-            errors += error.diagnostics
-    if errors:
-        raise GrammarError(*errors)
-    if not written:
-        raise no_rules(file, "S -> 'hello'")
-    if start and start.text not in written:
-        raise error_at(
-            start.place, f"no rule defines the start symbol `{start.text}`", did_you_mean(start.text, written)
-        )
-    source = PlainSource(file, {}, start.text if start else next(iter(written)))
-    source.weighted = any(weight is not None for rules in written.values() for _, weight, _ in rules)
-    for head, rules in written.items():
-        share = _share(head, rules, source.warnings)
-        source.rules[head] = [PlainRule(side, share if weight is None else weight, at) for side, weight, at in rules]
-    del source.warnings[_MOST_WARNINGS:]
-    undefined = [name for name in mentions if name not in written]
-    for name in undefined[:_MOST_WARNINGS]:
-        hint = (len(written) < 500 and did_you_mean(name, written)) or f"a word needs quotes: '{name}'"
-        message = f"no rule defines `{name}`, so the rules that use it are left out"
-        if name == undefined[:_MOST_WARNINGS][-1] != undefined[-1]:
-            message += f"; so too for {len(undefined) - _MOST_WARNINGS:,} more nonterminals"
-        source.warnings.append(Diagnostic(mentions[name], message, hint, "warning"))
-    source.take_end_marker(text)
-    return source
+                raise _unexpected(kind, text, self._place(token))
+            last = token
+        return rules
 
-
-def _statements(text: str, file: str) -> Iterator[list[_Token]]:
-    tokens: list[_Token] = []
-    continued = False
-    for number, line in enumerate(text.split("\n"), 1):
-        fresh = []
-        for match in _TOKEN.finditer(line.rstrip()):
-            kind = match.lastgroup or ""
-            if kind != "comment":
-                fresh.append(
-                    _Token(kind, match[kind], Place(file, number, match.start(kind) + 1, line, len(match[kind])))
-                )
-            if kind == "other":
-                break
-        if fresh and tokens and not continued and fresh[0].kind != "bar":
-            yield tokens
-            tokens = []
-        if fresh:
-            continued = fresh[-1].kind == "continued"
-            tokens += fresh[: len(fresh) - continued]
-    if tokens:
-        yield tokens
-
-
-def _start(tokens: list[_Token]) -> _Token:
-    if "".join(token.text for token in tokens[:-1]) != "%start" or tokens[-1].kind != "name":
-        raise error_at(tokens[0].place, "the only directive is `%start NAME`")
-    return tokens[-1]
-
-
-def _alternatives(
-    tokens: list[_Token], mentions: dict[str, Place]
-) -> Iterator[tuple[tuple[Symbol, ...], float | None, Place]]:
-    if [token.kind for token in tokens[:2]] != ["name", "arrow"]:
-        culprit = tokens[tokens[0].kind == "name" and len(tokens) > 1]
-        hint = FEATURES_HINT if culprit.kind == "weight" else "a rule is written `Head -> 'word' Other | …`"
-        raise error_at(culprit.place, f"expected one name and then `->`, not `{culprit.text}`", hint)
-    symbols: list[Symbol] = []
-    weight = None
-    for kind, text, place in tokens[2:]:
+    def _new_symbols(self, token: Token) -> tuple[Symbol, ...]:
+        kind, text, *_ = token
         if kind == "name":
-            mentions.setdefault(text, place)
-            symbols.append(Symbol(text, False))
-        elif kind in ("raw", "escaped"):
-            words = text[1:-1] if kind == "raw" else re.sub(r"\\(['\"\\])", r"\1", text[1:-1])
-            symbols += [Symbol(word, True) for word in words.split()]
-        elif kind == "weight" and weight is None:
-            weight = read_weight(text[1:-1], place, FEATURES_HINT if re.search("[=?+]", text) else "")
-        elif kind == "bar":
-            yield tuple(symbols), weight, tokens[0].place
-            symbols, weight = [], None
+            symbols: tuple[Symbol, ...] = (Symbol(self._name(token), False),)
         else:
-            raise _unexpected(kind, text, place)
-    yield tuple(symbols), weight, tokens[0].place
+            words = text[1:-1]
+            if self._header:
+                words = _PYTHON_ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), words)
+            elif kind == "escaped":
+                words = _ESCAPE.sub(r"\1", words)
+            symbols = tuple(Symbol(word, True) for word in words.split())
+        self._symbols[kind, text] = symbols
+        return symbols
+
+    def _lost_pound_rule(self) -> list[Diagnostic]:
+        message = "`#` begins a comment, so this rule is lost, and so is what follows a `#` in other rules"
+        return [
+            warning(self._place(("name", "#", index, line.index("#"))), message, "give this nonterminal another name")
+            for index, line in enumerate(self._lines)
+            if POUND_RULE.match(line)
+        ]
 
 
 def _unexpected(kind: str, text: str, place: Place) -> GrammarError:
@@ -132,21 +137,3 @@ def _unexpected(kind: str, text: str, place: Place) -> GrammarError:
     if text in "'\"[":
         return error_at(place, f"this {text} is never closed")
     return error_at(place, f"`{text}` is not expected here", "each rule starts a line of its own")
-
-
-def _share(head: str, rules: list[tuple[tuple[Symbol, ...], float | None, Place]], warnings: list[Diagnostic]) -> float:
-    """The weight of each alternative that has none: as in a .grammar file, they share what is left of 1."""
-    missing = [place for _, weight, place in rules if weight is None]
-    total = math.fsum(weight or 0 for _, weight, _ in rules)
-    if not missing:
-        if abs(total - 1) > _TOLERANCE:
-            message = f"the weights of `{head}` sum to {total:.9g}, not 1"
-            warnings.append(Diagnostic(rules[0][2], message, "they are scaled to sum to 1", "warning"))
-        return 0.0
-    message = f"an alternative of `{head}` has no weight, and the others already sum to {total:.9g}"
-    if total > 1 + _TOLERANCE:
-        raise error_at(missing[0], message, "give it a weight of its own")
-    if total > 1 - 1e-15:
-        warnings.append(Diagnostic(missing[0], message, "it is left out", "warning"))
-        return 0.0
-    return (1 - total) / len(missing)

@@ -3,18 +3,26 @@
 import os
 from pathlib import Path
 
+from scfgkit.interchange.earleyx import is_earleyx, read_earleyx
+from scfgkit.interchange.fcfg import read_fcfg
 from scfgkit.interchange.gr import read_gr
-from scfgkit.interchange.nltk import FEATURES_HINT, read_nltk
+from scfgkit.interchange.nltk import read_nltk
+from scfgkit.interchange.nltk_objects import NltkGrammar, read_nltk_object
+from scfgkit.interchange.nltk_tokens import PRINTED
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.bundled import bundled_grammars, find_bundled
 from scfgkit.language.source import Source, read_source
-from scfgkit.plumbing.errors import ScfgError, did_you_mean
-from scfgkit.plumbing.files import FilePath, read_text
+from scfgkit.plumbing.errors import ScfgError, check_type, did_you_mean
+from scfgkit.plumbing.files import FilePath, clean_text, read_text
 
-_READERS = {".cfg": read_nltk, ".pcfg": read_nltk, ".gr": read_gr}
+_READERS = {".cfg": read_nltk, ".pcfg": read_nltk, ".fcfg": read_fcfg, ".gr": read_gr}
 
 
-def open_source(grammar: FilePath, encoding: str) -> Source | PlainSource:
+def open_source(grammar: FilePath | NltkGrammar, encoding: str) -> Source | PlainSource:
+    if isinstance(grammar, NltkGrammar):
+        has_features = isinstance(grammar.start(), dict)
+        return read_fcfg(clean_text(str(grammar)), "<FeatureGrammar>") if has_features else read_nltk_object(grammar)
+    check_type("grammar", grammar, str | os.PathLike, "a path, the name of a bundled grammar, or an NLTK grammar")
     name = os.fspath(grammar)
     path: Path | None = Path(name)
     if not os.path.exists(name) or os.path.isdir(name):
@@ -23,8 +31,8 @@ def open_source(grammar: FilePath, encoding: str) -> Source | PlainSource:
         nearby = [str(each) for each in Path(name[:200]).parent.glob("*.*")] if "\0" not in name else []
         hint = did_you_mean(name, [*bundled_grammars(), *nearby]) or "`scfg list` shows the bundled ones"
         raise ScfgError(f"`{name}` is neither a file nor a bundled grammar; {hint}")
-    suffix = path.suffix.lower()
-    if suffix == ".fcfg":
-        raise ScfgError(f"{name}: NLTK's feature grammars cannot be read; {FEATURES_HINT}")
     text = read_text(path, encoding)
-    return _READERS[suffix](text, name) if suffix in _READERS else read_source(text, name, path, encoding)
+    reader = read_earleyx if is_earleyx(text) else _READERS.get(path.suffix.lower())
+    # What NLTK prints is often saved as .txt.
+    reader = reader or (read_nltk if PRINTED.match(text) else None)
+    return reader(text, name) if reader else read_source(text, name, path, encoding)

@@ -56,6 +56,12 @@ PIECES = [
 ]
 TABLE = 'word,weight,kind\n"tin man",1.5,a b\ncafé,2,\nnull,1e-3,c\n'
 
+FEATURES = """% start S
+S -> NP[AGR=?a, SEM=<\\x.f(x)>] VP[AGR=?a]/?x | S/NP
+NP[AGR=(1)[N='sg', P=3], OWN->(1), -WH, L=[a, b]] -> 'ox'
+VP[AGR=[N=sg], T=(a + {b})]/NP -> "sees"
+"""
+
 
 @cache
 def originals():
@@ -63,6 +69,7 @@ def originals():
     texts.append(("g.grammar", bundled_grammars()["rohde-plaut/base"].read_text("utf-8")))
     texts += [("g.pcfg", bundled("word-order").export("nltk")), ("g.gr", bundled("word-order").export("gr"))]
     texts += [("g.cfg", "%start S\nS -> S 'and' S | NP \\\n VP |\nNP -> \"we\" # so\nVP -> 'go'\n"), ("t.csv", TABLE)]
+    texts += [("g.fcfg", FEATURES), ("g.txt", "ROOT->[NP _go] : 1.0\nNP->[_we] : 0.75\nNP->[NP _and NP] : 0.25\n")]
     # Most changes to a comment or to a table's padding would test nothing.
     return [
         (name, re.findall(r"\w+|\s+|.", re.sub(r"(?m)^#(?! scfgkit).*\n|(?<= ) +", "", text))) for name, text in texts

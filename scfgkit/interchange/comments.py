@@ -1,0 +1,48 @@
+"""What other tools' formats cannot say, kept in comments that those tools pass over."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from scfgkit.interchange.rules import PlainSource, Symbol
+from scfgkit.plain import spelling
+from scfgkit.plumbing.errors import Place, error_at
+
+_END = re.compile(r"^# scfgkit end marker: (\S+)", re.MULTILINE)
+_CLASSES = re.compile(r"^[ \t]*# scfgkit spelling classes, version ([0-9]{1,9}):(.*)", re.MULTILINE)
+_LABEL = re.compile(r"^[ \t]*# scfgkit label of (\S+) is (\S+)", re.MULTILINE)
+
+
+def end_comment(marker: str) -> str:
+    """The marker itself is written as the last word of the start rules."""
+    return f"# scfgkit end marker: {marker}"
+
+
+def classes_comment(classes: Iterable[str]) -> str:
+    return f"# scfgkit spelling classes, version {spelling.VERSION}: {' '.join(sorted(classes))}"
+
+
+def label_comments(labels: dict[str, str]) -> Iterator[str]:
+    """`labels` maps names that NLTK accepts to the nonterminals that they stand for, such as `PRP$`."""
+    return (f"# scfgkit label of {name} is {label}" for name, label in labels.items() if name != label)
+
+
+def read_labels(text: str) -> dict[str, str]:
+    return dict(_LABEL.findall(text))
+
+
+def read_comments(source: PlainSource, text: str) -> PlainSource:
+    """The source, with its end marker and its classes of spelling."""
+    if comment := _END.search(text):
+        source.end = comment[1]
+        rules = source.rules[source.start]
+        for rule in rules:
+            if rule.symbols[-1:] != (Symbol(comment[1], True),):
+                message = f"a comment names `{source.end}` as the end marker, but this rule does not end with it"
+                raise error_at(rule.place, message, "add the word, or delete the comment")
+        rules[:] = [rule._replace(symbols=rule.symbols[:-1]) for rule in rules]
+    if comment := _CLASSES.search(text):
+        if int(comment[1]) != spelling.VERSION:
+            place = Place(source.file, text.count("\n", 0, comment.start()) + 1, 1, comment[0], len(comment[0]))
+            raise error_at(place, "these classes of spelling are from a newer scfgkit", "upgrade to read them")
+        source.spelling_classes = frozenset(comment[2].split())
+    return source

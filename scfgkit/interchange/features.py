@@ -1,0 +1,157 @@
+"""Feature structures, as they are written and as graphs, and their unification, which follows NLTK's."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scfgkit.plumbing.errors import Place
+
+# No feature can be written with these names.
+TYPE, SLASH, LENGTH = "(type)", "(slash)", "(length)"
+
+
+class Variable(NamedTuple):
+    name: str
+
+
+class Formula(NamedTuple):
+    """A value that NLTK builds by substitution, and that is not evaluated here."""
+
+    place: Place
+
+
+class Structure(dict[str, "Value"]):
+    """Brackets as they are written. One that is tagged may be the value of several features, or of its own."""
+
+    @property
+    def name(self) -> str:
+        return str(self[TYPE]).removeprefix("'")
+
+
+# Text is an atom: `+`, `-`, `None`, a number, or what `atom` gives.
+Value = str | Variable | Formula | Structure
+
+# The edges of a structure lead to atoms and to the numbers of other nodes. None is a variable.
+Node = tuple[tuple[str, str | int], ...] | None
+
+
+class Graph(NamedTuple):
+    """Some categories, with all that they share. Equal graphs are equal tuples, as the numbering is canonical."""
+
+    roots: tuple[int, ...]
+    nodes: tuple[Node, ...]
+
+
+def atom(text: str) -> str:
+    return f"'{text}"
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """The atoms, variables and formulas within a value, those of a shared structure once."""
+    seen, pending = set(), [value]
+    while pending:
+        if not isinstance(value := pending.pop(), Structure):
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += value.values()
+
+
+def graph_of(categories: Sequence[Structure]) -> Graph:
+    """There must be no formulas."""
+    numbers: dict[object, int] = {}
+    values: list[Value] = []
+
+    def number(value: Value) -> int:
+        found = numbers.setdefault(value if isinstance(value, Variable) else id(value), len(values))
+        if found == len(values):
+            values.append(value)
+        return found
+
+    roots = tuple(map(number, categories))
+    nodes: list[Node] = []
+    for value in values:  # which grows meanwhile
+        edges = sorted(value.items()) if isinstance(value, Structure) else None
+        nodes.append(
+            None if edges is None else tuple((name, to if isinstance(to, str) else number(to)) for name, to in edges)
+        )
+    return Graph(roots, tuple(nodes))
+
+
+def plainly_clash(graph: Graph, category: Graph) -> bool:
+    """Whether the graph's last root and the category give one feature two atoms, as most pairs that fail do."""
+    theirs = dict(category.nodes[0] or ())
+    return any(
+        isinstance(to, str) and isinstance(other := theirs.get(name), str) and to != other
+        for name, to in graph.nodes[graph.roots[-1]] or ()
+    )
+
+
+def consume(graph: Graph, category: Graph) -> Graph | None:
+    """Unify the graph's last root with the category, and drop that root. None if they clash."""
+    size = len(graph.nodes)
+    nodes = [None if node is None else dict(node) for node in graph.nodes]
+    nodes += [
+        None if node is None else {name: to if isinstance(to, str) else to + size for name, to in node}
+        for node in category.nodes
+    ]
+    merged: dict[str | int, str | int] = {}
+
+    def find(value: str | int) -> str | int:
+        while value in merged:
+            value = merged[value]
+        return value
+
+    pending: list[tuple[str | int, str | int]] = [(graph.roots[-1], category.roots[0] + size)]
+    while pending:
+        one, other = map(find, pending.pop())
+        if one == other:
+            continue
+        if isinstance(one, int) and nodes[one] is None:
+            merged[one] = other
+        elif isinstance(other, int) and nodes[other] is None:
+            merged[other] = one
+        elif isinstance(one, str) or isinstance(other, str):
+            return None
+        else:
+            mine, theirs = nodes[one], nodes[other]
+            assert mine is not None
+            assert theirs is not None
+            # Any other feature may be left open, but a category with no slash has none.
+            if (SLASH in mine) != (SLASH in theirs) or (LENGTH in mine) != (LENGTH in theirs):
+                return None
+            merged[other] = one
+            pending += [(mine.setdefault(name, to), to) for name, to in theirs.items()]
+    numbers: dict[int, int] = {}
+    order: list[int] = []
+
+    def renumbered(node: int) -> int:
+        if numbers.setdefault(node, len(order)) == len(order):
+            order.append(node)
+        return numbers[node]
+
+    def edge(name: str, to: str | int) -> tuple[str, str | int]:
+        return name, to if isinstance(to := find(to), str) else renumbered(to)
+
+    roots = tuple(renumbered(int(find(root))) for root in graph.roots[:-1])
+    kept = (nodes[node] for node in order)  # which grows meanwhile
+    return Graph(
+        roots, tuple(None if each is None else tuple(edge(*pair) for pair in sorted(each.items())) for each in kept)
+    )
+
+
+def describe(category: Graph) -> str:
+    """Much as NLTK writes it: `VP[+AUX, NUM=sg]/NP`. A feature that is left open is left out."""
+    seen = set()
+
+    def text(value: str | int) -> str:
+        if isinstance(value, str):
+            return value.removeprefix("'")
+        if (node := category.nodes[value]) is None or value in seen:
+            return "?"
+        seen.add(value)
+        edges = {name: text(to) for name, to in node if name != LENGTH}
+        name, slash = edges.pop(TYPE, ""), edges.pop(SLASH, None)
+        stated = [to + each if to in ("+", "-") else f"{each}={to}" for each, to in edges.items() if to != "?"]
+        return name + f"[{', '.join(stated)}]" * bool(stated or not name) + (f"/{slash}" if slash else "")
+
+    return text(category.roots[0])
