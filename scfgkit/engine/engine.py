@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scfgkit.corpora.open_vocabulary import vocabulary_of
 from scfgkit.corpora.sentences import Words
-from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plain.trees import TreeBuilder
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Engine:
     def __init__(self, scfg: Scfg) -> None:
         self.scfg = scfg
-        self.vocabulary = Vocabulary(scfg.vocabulary)
+        self.vocabulary = vocabulary_of(scfg.vocabulary, scfg.spelling)
 
     def __reduce__(self) -> tuple[type, tuple[Scfg]]:
         return Engine, (self.scfg,)

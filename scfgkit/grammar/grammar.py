@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scfgkit.conditions.condition import Counts, Range, read_conditions
+from scfgkit.corpora.open_vocabulary import unknown_words, with_words
 from scfgkit.corpora.predictions import Predictions
-from scfgkit.corpora.sentences import Sentence
+from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.engine.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.causes import explain_failure
 from scfgkit.grammar.state import State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.language.values import Items, Table, Value, plain
-from scfgkit.plain.tree_pictures import svg
 from scfgkit.plain.trees import Tree, word_categories
 from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
@@ -34,7 +34,7 @@ class Parse(NamedTuple):
     tree_log_probability: float
 
     def _repr_html_(self) -> str:
-        return html_table((), [("log probability", self.log_probability)]) + svg(self.tree.nodes)
+        return html_table((), [("log probability", self.log_probability)]) + self.tree.svg()
 
 
 class Grammar:
@@ -78,6 +78,11 @@ class Grammar:
         return self._build.compiled.constraints
 
     @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the declared outputs."""
+        return self._build.compiled.outputs
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(map(str, self._build.compiled.warnings))
 
@@ -119,14 +124,21 @@ class Grammar:
         return exactly(engine, distinct_sentences(engine, seed, unique, exclude), n, unique)
 
     def sample_trees(
-        self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
+        self,
+        n: int,
+        seed: int = 0,
+        *,
+        unique: bool = False,
+        uniform: bool = False,
+        exclude: Iterable[Sentence] = (),
+        arguments: bool = False,
     ) -> Iterator[Tree]:
-        """The derivations behind the sentences of `sample`."""
+        """The derivations behind the sentences of `sample`. With `arguments`, each nonterminal shows its own."""
         from scfgkit.items.distinct import distinct_trees, exactly
 
         engine = self._engine.uniform if uniform else self._engine
-        trees = distinct_trees(engine, seed, unique, exclude)
-        return exactly(engine, trees, whole_number("n", n), unique)
+        trees = exactly(engine, distinct_trees(engine, seed, unique, exclude), whole_number("n", n), unique)
+        return self._build.described(trees, seed, arguments, "uniform" if uniform else "drawn")
 
     def enumerate(self, n: int | None = None) -> Iterator[tuple[tuple[str, ...], float]]:
         """Sentences with their probabilities, shortest first: `n` of them at most, or all."""
@@ -179,7 +191,11 @@ class Grammar:
         if np.isinf(log_probabilities).any():
             raise explain_failure(self._build, words, int(np.isinf(log_probabilities).argmax()))
         sides, best = engine.parser.parse([engine.vocabulary.number(word) for word in words[:-1]])
-        return Parse(engine.trees.from_sides(sides), float(log_probabilities.sum()), best)
+        return Parse(with_words(engine.trees.from_sides(sides), words), float(log_probabilities.sum()), best)
+
+    def unknown_words(self, sentence: Sentence) -> dict[int, str]:
+        """The index of each word that a grammar from `induce` reads as a class of spelling, with that class."""
+        return unknown_words(self._engine.vocabulary, split(sentence))
 
     def export(self, to: str = "grammar") -> str:
         """The plain SCFG as text, in the format "grammar", "nltk" or "gr"."""

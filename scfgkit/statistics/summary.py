@@ -35,12 +35,12 @@ class Statistics:
     entropy_standard_error: float | None
 
 
-def describe(engine: Engine, names: Iterable[str]) -> Statistics:
+def describe(engine: Engine, names: Iterable[str], with_entropy: bool = True) -> Statistics:
     from scfgkit.solvers.lengths import length_distribution
 
     scfg, branching = engine.scfg, engine.branching
     lengths = length_distribution(scfg)
-    entropy, error = _entropy(engine) or (None, None)
+    entropy, error = (with_entropy and _entropy(engine)) or (None, None)
     longer = 1 - math.fsum(lengths)
     return Statistics(
         words=len(scfg.vocabulary),
