@@ -9,12 +9,11 @@ import numpy as np
 
 from scfgkit.conditions.context import copied_below, of_source
 from scfgkit.conditions.intersection_kernel import AMOUNT, ENTRY, EXIT, SYMBOL, intersect
-from scfgkit.plain.binary import Binary, assemble, at, binarise
-from scfgkit.plain.draft import SMALLEST_PROBABILITY
-from scfgkit.plain.graphs import reachable
+from scfgkit.plain.binary import Binary, assemble, at, binarise, source_of
+from scfgkit.plain.graphs import Components, reachable
+from scfgkit.plain.origins import SMALLEST_PROBABILITY, located
 from scfgkit.plain.scfg import Array, Scfg, starts
 from scfgkit.plumbing.errors import LimitError, ScfgError
-from scfgkit.solvers.lengths import is_recursive
 from scfgkit.solvers.partition import log_partition
 
 Bounds = tuple[int, int | None]
@@ -90,9 +89,8 @@ class Intersection:
         as_child[is_leaf] = ~automaton.leaves[~(symbol[is_leaf] - symbol_count)]
         rule, head, left, right = found.T
         label_ids = plain.label_ids[np.where(is_leaf, 0, symbol)]
-        self.rules = Binary(
-            head, as_child[left], as_child[right], plain.log_weight[rule], plain.log_ways[rule], label_ids
-        )
+        weights, origins = (plain.log_weight[rule], plain.log_ways[rule]), plain.origins[rule]
+        self.rules = Binary(head, as_child[left], as_child[right], *weights, label_ids, origins, plain.sources)
         self.roots = np.flatnonzero((symbol == 0) & (self.variables[:, ENTRY] == 0))
 
     def conditioned(self, for_sampling: bool = False) -> tuple[Scfg, float] | None:
@@ -135,18 +133,20 @@ def too_large(most_rules: int) -> LimitError:
     )
 
 
-def endless_derivations() -> ScfgError:
-    return ScfgError(
-        "an even draw needs a finite number of derivations, but this grammar is recursive; "
-        "bound it with --length, --depth or --count (a cycle that adds no word needs one of the last two)"
-    )
+def check_finitely_many(rules: Binary) -> None:
+    """Refuses rules that lead round in a circle."""
+    for nonterminal in np.flatnonzero(Components(rules.size, *rules.edges()).cyclic)[:1].tolist():
+        message = (
+            "an even draw needs a finite number of derivations, but this grammar is recursive; "
+            "bound it with --length, --depth or --count (a cycle that adds no word needs one of the last two)"
+        )
+        raise ScfgError(located(source_of(rules, nonterminal), message))
 
 
 def uniform(scfg: Scfg) -> Scfg:
     """The grammar under which every derivation in the source is equally likely."""
-    if is_recursive(scfg):
-        raise endless_derivations()
     rules = binarise(scfg)
+    check_finitely_many(rules)
     counts = log_partition(rules._replace(log_weight=rules.log_ways))
     log_weight = rules.log_ways + at(counts, rules.left, 0, 0) + at(counts, rules.right, 0, 0)
     return assemble(scfg, rules._replace(log_weight=log_weight), 0)

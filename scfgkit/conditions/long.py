@@ -1,8 +1,8 @@
 """Conditioning on length by a table of weights, where the intersection would be too large."""
 
-from scfgkit.conditions.intersection import Bounds, endless_derivations, split_by_length
+from scfgkit.conditions.intersection import Bounds, check_finitely_many, split_by_length
 from scfgkit.plain.binary import assemble, at, binarise
-from scfgkit.plain.graphs import Components, reachable
+from scfgkit.plain.graphs import reachable
 from scfgkit.plain.scfg import NOTHING, Scfg, log_sums
 from scfgkit.plumbing import limits
 from scfgkit.solvers.length_table import LengthTable
@@ -21,8 +21,7 @@ def length_table(scfg: Scfg, bounds: Bounds, max_rules: int, is_uniform: bool) -
     left_empty, right_empty = (at(is_empty, side, False, True) for side in (rules.left, rules.right))
     if is_uniform:
         rules = rules._replace(log_weight=rules.log_ways)
-        if Components(rules.size, *rules.select(left_empty | right_empty).edges()).cyclic.any():
-            raise endless_derivations()
+        check_finitely_many(rules.select(left_empty | right_empty))
         log_empty = log_partition(rules.select(left_empty & right_empty))
     else:
         log_empty = log_sums(

@@ -23,8 +23,8 @@ def conditioned(engine: Engine, condition: Condition, names: Collection[str], ma
         if condition.kind != "length":
             narrower = conditioned(engine.any_length, condition, names, max_rules)
             return narrower and conditioned(narrower, engine.length, names, max_rules)
-        lows, highs = zip(condition.bounds, engine.length.bounds, strict=True)
-        low, high = max(lows), min((each for each in highs if each is not None), default=None)
+        ranges = condition.bounds, engine.length.bounds
+        low, high = max(low for low, _ in ranges), min((high for _, high in ranges if high is not None), default=None)
         if high is not None and high < low:
             return None
         engine, condition = engine.any_length, condition._replace(bounds=(low, high))

@@ -3,7 +3,7 @@
 A node is given its number of words, and draws a rule and a way to share them out, each by its share of the weight.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from scfgkit.plain.scfg import NOTHING, Array
 from scfgkit.plumbing.jit import kernel, subroutine
 from scfgkit.sampling.sample_kernel import GOLDEN, mixed
 from scfgkit.solvers.length_kernel import Weights, left_layer, shifted, split_weight
+
+_i: Any = np.int64
 
 
 class Lottery(NamedTuple):
@@ -87,7 +89,7 @@ def draw_by_length(
             if written == len(rules):
                 return sentence
             depth -= 1
-            head, layer, length = np.int64(stack[depth, 0]), np.int64(stack[depth, 1]), np.int64(stack[depth, 2])
+            head, layer, length = _i(stack[depth, 0]), _i(stack[depth, 1]), _i(stack[depth, 2])
             state += GOLDEN
             choice = _choice(table, layer, head, length, _uniform(state))
             state += GOLDEN

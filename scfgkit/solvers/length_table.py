@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from scfgkit.plain.binary import Binary, at
-from scfgkit.plain.draft import SMALLEST_PROBABILITY, too_improbable
+from scfgkit.plain.binary import Binary, at, source_of
 from scfgkit.plain.graphs import Components, grouped
+from scfgkit.plain.origins import SMALLEST_PROBABILITY, too_improbable
 from scfgkit.plain.scfg import NOTHING, Array, log_sums, starts, sums
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError
@@ -55,7 +55,7 @@ class LengthTable:
         is_link = ~is_empty[child] & (is_empty[sibling] | (layer == AT_LEAST))
         log_weight = rules.log_weight + np.where(is_link & is_empty[sibling], self._log_empty[sibling], 0)
         if log_weight.max() > -math.log(SMALLEST_PROBABILITY):  # as a count of empty derivations can be
-            raise too_improbable()
+            raise too_improbable(source_of(rules, rules.head[log_weight.argmax()]))
         weight = np.exp(log_weight)
         escape = sums(rules.head[~is_link], weight[~is_link], len(is_empty))
         heads = rules.head[is_link].astype(np.int64)

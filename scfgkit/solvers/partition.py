@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from scfgkit.plain.binary import Binary, at
-from scfgkit.plain.draft import SMALLEST_PROBABILITY, too_improbable
+from scfgkit.plain.binary import Binary, at, source_of
 from scfgkit.plain.graphs import Components, grouped
+from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, located, too_improbable
 from scfgkit.plain.scfg import NOTHING, Array, log_sums, sums
 from scfgkit.plumbing.errors import ScfgError
 
@@ -25,11 +25,12 @@ _UNUSABLE = 1e7
 _SETBACK = 1e-3
 
 
-def imprecise() -> ScfgError:
-    return ScfgError(
+def imprecise(source: RuleSource | None = None) -> ScfgError:
+    message = (
         "the grammar is so close to running for ever that this cannot be computed to 9 digits; "
         "make its recursion a little less likely"
     )
+    return ScfgError(located(source, message))
 
 
 def factorise(matrix: sparse.spmatrix, pivoting: bool = False) -> Callable[[Array], Array]:
@@ -110,7 +111,7 @@ def log_partition(rules: Binary, groups: Array | None = None, strict: bool = Tru
             if groups is not None and magnified.max() > _SHAKY:
                 x, magnified = _steadied(system, x, magnified > _SHAKY, nodes, log_z[:-1], groups)
             if strict and not magnified.max() <= _UNUSABLE:
-                raise imprecise()
+                raise imprecise(source_of(rules, nodes[magnified.argmax()]))
             log_z[nodes] += np.log(x)
     return log_z[:-1]
 
@@ -153,7 +154,7 @@ def chances(rules: Binary, possible: Array, certain: Array, leaf: float) -> tupl
     left, right = (np.where(at(unknown, side, 0, 0), side, NOTHING) for side in (useful.left, useful.right))
     yes[unknown] = np.minimum(np.exp(log_partition(useful._replace(left=left, right=right), strict=False)[unknown]), 1)
     if yes[unknown].min() < SMALLEST_PROBABILITY:
-        raise too_improbable()
+        raise too_improbable(source_of(rules, np.flatnonzero(unknown)[yes[unknown].argmin()]))
     # Near a double root that estimate may lie past the least solution, from where Newton's method finds the other.
     yes[unknown] *= 1 - _SETBACK
     no = 1 - yes
@@ -176,6 +177,6 @@ def chances(rules: Binary, possible: Array, certain: Array, leaf: float) -> tupl
     return yes, no, error
 
 
-def check_precision(values: Array, error: Array) -> None:
-    if not np.all(error <= 1e-16 * _UNUSABLE * values):
-        raise imprecise()
+def check_precision(values: Array, error: Array, rules: Binary | None = None) -> None:
+    for nonterminal in np.flatnonzero(~(error <= 1e-16 * _UNUSABLE * values))[:1].tolist():
+        raise imprecise(rules and source_of(rules, nonterminal))

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import scfgkit
+from scfgkit.grammar.grammar import build_of
 from tests.support import bundled, close, scfg
 
 NESTING = 'S -> Group S [0.4] | "x"\nGroup -> "(" S ")"'
@@ -111,3 +112,14 @@ def test_options_may_be_repeated():
 def test_parse_names_a_new_condition():
     with pytest.raises(scfgkit.SentenceError, match=r"word 2 on the condition depth Pair=\.\.1"):
         bundled("dyck").given(depth={"Pair": "..1"}).parse("(1 (1 1) 1)")
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [{"depth": "Pair=2", "count": "Pair@Pair=1", "not_match": "(1 ...", "length": 4}, {"length": 2000}],
+    ids=["intersection", "table"],
+)
+def test_trees_still_know_their_arguments(conditions):
+    grammar = scfgkit.load("dyck", max_rules=5000).given(**conditions)
+    tree = next(build_of(grammar).described(grammar.sample_trees(1), arguments=True))
+    assert "(Pair(1) " in str(tree).replace("\\", "")
