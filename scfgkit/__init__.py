@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scfgkit.experiments.pairs import minimal_pairs
     from scfgkit.experiments.tuning import tune
     from scfgkit.grammar.grammar import Grammar, Parse
+    from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.state import State
     from scfgkit.grammar.surprisals import Surprisals
@@ -38,6 +39,7 @@ __all__ = [
     "Statistics",
     "Surprisals",
     "Tree",
+    "induce",
     "load",
     "load_predictions",
     "loads",
@@ -48,6 +50,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "grammar.induction": ["induce"],
     "plain.trees": ["Tree"],
     "scoring.measures": ["Scores"],
     "scoring.scorer": ["score"],
