@@ -1,5 +1,6 @@
 """`scfg check`."""
 
+import functools
 import json
 import math
 from dataclasses import asdict
@@ -9,8 +10,10 @@ import click
 
 from scfgkit.console.display import bar_table
 from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import format_option, output_option, plot_option
+from scfgkit.console.options import Command, format_option, output_option, plot_option
 from scfgkit.console.output import open_output
+from scfgkit.plumbing.errors import GrammarError
+from scfgkit.plumbing.progress import note
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
@@ -19,7 +22,22 @@ if TYPE_CHECKING:
 _ROWS = 30
 
 
+def _showing_every_diagnostic(command: Command) -> Command:
+    """Other commands show only the first of a long list."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> Any:
+        try:
+            return command(**options)
+        except GrammarError as error:
+            note("\n\n".join(map(str, (*error.diagnostics, *error.warnings))))
+            raise click.exceptions.Exit(1) from None
+
+    return run  # type: ignore[return-value]
+
+
 @click.command()
+@_showing_every_diagnostic
 @grammar_argument
 @format_option("text", "json", help="JSON has every row.")
 @plot_option

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow
-from scfgkit.language.lint import findings
+from scfgkit.language.lint import lint
 from scfgkit.language.program import Program
 from scfgkit.language.resolve import resolve_leniently
 from scfgkit.language.source import Source
@@ -27,7 +27,7 @@ def check_leniently(
 ) -> Checked:
     program = resolve_leniently(source, params, relax, start, evaluator)
     flow = Flow(program)
-    return Checked(program, flow, [*program.errors, *source.warnings, *findings(program, flow)])
+    return Checked(program, flow, [*program.errors, *source.warnings, *lint(program, flow)])
 
 
 def check(

@@ -11,21 +11,13 @@ from scfgkit.language.reach import called_heads, reachable
 from scfgkit.language.templates import texts_asked, unread_templates
 from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import show
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, warning
+from scfgkit.plumbing.errors import Diagnostic, warning
 
 _NEARLY_ONE = Fraction(1, 20)
 _ROUNDING = Fraction(1, 10**9)
 
 
 def lint(program: Program, flow: Flow) -> list[Diagnostic]:
-    """Raises for columns that cannot exist, and returns the warnings."""
-    found = findings(program, flow)
-    if any(each.severity == "error" for each in found):
-        raise GrammarError(*found)
-    return found
-
-
-def findings(program: Program, flow: Flow) -> list[Diagnostic]:
     found = [
         error
         for alternative in program.alternatives()

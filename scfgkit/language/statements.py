@@ -8,8 +8,10 @@ from scfgkit.plumbing.errors import Place
 
 KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define", "outputs")
 
-_STRING_OR_COMMENT = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')|#.*|["'].*""")
-_NAME = re.compile(r"[^\s!-,.:-@\[-\]`{-~→⟶⇒-][^\s!-,.:-@\[-\]`{-~→⟶⇒]*")
+STRING = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'"""
+NAME = r"(?:[\w/^]|-(?!>)|[^\x00-\x7f\s])+"
+
+_STRING_OR_COMMENT = re.compile(rf"""({STRING})|#.*|["'].*""")
 _NAME_END = r"(?![\w/^-]|[^\x00-\x7f\s])"
 # `if`, `else` and `by` may also name a head, whose parameters may run over the line.
 _OPEN_PARAMETERS = r"\s*\([\w\s,\x80-\U0010ffff]*$"
@@ -34,11 +36,11 @@ class Chunk:
 
     def names(self) -> list[str]:
         """All that look like names, for a statement that does not parse."""
-        return _NAME.findall(" ".join(self.code))
+        return re.findall(NAME, " ".join(self.code))
 
     def opening_names(self) -> list[str]:
         """The first two: a keyword, perhaps misspelt, and what it defines, or else a head."""
-        return _NAME.findall(re.split(r"->|[→⟶⇒:=(>]", self.code[0], maxsplit=1)[0])[:2]
+        return re.findall(NAME, re.split(r"->|[→⟶⇒:=(>–—−]", self.code[0], maxsplit=1)[0])[:2]
 
 
 def _blank(match: re.Match[str]) -> str:

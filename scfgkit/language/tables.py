@@ -12,7 +12,7 @@ from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, error_at
 
 _Line = tuple[list[str], Place]
 
-_BAR = re.compile(r"(?<!\\)\|")
+BAR = re.compile(r"(?<!\\)\|")
 _MARKDOWN_RULE = re.compile(r":?-+:?")
 _TOTAL = re.compile(r"((grand )?totals?|sum)?:?", re.IGNORECASE)
 _DECIMAL = re.compile(r"[+-]?[0-9]*([.,])[0-9]+(?:[eE][+-]?[0-9]+)?")
@@ -34,7 +34,7 @@ def inline_table(name: Name, rows: Sequence[Place], warnings: list[Diagnostic]) 
 
 
 def _between_bars(place: Place, columns: int | None = None) -> list[str]:
-    _, *cells, tail = _BAR.split(place.source_line)
+    _, *cells, tail = BAR.split(place.source_line)
     comments = [at for at, cell in enumerate(cells) if cell.lstrip().startswith("#") and columns in (None, at)]
     is_closed = not tail.strip() or tail.lstrip().startswith("#")
     if comments and comments[-1] and tail.strip() and (columns or not is_closed):  # a comment that holds a bar

@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Place, choices_hint, listing
@@ -285,6 +285,16 @@ def key_of(value: Value) -> Hashable:
     if type(value) is Items:
         return Items, *map(key_of, value)
     return value
+
+
+def to_python(value: Value) -> Any:
+    """In Python's own types, for callers of the library."""
+    value = plain(value)
+    if isinstance(value, Items | Table):
+        return [to_python(item) for item in as_list(value)]
+    if isinstance(value, Fraction) and abs(value) < 1e300:
+        return float(value)
+    return str(value) if isinstance(value, str) else value
 
 
 def show(value: Value) -> str:

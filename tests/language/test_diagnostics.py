@@ -3,7 +3,7 @@ import re
 import pytest
 
 import scfgkit
-from tests.support import error_of
+from tests.support import error_of, scfg
 
 TABLE = "table N\n| word | number |\n| cat | sg |\n| cats | pl |\n"
 
@@ -92,6 +92,13 @@ def test_error(text, place, said):
 )
 def test_one_run_reports_independent_errors(text):
     assert error_of(text).count(": error: ") == 3
+
+
+def test_check_prints_what_other_commands_only_count(tmp_path):
+    path = tmp_path / "many.grammar"
+    path.write_text("".join(f"S -> word{number}\n" for number in range(40)))
+    assert scfg("check", path, status=1).stderr.count(": error: ") == 40
+    assert "and 10 more errors" in scfg("sample", path, status=1).stderr
 
 
 def test_a_syntax_error_hides_no_other_error():
