@@ -11,6 +11,7 @@ from scfgkit.plumbing.errors import GrammarError, GrammarWarning, LimitError, Sc
 if TYPE_CHECKING:
     from scfgkit.corpora.predictions import Predictions, load_predictions
     from scfgkit.corpora.sentences import read_sentences
+    from scfgkit.editor.analysis import Analysis, analyse
     from scfgkit.experiments.pairs import minimal_pairs
     from scfgkit.experiments.tuning import tune
     from scfgkit.grammar.grammar import Grammar, Parse
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Analysis",
     "Grammar",
     "GrammarError",
     "GrammarWarning",
@@ -39,6 +41,7 @@ __all__ = [
     "Statistics",
     "Surprisals",
     "Tree",
+    "analyse",
     "induce",
     "load",
     "load_predictions",
@@ -50,6 +53,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "editor.analysis": ["Analysis", "analyse"],
     "grammar.induction": ["induce"],
     "plain.trees": ["Tree"],
     "scoring.measures": ["Scores"],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator
-from fractions import Fraction
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +16,9 @@ from scfgkit.grammar.build import Build
 from scfgkit.grammar.causes import explain_failure
 from scfgkit.grammar.state import State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
-from scfgkit.language.values import Items, Table, Value, plain
+from scfgkit.language.values import to_python
 from scfgkit.plain.trees import Tree, word_categories
-from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
+from scfgkit.plumbing.errors import LimitError, ScfgError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.notebook import html_table
 from scfgkit.statistics.summary import Statistics, describe
@@ -51,17 +51,18 @@ class Grammar:
         return f"<Grammar {self._build.source.file}: {len(self.vocabulary):,} words{given}>"
 
     def _repr_html_(self) -> str:
-        facts: list[tuple[str, object]] = [("mean length", self.mean_length)]
-        facts += [(f"param {name}", value) for name, value in self.params.items()]
+        facts: list[tuple[str, object]] = [(f"param {name}", value) for name, value in self.params.items()]
         facts += [("constraint", name) for name in self.constraints]
-        if self.mean_length < _LONGEST_SHOWN:
-            facts += [("sample", " ".join(words)) for words in self.sample(5)]
+        with suppress(LimitError):
+            facts.append(("mean length", self.mean_length))
+            if self.mean_length < _LONGEST_SHOWN:
+                facts += [("sample", " ".join(words)) for words in self.sample(5)]
         return html_table((), facts, repr(self)[1:-1])
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The words in code-point order, and then the end marker."""
-        return self._engine.scfg.vocabulary
+        return self._engine.vocabulary.words
 
     @property
     def categories(self) -> dict[str, str]:
@@ -70,7 +71,7 @@ class Grammar:
 
     @property
     def params(self) -> dict[str, Any]:
-        return {name: _to_python(value) for name, value in self._build.compiled.params.items()}
+        return {name: to_python(value) for name, value in self._build.compiled.params.items()}
 
     @property
     def constraints(self) -> tuple[str, ...]:
@@ -94,12 +95,20 @@ class Grammar:
     def statistics(self) -> Statistics:
         return describe(self._engine, self._build.compiled.places)
 
-    def given(self, length: Range | None = None, match: str | None = None, count: Counts | None = None) -> "Grammar":
+    def given(
+        self,
+        length: Range | None = None,
+        match: str | None = None,
+        count: Counts | None = None,
+        not_match: str | None = None,
+        depth: Counts | None = None,
+    ) -> "Grammar":
         """The grammar of the sentences that meet the conditions, with the same vocabulary.
 
-        A range is a number, a pair with None for an open end, or text such as "..16". `count` maps names to ranges.
+        A range is a number, a pair with None for an open end, or text such as "..16". `count` and `depth` map names
+        to ranges, and "A@B" names the A below a B. Under a very great `length` the grammar can only be sampled.
         """
-        conditions = read_conditions(length, match, count)
+        conditions = read_conditions(length, match, count, not_match, depth)
         return Grammar(self._build.under(conditions)) if conditions else self
 
     def sample(
@@ -214,12 +223,3 @@ def build_of(grammar: Grammar) -> Build:
     """The one way behind a Grammar, for the layers above it. It is not public."""
     check_type("grammar", grammar, Grammar, "a Grammar, as `load` gives")
     return grammar._build
-
-
-def _to_python(value: Value) -> Any:
-    value = plain(value)
-    if isinstance(value, Items | Table):
-        return [_to_python(item) for item in (value.rows if isinstance(value, Table) else value)]
-    if isinstance(value, Fraction) and abs(value) < 1e300:
-        return float(value)
-    return str(value) if isinstance(value, str) else value
