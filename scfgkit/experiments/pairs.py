@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein, Prefix
 from rapidfuzz.process import cdist
 
 from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.experiments.forms import Forms
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.items.distinct import distinct_sentences
@@ -86,10 +87,14 @@ class _Spoiler:
         strict, lax = _places(self._strict.scfg), _places(self._lax.scfg)
         kinds: dict[object, int] = {}
         self._kind = np.array([kinds.setdefault((strict.get(word), lax[word]), len(kinds)) for word in self._words])
+        self._forms = Forms(build.relaxed((violate,)))
         self._nearest: dict[str, Array] = {}
 
     def changes(self, good: Words, positions: range) -> list[tuple[int, str, bool]]:
-        """The nearest replacement at each position that has one; only those that fail at once, if any does."""
+        """The nearest replacement at each position that has one.
+
+        Only those that fail at once are kept, if any does; and of them, only forms of the word's own row, if any is.
+        """
         allowed = self._lax.read([good], rows=True)[0].rows > 0
         tries = [
             (position, self._words[word])
@@ -107,14 +112,16 @@ class _Spoiler:
         ):
             if fails.any():
                 nearest.setdefault(position, (position, word, bool(fails[position])))
-        return [change for change in nearest.values() if change[2]] or list(nearest.values())
+        kept = [change for change in nearest.values() if change[2]] or list(nearest.values())
+        return [change for change in kept if change[1] in self._forms.of(good[change[0]])] or kept
 
     def _by_distance(self, original: str) -> Array:
-        """One word of each kind, by edit distance and then by the length of the beginning that they share."""
+        """One word of each kind: forms of the same row first, by edit distance, and then by shared beginning."""
         if original not in self._nearest:
             distances = cdist([original], self._words, scorer=Levenshtein.distance, dtype=np.int32)[0]
             shared = cdist([original], self._words, scorer=Prefix.similarity, dtype=np.int32)[0]
-            order = np.lexsort([-shared, distances])
+            forms = self._forms.of(original)
+            order = np.lexsort([-shared, distances, [word not in forms for word in self._words]])
             self._nearest[original] = order[np.sort(np.unique(self._kind[order], return_index=True)[1])]
         return self._nearest[original]
 
