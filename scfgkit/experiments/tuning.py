@@ -3,12 +3,14 @@
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from itertools import pairwise, product
 
 import numpy as np
 from scipy import optimize
 
 from scfgkit.conditions.condition import Condition, impose
+from scfgkit.experiments.whole_params import Trial, search_whole_numbers, takes_whole_numbers
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.plain.scfg import Array
@@ -23,6 +25,7 @@ _GRID = 8
 _HALVINGS = 36
 # With no range given, a param is tried as a probability, and then as a weight for as long as the grammar loads.
 _WEIGHTS = [2.0, 5.0, 10.0, 100.0, 1e4, 1e6]
+_LARGE_COUNT = 100
 _UNBOUNDED = 1e8
 
 
@@ -47,7 +50,7 @@ def tune(
         if not (isinstance(value, numbers.Real) and math.isfinite(value)):
             raise ScfgError(f"the target `{target}` must be a finite number, not {value!r}")
     problem = _Problem(grammar, spans, targets)
-    solution = problem.solve_one() if len(spans) == 1 else problem.solve_several()
+    solution = problem.solve()
     return {name: float(f"{value:.{_DIGITS}g}") for name, value in zip(spans, solution, strict=True)}
 
 
@@ -77,19 +80,62 @@ class _Problem:
         self.wanted = np.array(list(targets.values()), dtype=float)
         self.current = [float(grammar.params[name]) for name in spans]
         self.reached: dict[tuple[float, ...], Array] = {}
+        self.rules: dict[tuple[float, ...], int] = {}
         self.last_error = ""
 
+    def _compiled(self, changes: dict[str, float]) -> tuple[Array, int]:
+        """The figures and the number of rules. nan where the grammar does not load, or a figure is infinite."""
+        unknown = np.full(len(self.measures), np.nan)
+        try:
+            variant = self.build.recompiled(params={**self.build.settings.params, **changes})
+            figures = np.array([measure(variant) for measure in self.measures])
+        except ScfgError as error:
+            self.last_error = str(error)
+            return unknown, 0
+        return figures if np.isfinite(figures).all() else unknown, len(variant.compiled.scfg.probability)
+
     def figures(self, *values: float) -> Array:
-        """nan where the grammar does not load, or a figure is infinite."""
         if values not in self.reached:
-            params = {**self.build.settings.params, **dict(zip(self.spans, map(float, values), strict=True))}
-            try:
-                variant = self.build.recompiled(params=params)
-                figures = np.array([measure(variant) for measure in self.measures])
-            except ScfgError as error:
-                self.last_error, figures = str(error), np.full(len(values), np.nan)
-            self.reached[values] = figures if np.isfinite(figures).all() else np.full(len(values), np.nan)
+            changes = dict(zip(self.spans, map(float, values), strict=True))
+            self.reached[values], self.rules[values] = self._compiled(changes)
         return self.reached[values]
+
+    def _trial(self, name: str, record: bool = False) -> Trial:
+        """Varies one param alone. Several figures are blended into one, which moves if any of them does."""
+
+        def trial(value: float) -> tuple[float, int]:
+            figures, rules = self._compiled({name: float(value)})
+            if record:
+                self.reached[value,] = figures
+            return float(figures @ np.pi ** np.arange(len(figures))), rules
+
+        return cache(trial)
+
+    def solve(self) -> list[float]:
+        for name, current in zip(self.spans, self.current, strict=True):
+            if takes_whole_numbers(self._trial(name), current):
+                if len(self.spans) > 1:
+                    raise ScfgError(
+                        f"param `{name}` matters only as a whole number, so it cannot be tuned along with others; "
+                        f"choose it with --set {name}=N, and leave out one target"
+                    )
+                return self._solve_whole(name)
+        return self.solve_one() if len(self.spans) == 1 else self.solve_several()
+
+    def _solve_whole(self, name: str) -> list[float]:
+        ((target, wanted),) = self.targets.items()
+        search_whole_numbers(self._trial(name, record=True), int(self.current[0]), self.spans[name], wanted)
+        tried = sorted(value for (value,) in self.reached if not np.isnan(self.reached[value,][0]))
+        if hits := [value for value in tried if abs(self.misses(value)[0]) < _TOLERANCE]:
+            return [min(hits, key=lambda value: abs(value - self.current[0]))]
+        for pair in pairwise(tried):
+            if self.misses(pair[0])[0] * self.misses(pair[1])[0] < 0:
+                sides = " and ".join(f"{name}={value} gives {self.reached[value,][0]:.9g}" for value in pair)
+                raise ScfgError(
+                    f"{target}={wanted:g} cannot be reached: `{name}` matters only as a whole number; {sides}"
+                )
+        further = f"; `{name}` is a whole number, and to try others, give a range, as in --vary {name}=100..200"
+        raise ScfgError(f"{self._unreachable()}{further * bool(tried)}")
 
     def misses(self, *values: float) -> Array:
         return (self.figures(*values) - self.wanted) / np.where(self.wanted, np.abs(self.wanted), 1)
@@ -120,8 +166,13 @@ class _Problem:
         return [root] if abs(miss(root)) < _TOLERANCE else []
 
     def _try_weights(self, miss: Callable[[float], float]) -> None:
+        sizes: list[int] = []
         for value in _WEIGHTS:
             if math.isnan(miss(value)):
+                break
+            sizes.append(self.rules[value,])
+            # A weight leaves the grammar's size alone. A param that also counts something would make it vast.
+            if value >= _LARGE_COUNT and sizes[-1] > sizes[-2]:
                 break
 
     def _approach_edges(self, miss: Callable[[float], float]) -> None:

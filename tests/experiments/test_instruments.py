@@ -137,3 +137,77 @@ def test_pairs_at_a_chosen_word(at):
         good, bad = pair["sentence_good"].split(), pair["sentence_bad"].split()
         changed = [position for position, word in enumerate(good, 1) if word != bad[position - 1]]
         assert changed == [pair["position"]] == [at % len(good)]
+
+
+NOUNS = "table Noun\n| word |\n| dog |\nconstraint finite(form) = form == 1\n"
+FORMS = {
+    "cells": """
+table Verb
+| present | participle |
+| walks   | walking    |
+| talks   | talk       |
+S -> {n} {v.present if form == 1 else v.participle}  for n in Noun, v in Verb, form in [1, 2] where finite(form)
+""",
+    "built": """
+table Verb
+| stem | ending |
+| walk | ing    |
+| talk |        |
+S -> {n} {v.stem ~ ("s" if form == 1 else v.ending)}  for n in Noun, v in Verb, form in [1, 2] where finite(form)
+""",
+    "built from rows that stay apart": """
+table Verb
+| stem | ending |
+| walk | ing    |
+| talk |        |
+S -> {n} V(w, v, form)  for n in Noun, w in Verb, v in Verb, form in [1, 2] where finite(form) and v != w
+V(other, v, form) -> {v.stem ~ ("s" if form == 1 else v.ending)}
+""",
+}
+
+
+@pytest.mark.parametrize("how", FORMS)
+def test_pairs_prefer_the_forms_of_the_same_row(how):
+    pairs = scfgkit.minimal_pairs(scfgkit.loads(NOUNS + FORMS[how], warn=False), "finite", 2)
+    assert {pair["sentence_good"]: pair["sentence_bad"] for pair in pairs} == {
+        "dog walks": "dog walking",
+        "dog talks": "dog talk",
+    }
+
+
+def test_pairs_prefer_a_position_whose_row_has_a_form():
+    text = """
+table Verb
+| a     | b    |
+| walks | walk |
+table Noun
+| word | n |
+""" + "".join(f"| n{n} | {n % 2} |\n" for n in range(20))
+    text += "constraint c(x) = x == 1\nS -> {n} {v.a if f == 1 else v.b} for n in Noun, v in Verb, f in [1, 2] "
+    pairs = scfgkit.minimal_pairs(scfgkit.loads(text + "where c(n.n) and c(f)", warn=False), "c", 10)
+    assert {pair["one_prefix_word_bad"] for pair in pairs} == {"walk"}
+
+
+COUNTED = (
+    'param n = 3\nparam p = 0.5\nS -> A(0)\nA(k) -> "a" A(k + 1) where k < n | B where k >= n\nB -> "b" [p] | "b c"'
+)
+
+
+@pytest.mark.parametrize(("span", "length"), [(None, 7.5), (None, 1.5), (None, 78.5), ((100, 400), 301.5)])
+def test_tuning_a_whole_number(span, length):
+    assert scfgkit.tune(scfgkit.loads(COUNTED), {"n": span}, {"mean_length": length}) == {"n": length - 1.5}
+
+
+@pytest.mark.parametrize(
+    ("grammar", "vary", "targets", "said"),
+    [
+        (COUNTED, ["n"], {"mean_length": 40}, "n=38 gives 39.5 and n=39 gives 40.5"),
+        (COUNTED, ["n"], {"mean_length": 1e6}, "n from 0 to 100 gives mean_length from 1.5 to 101.5.*give a range"),
+        (COUNTED, ["p", "n"], {"mean_length": 5, "uses:B": 1}, "--set n=N"),
+        (COUNTED.replace("[p]", "[1 / (n + 1)]"), ["n"], {"mean_length": 1e6}, "n from 0 to 100 gives"),
+        ("dyck", ["kinds"], {"mean_length": 3}, "kinds from 1 to 100 gives"),
+    ],
+)
+def test_what_a_whole_number_cannot_reach(grammar, vary, targets, said):
+    with pytest.raises(scfgkit.ScfgError, match=said):
+        scfgkit.tune(bundled(grammar) if grammar == "dyck" else scfgkit.loads(grammar), vary, targets)
