@@ -16,6 +16,8 @@ from scfgkit.language.front import Checked, check_leniently
 from scfgkit.language.highlight import Highlight, highlights
 from scfgkit.language.occurrences import Occurrence, Referent, occurrences
 from scfgkit.language.source import Source, read_unsaved
+from scfgkit.language.statements import chunks
+from scfgkit.language.tree import Alternative
 from scfgkit.language.values import to_python
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, ScfgError, check_type
@@ -89,6 +91,19 @@ class Analysis:
         on_line = (each for each in self.occurrences if each.place[:2] == (self.file, line))
         found = [each for each in on_line if 0 <= column - each.place.column <= each.place.width]
         return found[-1] if found else None
+
+    def alternative_at(self, line: int, column: int) -> Alternative | None:
+        """As it was written. Each reaches to the start of the next, or to the end of its rule."""
+        chunk = next((each for each in chunks(self._text, self.file) if each.holds(line)), None)
+        rules = self._checked.program.source.rules.values()
+        begun = [
+            alternative
+            for alternatives in rules
+            for alternative in alternatives
+            if chunk and (self.file, chunk.first_line) == alternative.head.place[:2]
+            if alternative.place[1:3] <= (line, column)
+        ]
+        return begun[-1] if begun else None
 
     def references(self, referent: Referent) -> list[Place]:
         """Its definition too."""

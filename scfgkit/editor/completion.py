@@ -27,7 +27,7 @@ def with_placeholder(text: str, file: str, line: int, column: int) -> tuple[Plac
     before, after = typed[: column - 1], typed[column - 1 :]
     start, stop = len(before) - _name_length(before[::-1]), len(before) + _name_length(after)
     lines[line - 1] = typed[:start] + PLACEHOLDER + typed[stop:]
-    chunk = next((each for each in chunks("\n".join(lines), file) if _holds(each, line)), None)
+    chunk = next((each for each in chunks("\n".join(lines), file) if each.holds(line)), None)
     row = line - chunk.first_line if chunk else 0
     token = chunk and next(
         (t for t in highlights("\n".join(chunk.lines)) if t.line == row + 1 and 0 <= start + 1 - t.column < t.width),
@@ -43,10 +43,6 @@ def with_placeholder(text: str, file: str, line: int, column: int) -> tuple[Plac
 
 def _name_length(text: str) -> int:
     return len(match[0]) if (match := _NAME_PART.match(text)) else 0
-
-
-def _holds(chunk: Chunk, line: int) -> bool:
-    return 0 <= line - chunk.first_line < len(chunk.lines)
 
 
 def _repaired(chunk: Chunk, row: int, start: int, left: str, right: str) -> str:

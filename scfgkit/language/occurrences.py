@@ -69,14 +69,14 @@ def occurrences(program: Program, flow: Flow) -> list[Occurrence]:
 
 def nonterminals(program: Program) -> dict[str, Referent]:
     return {
-        name: Referent(name, "nonterminal", first.head.place, summary=_signature(name, first.parameters))
+        name: Referent(name, "nonterminal", first.head.place, summary="a nonterminal" + _taking(first.parameters))
         for name, (first, *_) in program.source.rules.items()
     }
 
 
-def _signature(name: str, parameters: Iterable[Name]) -> str:
+def _taking(parameters: Iterable[Name]) -> str:
     listed = ", ".join(parameter.text for parameter in parameters)
-    return f"{name}({listed})" if listed else name
+    return f" that takes ({listed})" if listed else ""
 
 
 def _columns(table: Table) -> dict[str, Referent]:
@@ -116,11 +116,11 @@ class _Finder:
 
     def _defined(self, definition: Definition) -> Referent:
         name, body = definition.name.text, definition.body.detail
-        summary = f"{definition.kind} {_signature(name, definition.parameters)}"
+        summary = f"a {definition.kind}{_taking(definition.parameters)}"
         if definition.kind == "table":
-            summary += f": {len(body.rows):,} row{'s' * (len(body.rows) != 1)} of {listing(body.columns)}"
+            summary += f" of {len(body.rows):,} row{'s' * (len(body.rows) != 1)}, with {listing(body.columns)}"
         elif name in self._program.params:
-            summary += f" = {show(self._program.params[name])}"
+            summary += f", which is {show(self._program.params[name])}"
         return Referent(name, definition.kind, definition.name.place, summary=summary)
 
     def _note(self, name: Name, kind: NameKind, visible: Namespace) -> None:
@@ -143,7 +143,9 @@ class _Finder:
         else:
             kind: NameKind = "table" if isinstance(statement, TableHeading) else statement.kind
             name = statement.name
-            self._introduce(name, self._definitions.get(name.text) or Referent(name.text, kind, name.place))
+            self._introduce(
+                name, self._definitions.get(name.text) or Referent(name.text, kind, name.place, (), f"a {kind}")
+            )
             if isinstance(statement, Definition):
                 self._expression(statement.body, self._variables(statement.parameters, statement.body))
             else:
@@ -198,7 +200,9 @@ class _Finder:
         for item in alternative.items:
             if isinstance(item, Call):
                 self._note(Name(item.name, item.place), "nonterminal", self._nonterminals)
-                items[item.name] = self._nonterminals.get(item.name) or Referent(item.name, "nonterminal")
+                items[item.name] = self._nonterminals.get(item.name) or Referent(
+                    item.name, "nonterminal", summary="not defined"
+                )
             for expression in item.arguments if isinstance(item, Call) else [item]:
                 self._expression(expression, scope)
         for label in filter(None, alternative.labels):

@@ -34,6 +34,9 @@ class Chunk:
     def place(self, line: int, column: int, width: int = 1) -> Place:
         return Place(self.file, self.first_line + line - 1, column, self.lines[line - 1], width)
 
+    def holds(self, line: int) -> bool:
+        return 0 <= line - self.first_line < len(self.lines)
+
     def names(self) -> list[str]:
         """All that look like names, for a statement that does not parse."""
         return re.findall(NAME, " ".join(self.code))

@@ -1,0 +1,29 @@
+"""`scfg lsp`."""
+
+from importlib.util import find_spec
+
+import click
+
+from scfgkit.plumbing.errors import ScfgError
+
+
+@click.command()
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False, help="Some editors pass this.")
+def lsp() -> None:
+    """Serve an editor, by the Language Server Protocol on standard input and output.
+
+    The editor starts this itself, for .grammar files. It needs the extra `lsp`.
+
+    \b
+    Example, for Neovim:
+      vim.lsp.config("scfg", { cmd = { "scfg", "lsp" }, filetypes = { "scfg" } })
+    """
+    if find_spec("pygls") is None:
+        raise ScfgError("the language server needs pygls: pip install 'scfgkit[lsp]'")
+    from scfgkit.editor.server import grammar_server
+    from scfgkit.plumbing.jit import compile_behind
+    from scfgkit.plumbing.ledger import stop_guarding
+
+    stop_guarding()
+    compile_behind()
+    grammar_server().start_io()
