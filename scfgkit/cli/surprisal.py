@@ -1,71 +1,66 @@
 """`scfg surprisal`."""
 
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.display import Delimited
 from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import INPUT, jobs_option, numbered_corpus, output_option
-from scfgkit.console.output import open_output
+from scfgkit.console.options import INPUT, given_encoding, jobs_option
+from scfgkit.console.surprisal_tables import as_sentences_of, surprisal_options, write_surprisals
 from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
-    from scfgkit.plain.scfg import Array
-
-_DECIMALS = 12
 
 
 @click.command()
 @grammar_argument
 @click.argument("corpus", type=INPUT, metavar="FILE")
+@click.option(
+    "--derivations", is_flag=True, help="Add the entropy over whole derivations after each word, and its fall."
+)
 @jobs_option
-@output_option
-def surprisal(grammar: "Grammar", corpus: str, jobs: int | None, output: str | None) -> None:
+@surprisal_options
+def surprisal(
+    grammar: "Grammar", corpus: str, derivations: bool, input_encoding: str | None, jobs: int | None, **layout: Any
+) -> None:
     """Give each token's surprisal, and the entropy before it, in bits, as TSV.
 
-    FILE has a sentence a line; - is standard input. An impossible word gets inf, and the rest of its sentence nan.
+    FILE has a sentence a line; - is standard input. It may also be a table with a column `sentence`, a table of
+    `item`, `condition`, `region` and `text`, minimal pairs, or a SyntaxGym suite. An impossible word gets inf, and the
+    rest of its sentence nan.
 
     \b
     Examples:
       scfg surprisal rohde-plaut/e train.txt -o train.tsv
       scfg sample oz -n 3 | scfg surprisal oz -
+      scfg surprisal rohde-plaut/e items.csv --by region --plot regions.png
     """
-    import numpy as np
-
-    from scfgkit.engine.failure import failure
-    from scfgkit.engine.reading import surprisal_batches
+    from scfgkit.engine.reading import batches
     from scfgkit.grammar.grammar import build_of
+    from scfgkit.stimuli.exact import ExactReader
+    from scfgkit.stimuli.reading import read_stimuli
+    from scfgkit.stimuli.tables import Measured
 
-    engine, table = build_of(grammar).engine, Delimited(output)
-    header = table.header(["sentence_id", "token_id", "token", "surprisal", "entropy"])
-    done = impossible = 0
-    first_failure = None
-    batches = surprisal_batches(engine, numbered_corpus(corpus), jobs)
-    with open_output(output) as file, progress("Sentences") as advance:
-        for batch, offsets, surprisals, entropies in batches:
-            sentence = np.repeat(np.arange(len(batch)), np.diff(offsets))
-            position = np.arange(offsets[-1]) - offsets[sentence]
-            words = map(table.cell, chain.from_iterable(batch))
-            columns = _texts(done + sentence + 1), _texts(position + 1), words, _texts(surprisals), _texts(entropies)
-            file.write(header + "\n".join(map(table.delimiter.join, zip(*columns, strict=True))) + "\n")
-            failures = np.flatnonzero(np.isinf(surprisals))
-            if failures.size and not first_failure:
-                number, at = int(sentence[failures[0]]), int(position[failures[0]])
-                first_failure = failure(engine, batch[number], at, f"sentence {done + number + 1:,}: ")
-            header, done, impossible = "", done + len(batch), impossible + failures.size
+    names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
+    stimuli = as_sentences_of(grammar, read_stimuli(corpus, input_encoding or given_encoding()))
+    reader = ExactReader(grammar, jobs)
+
+    def measured() -> Iterator[Measured]:
+        done = 0
+        for batch in stimuli.batches(batches):
+            exact = reader.read(batch)
+            figures = [exact.surprisal, exact.entropy]
+            if derivations:
+                from scfgkit.analyses.entropy import derivation_entropies
+
+                figures += derivation_entropies(build_of(grammar).unmerged.engine, exact.sentences, jobs)
+            yield Measured(batch, done, dict(zip(names, figures, strict=True)))
+            done += len(batch)
             advance(len(batch))
-        file.write(header)
-    if impossible:
-        verb = "is" if impossible == 1 else "are"
-        note(f"warning: {impossible:,} of {done:,} sentences {verb} not in the language. The first is {first_failure}")
 
-
-def _texts(numbers: "Array") -> list[str]:
-    """Printing numbers is the slow part, and most of them repeat."""
-    import numpy as np
-
-    distinct, which = np.unique(numbers.round(_DECIMALS), return_inverse=True)
-    return list(np.array(list(map(repr, distinct.tolist())), dtype=object)[which])
+    with progress("Sentences") as advance:
+        write_surprisals(stimuli, measured(), names, **layout)
+    for warning in reader.warnings():
+        note(warning)

@@ -1,0 +1,84 @@
+"""What stimuli are, whatever file they came from."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice, tee
+from typing import NamedTuple
+
+from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Vocabulary
+
+END_REGION = "end"
+
+Batching = Callable[[Iterable[Words]], Iterable[list[Words]]]
+
+
+class Region(NamedTuple):
+    name: str
+    number: int
+    words: Words
+    fields: Mapping[str, str]
+
+
+class Stimulus(NamedTuple):
+    """What is read at one go. If it has regions, its words are theirs."""
+
+    words: Words
+    where: str  # the file and the line, for messages
+    fields: Mapping[str, str]
+    regions: tuple[Region, ...] = ()
+
+
+def stimulus_of(regions: Iterable[Region], where: str, fields: Mapping[str, str]) -> Stimulus:
+    regions = tuple(regions)
+    return Stimulus(tuple(word for region in regions for word in region.words), where, fields, regions)
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    """A file's stimuli. Those of a large file are read as they are needed, and so only once."""
+
+    name: str
+    each: Iterable[Stimulus]
+    columns: tuple[str, ...] = ()  # the fields of a stimulus
+    region_columns: tuple[str, ...] = ()  # those that differ between its regions
+    has_regions: bool = False
+    are_lines: bool = False
+    from_grammar: bool = False  # known to be a grammar's sentences, and not text that someone typed
+    formulas: tuple[str, ...] = ()
+    metric: str = "sum"
+
+    def column(self, name: str) -> str | None:
+        """As the file spells it."""
+        return next((column for column in self.columns if column.casefold() == name), None)
+
+    def listed(self) -> "Stimuli":
+        """The same, able to be read again."""
+        return replace(self, each=list(self.each))
+
+    def closed(self, vocabulary: Vocabulary) -> "Stimuli":
+        """Each with the end marker. After a marker within a line a new stimulus starts, but a table's row stays one."""
+        end = vocabulary.end
+
+        def each() -> Iterator[Stimulus]:
+            for stimulus in self.each:
+                words = stimulus.words
+                if self.are_lines and end in words[:-1]:
+                    yield from (stimulus._replace(words=part) for part in vocabulary.closed([words]))
+                elif words[-1:] == (end,):
+                    yield stimulus
+                elif not self.has_regions:
+                    yield Stimulus((*words, end), stimulus.where, stimulus.fields)
+                else:
+                    *regions, last = stimulus.regions
+                    if last.name != END_REGION:
+                        regions, last = [*regions, last], Region(END_REGION, last.number + 1, (), {})
+                    regions.append(last._replace(words=(*last.words, end)))
+                    yield stimulus_of(regions, stimulus.where, stimulus.fields)
+
+        return replace(self, each=each())
+
+    def batches(self, batching: Batching) -> Iterator[list[Stimulus]]:
+        """The stimuli, in the batches into which `batching` puts their words."""
+        ahead, behind = tee(self.each)
+        return (list(islice(behind, len(batch))) for batch in batching(stimulus.words for stimulus in ahead))
