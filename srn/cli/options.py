@@ -1,14 +1,18 @@
 """Options that several commands of `srn` have."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from scfgkit.console.grammar_options import grammar_argument
 from scfgkit.console.options import Command, given_encoding
+from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -23,23 +27,97 @@ trusted_option = click.option("--learner", metavar="MODULE:CLASS", help="The cla
 encoding_option = click.option("--encoding", metavar="NAME", default="utf-8", help="The encoding of the file [utf-8].")
 
 
-def optional_grammar(command: Command) -> Command:
+_PRETRAINED_OPTIONS = [
+    click.option(
+        "--subwords",
+        type=click.Choice(["word", "sum"]),
+        help="For hf: models: a word's probability includes that it ends there, or is the plain sum [word].",
+    ),
+    click.option(
+        "--prose/--raw",
+        default=None,
+        help="For hf: models: add a capital and attach punctuation, or do not [a grammar's sentences are prose].",
+    ),
+    click.option("--start-token", metavar="TOKEN", help="For hf: models: what a text starts with [the model's own]."),
+]
+
+
+@dataclass(frozen=True)
+class ModelOpener:
+    """Opens MODEL, a file or hf:NAME, as the command's options say."""
+
+    learner: str | None
+    device: str | None
+    settings: dict[str, Any]  # those given, for a pretrained model
+
+    def __call__(self, model: str, vocabulary: Sequence[str] = ()) -> Any:
+        """A pretrained model predicts the words of `vocabulary`; a learner has its own."""
+        from srn.models.storage import is_pretrained, load, load_pretrained
+
+        if is_pretrained(model):
+            return load_pretrained(model, vocabulary, self.settings, self.device)
+        if self.settings:
+            note(f"warning: {model} reads whole words as they are, so the options for hf: models change nothing")
+        return load(model, self.learner, self.device)
+
+
+def model_options(command: Command) -> Command:
+    """The options for opening MODEL. The command receives `open_model`, a `ModelOpener`."""
+
+    @functools.wraps(command)
+    def run(learner: str | None, device: str | None, **options: Any) -> Any:
+        given = {name: options.pop(name) for name in ("subwords", "prose", "start_token")}
+        settings = {name: value for name, value in given.items() if value is not None}
+        return command(open_model=ModelOpener(learner, device, settings), **options)
+
+    for option in reversed([*_PRETRAINED_OPTIONS, trusted_option, device_option]):
+        run = option(run)  # type: ignore[assignment]
+    return run
+
+
+@contextmanager
+def model_progress(model: Any, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """As `progress`. A pretrained model is slow, so it moves the bar itself, and the caller's reports are dropped."""
+    from srn.models.protocol import TextModel
+
+    with progress(label, total) as advance:
+        if not isinstance(model, TextModel):
+            yield advance
+            return
+        silent, model.advance = model.advance, advance
+        try:
+            yield silent
+        finally:
+            model.advance = silent
+
+
+def optional_grammar(command: Command, stand_in: click.Parameter | None = None) -> Command:
     """As `grammar_argument`, but the command is given None if G is left out."""
+    own = list(getattr(command, "__click_params__", ()))
     with_grammar = grammar_argument(command)
     parameters = with_grammar.__click_params__  # type: ignore[attr-defined]
-    for parameter in parameters:
-        if parameter.name == "grammar":
-            parameter.required, parameter.metavar = False, "[G]"
+    added = [parameter for parameter in parameters if parameter not in own and parameter.name != "grammar"]
+    place = next(place for place, parameter in enumerate(parameters) if parameter.name == "grammar")
+    parameters[place] = stand_in or click.Argument(["grammar"], required=False, metavar="[G]")
 
     @functools.wraps(with_grammar)
     def run(**options: Any) -> Any:
-        from srn.models.registry import takes
-
         if options["grammar"] is not None:
             return with_grammar(**options)
-        return command(**{name: value for name, value in options.items() if takes(command, name)})
+        for parameter in added:
+            del options[parameter.name]
+            source = click.get_current_context().get_parameter_source(parameter.name)
+            if source is ParameterSource.COMMANDLINE and parameter.name != "encoding":
+                note(f"warning: {parameter.opts[0]} is an option of a grammar, and none is given")
+        return command(**options)
 
     return run
+
+
+def against_option(command: Command) -> Command:
+    """As `optional_grammar`, with G given as --against G."""
+    option = click.Option(["--against", "grammar"], metavar="G", help="The grammar whose sentences these are.")
+    return optional_grammar(command, option)
 
 
 def corpus_of(grammar: "Grammar", file: str | None, count: int | None, seed: int) -> Iterator[tuple[str, ...]]:

@@ -1,12 +1,16 @@
 """`srn predict`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from scfgkit.console.display import as_json, bar_table
-from scfgkit.console.options import INPUT, format_option, output_option
+from scfgkit.console.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.console.output import open_output
-from scfgkit.plumbing.progress import progress
-from srn.cli.options import device_option, encoding_option, trusted_option
+from srn.cli.options import ModelOpener, against_option, model_options, model_progress
+
+if TYPE_CHECKING:
+    from scfgkit import Grammar
 
 _ROWS = 40
 
@@ -17,43 +21,62 @@ _ROWS = 40
 @click.option("--top", metavar="K", type=click.IntRange(1), help=f"Only the K likeliest words [{_ROWS}; in JSON, all].")
 @format_option("text", "json", name="style")
 @click.option(
-    "--input", "file", type=INPUT, metavar="FILE", help="Predict every token of these sentences, into -o F.npz."
+    "--input",
+    "file",
+    type=INPUT,
+    metavar="FILE",
+    help="Predict every token of these sentences, into -o F.npz or F.tsv.",
 )
-@encoding_option
 @output_option
-@trusted_option
-@device_option
+@model_options
+@against_option
 def predict(
     model: str,
     prefix: tuple[str, ...],
     top: int | None,
     style: str,
     file: str | None,
-    encoding: str,
     output: str | None,
-    learner: str | None,
-    device: str | None,
+    open_model: ModelOpener,
+    grammar: "Grammar | None",
 ) -> None:
     """Show what MODEL expects after PREFIX, or write a prediction file for `scfg score`.
+
+    MODEL is a model file, or hf:NAME_OR_FOLDER. Such a model predicts the words of --against G, or else any words.
 
     \b
     Examples:
       srn predict net.npz "boy who chases girls" --top 5
       srn predict net.npz --input test.txt -o predictions.npz
+      srn predict hf:openai-community/gpt2 "The keys to the cabinet"
+      srn predict hf:openai-community/gpt2 "boy who chases girls" --against rohde-plaut/e
     """
-    if file and (prefix or top or output in (None, "-")):
-        raise click.UsageError("--input needs -o F.npz, and takes no PREFIX and no --top.")
+    from scfgkit.scoring.scorer import OTHER_WORDS
     from srn.models.predicting import next_word, predict_file
-    from srn.models.storage import load
+    from srn.models.protocol import TextModel
+    from srn.models.storage import is_pretrained
 
-    loaded = load(model, learner, device)
+    if file and (prefix or top or output in (None, "-")):
+        raise click.UsageError("--input needs -o F.npz or -o F.tsv, and takes no PREFIX and no --top.")
+    if file and is_pretrained(model) and grammar is None:
+        raise click.UsageError(
+            "With --input, an hf: model needs --against G, for the words that its rows are to cover."
+        )
+    if grammar is not None and not is_pretrained(model):
+        raise click.UsageError(f"--against gives an hf: model its words, but {model} has its own.")
+    loaded = open_model(model, grammar.vocabulary if grammar else ())
     if file:
-        with progress("Predicting sentences") as advance:
-            predict_file(loaded, file, encoding, str(output), advance)
+        with model_progress(loaded, "Predicting sentences") as advance:
+            predict_file(loaded, file, given_encoding(), str(output), advance)
         return
-    ranked = sorted(next_word(loaded, " ".join(prefix)).items(), key=lambda item: -item[1])
+    text = " ".join(prefix)
+    row = loaded.predict(text, top or _ROWS) if isinstance(loaded, TextModel) else next_word(loaded, text)
+    # The mass outside the vocabulary is no word, and is shown whatever the number of words.
+    outside = {OTHER_WORDS: row.pop(OTHER_WORDS)} if OTHER_WORDS in row else {}
+    ranked = sorted(row.items(), key=lambda item: -item[1])
     with open_output(output) as out:
         if style == "json":
-            out.write(as_json({word: value for word, value in ranked[:top] if value}))
+            out.write(as_json({word: value for word, value in ranked[:top] if value} | outside))
         else:
             bar_table(out, ("word", "output"), dict(ranked), top or _ROWS)
+            out.writelines(f"{name}: {value:.6g}\n" for name, value in outside.items())

@@ -9,8 +9,8 @@ from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.scoring.alignment import checked_outputs
-from scfgkit.scoring.scorer import in_batches
-from srn.models.protocol import Learner
+from scfgkit.scoring.scorer import OTHER_WORDS, in_batches
+from srn.models.protocol import Learner, TextModel
 
 
 def next_word(learner: Learner, prefix: Sentence) -> dict[str, float]:
@@ -44,4 +44,5 @@ def predict_file(
                 yield learner.predict_corpus(batch)
                 advance(len(batch))
 
-        write_predictions(output, vocabulary.words, batches(), tokens)
+        columns = (*vocabulary.words, *[OTHER_WORDS] * isinstance(learner, TextModel))
+        write_predictions(output, columns, batches(), tokens)

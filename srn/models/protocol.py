@@ -1,6 +1,6 @@
 """What the commands and studies ask of a learner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +14,9 @@ class Learner(Protocol):
 
     The last word of the vocabulary is the end marker. The commands and studies pass sentences as lists of tuples of
     words, each closed by it.
+
+    For `srn hidden`, it may also have `states_after(sentences, layer=None)`: tokens x units, where row t is the state
+    after token t, and each sentence is read afresh.
     """
 
     vocabulary: tuple[str, ...]
@@ -31,3 +34,23 @@ class Learner(Protocol):
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """Take up a `state`, on a new learner with the same settings."""
+
+
+@runtime_checkable
+class TextModel(Protocol):
+    """A model that can read any text, and not only the words of its vocabulary, which may be empty."""
+
+    vocabulary: tuple[str, ...]
+    advance: Callable[[int], None]
+    """Is told of sentences as they are read, since that is slow."""
+
+    def predict_corpus(self, sentences: Sequence[tuple[str, ...]]) -> Predictions:
+        """As a learner's, with a last column for the mass outside the vocabulary."""
+
+    def predict(self, prefix: str, top: int) -> dict[str, float]:
+        """The next word. Without a vocabulary, the `top` likeliest."""
+
+    def read(
+        self, sentences: Sequence[tuple[str, ...]], from_grammar: bool, quietly: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A surprisal and an entropy for each word, in bits."""

@@ -11,6 +11,7 @@ from typing import Any
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 
 ENTRY_POINT_GROUP = "srn.learners"
+PRETRAINED = "hf:"
 
 _BUILT_IN = {
     "srn": "srn.learners.simple_recurrent:SRN",
@@ -31,6 +32,8 @@ def installed() -> dict[str, str]:
 def find(name: str) -> Any:
     """The class of an installed learner, or the one that `package.module:Class` names."""
     known = installed()
+    if name.startswith(PRETRAINED):
+        raise ScfgError(f"`{name}` is a pretrained model, which can be tested but not trained; give it as MODEL")
     if name not in known:
         if ":" not in name:
             hint = choices_hint(name, known, "learners")
@@ -68,7 +71,7 @@ def takes(function: Callable[..., Any], keyword: str) -> bool:
     return keyword in inspect.signature(function).parameters
 
 
-def _check_keywords(function: Callable[..., Any], given: Iterable[str], taken: int, owner: str) -> None:
+def check_keywords(function: Callable[..., Any], given: Iterable[str], taken: int, owner: str) -> None:
     """Refuse keywords that `function` does not take after its first `taken` parameters."""
     parameters = list(inspect.signature(function).parameters.values())
     reserved = {"seed", "epochs", *(parameter.name for parameter in parameters[:taken])}
@@ -85,12 +88,12 @@ def check_fit(learner_class: Any, keywords: Iterable[str]) -> None:
         inspect.signature(learner_class.fit).bind_partial(None, [], epochs=1)
     except TypeError:
         raise ScfgError(f"the learner `{name_of(learner_class)}` must have fit(self, sentences, epochs=1)") from None
-    _check_keywords(learner_class.fit, keywords, 2, f"`fit` of the learner `{name_of(learner_class)}`")
+    check_keywords(learner_class.fit, keywords, 2, f"`fit` of the learner `{name_of(learner_class)}`")
 
 
 def create(learner_class: Any, vocabulary: Sequence[str], seed: int, settings: Mapping[str, Any]) -> Any:
     name = name_of(learner_class)
-    _check_keywords(learner_class, settings, 1, f"the learner `{name}`")
+    check_keywords(learner_class, settings, 1, f"the learner `{name}`")
     try:
         inspect.signature(learner_class).bind(vocabulary, seed=seed, **settings)
     except TypeError as error:

@@ -2,6 +2,8 @@
 
 import io
 import json
+import pkgutil
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,12 +46,24 @@ def save(learner: Learner, path: FilePath) -> None:
         file.write(model_bytes(learner))
 
 
+def is_pretrained(model: object) -> bool:
+    return isinstance(model, str) and model.startswith(registry.PRETRAINED)
+
+
+def load_pretrained(name: str, vocabulary: Sequence[str], settings: Mapping[str, Any], device: str | None) -> Any:
+    model_class = pkgutil.resolve_name("srn.pretrained.causal:Pretrained")
+    registry.check_keywords(model_class, settings, 2, f"the model `{name}`")
+    return model_class(name, vocabulary, **{**settings, **({"device": device} if device else {})})
+
+
 def load(path: FilePath, learner: str | type | None = None, device: str | None = None) -> Any:
-    """The learner in a model file, ready to predict or to go on training.
+    """The learner in a model file, ready to predict or to go on training; or the model that "hf:NAME" names.
 
     A file cannot choose what is imported: for a class that is neither built in nor an installed entry point,
     pass it, or its `package.module:Class`, as `learner`.
     """
+    if is_pretrained(path):
+        return load_pretrained(str(path), (), {}, device)
     with open_archive(path, "model file") as archive:
         archive.check_version(FORMAT_VERSION)
         header = _read_header(archive.array("header").whole(), path)

@@ -13,6 +13,7 @@ import scfgkit
 import scfgkit.cli
 import srn
 from tests.srn.conftest import code_blocks, needs_torch
+from tests.support import scfg
 
 SMALL = ("oz", "-n", 100)
 
@@ -144,6 +145,26 @@ class TestPairs:
     def test_a_bad_line_is_named(self, srn_command, line, message):
         Path("p.jsonl").write_text(f"\n{line}\n")
         assert message in srn_command("eval", "m.npz", "--pairs", "p.jsonl", fails=1)
+
+    @pytest.mark.parametrize("name", ["p.jsonl", "p.csv", "p.tsv", "p.json"])
+    def test_what_scfg_pairs_writes_reads_back_under_any_name(self, srn_command, name):
+        grammar = scfgkit.load("rohde-plaut/e")
+        model = srn.NGram(grammar.vocabulary).fit(grammar.sample(300))
+        model.save("m.npz")
+        pairs = scfgkit.minimal_pairs(grammar, "suits", 12)
+        scfg("pairs", "rohde-plaut/e", "--violate", "suits", "-n", 12, "-o", name)
+        Path("old.csv").write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
+        found = srn_command("eval", "m.npz", "--pairs", name, "--format", "json")
+        assert found == srn_command("eval", "m.npz", "--pairs", "old.csv", "--format", "json")
+        assert json.loads(found)["pairs"]["suits"]["prefix_pairs"] == sum(pair["one_prefix_method"] for pair in pairs)
+
+    def test_empty_cells_are_absent_fields_and_two_prefixes_are_compared(self, srn_command):
+        header = "sentence_good,sentence_bad,one_prefix_prefix,one_prefix_word_good,one_prefix_word_bad,"
+        header += "two_prefix_prefix_good,two_prefix_prefix_bad,two_prefix_word\n"
+        Path("p.csv").write_text(header + "a b x,a é x,,,,a b,a é,x\na b x,b b x,,a,b,,,\n", "utf-8")
+        found = json.loads(srn_command("eval", "m.npz", "--pairs", "p.csv", "--format", "json"))["pairs"]["pairs"]
+        assert list(found.values()) == [2, 1, 1, 1, 1, 1]
+        assert list(found)[-1] == "two_prefix_accuracy"
 
     def test_without_pairs_a_grammar_is_needed(self, srn_command):
         assert "Missing argument 'G'" in srn_command("eval", "m.npz", fails=2)

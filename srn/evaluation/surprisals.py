@@ -1,0 +1,114 @@
+"""Any model's figures for each word of some stimuli, alone or beside a grammar's."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.grammar.grammar import Grammar
+from scfgkit.plumbing.errors import SentenceError
+from scfgkit.scoring.alignment import checked_outputs
+from scfgkit.scoring.measures import UNITS, token_measures
+from scfgkit.scoring.scorer import Scorer, in_batches
+from scfgkit.stimuli.design import Stimuli, Stimulus
+from scfgkit.stimuli.exact import ExactReader
+from scfgkit.stimuli.tables import Measured
+from srn.models.protocol import Learner, TextModel
+
+FIGURES = ("surprisal", "entropy")
+COMPARISONS = ("exact_surprisal", "divergence", "illegal", "outside_vocabulary", "gpe")
+
+
+def check_words(vocabulary: Vocabulary, words: Words, where: str) -> None:
+    for position, word in enumerate(words):
+        if word not in vocabulary:
+            hint = vocabulary.hint(words, position)
+            raise SentenceError(f"{where}: `{word}` is not in the learner's vocabulary" + (hint and f"; {hint}"))
+
+
+def _rows_afresh(learner: Learner, texts: Sequence[Words]) -> tuple[tuple[str, ...], np.ndarray]:
+    """The columns, and a row that sums to 1 before each word. A text goes alone, since a context may run on."""
+    vocabulary, columns = Vocabulary(learner.vocabulary), tuple(learner.vocabulary)
+    rows: dict[Words, np.ndarray] = {}
+    for words in dict.fromkeys(texts):
+        sentences = list(vocabulary.closed([words]))
+        predictions = learner.predict_corpus(sentences)
+        rows[words], columns = checked_outputs(sentences, predictions)[: len(words)], predictions.vocabulary
+    outputs = np.concatenate([rows[words] for words in texts])
+    return columns, outputs / outputs.sum(axis=1, keepdims=True)
+
+
+def _bits(columns: Sequence[str], rows: np.ndarray, texts: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+    tokens = Vocabulary(columns).encode_verbatim(texts).tokens
+    with np.errstate(divide="ignore"):
+        return np.abs(np.log2(rows[np.arange(len(rows)), tokens])), entr(rows).sum(axis=1) / math.log(2)
+
+
+def surprisals_of(model: Any, texts: Sequence[Words], from_grammar: bool) -> np.ndarray:
+    """In bits, for each word of each text, and for no end marker beyond them. A learner must know the words."""
+    parts = [
+        model.read(batch, from_grammar)[0]
+        if isinstance(model, TextModel)
+        else _bits(*_rows_afresh(model, batch), batch)[0]
+        for batch in in_batches(texts, len(model.vocabulary))
+    ]
+    return np.concatenate(parts)
+
+
+def grammatical_prediction_error(exact: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Christiansen & Chater's 1 - hits / (hits + false alarms + misses), with the exact row as each word's target.
+
+    Both arrays are tokens x words, and their rows sum to 1, as hits and false alarms therefore do.
+    """
+    hits, misses = (rows * (exact > 0)).sum(axis=1), (exact - rows).clip(min=0).sum(axis=1)
+    return (1 - hits / (1 + misses)).clip(min=0)
+
+
+class Comparison:
+    """Sets a model's rows beside a grammar's."""
+
+    def __init__(self, grammar: Grammar, jobs: int | None) -> None:
+        self.reader = ExactReader(grammar, jobs)
+        self.columns = Scorer(grammar, extra_words=True).columns
+
+    def figures(self, stimuli: list[Stimulus], columns: Sequence[str], rows: np.ndarray) -> list[np.ndarray]:
+        """`COMPARISONS`. After an impossible word the grammar has no row, so those that need one are nan."""
+        exact, rows = self.reader.read(stimuli, rows=True), rows[:, self.columns(columns)]
+        words = exact.rows.shape[1]
+        known = ~np.isnan(exact.surprisal)
+        wanted = np.pad(exact.rows[known], ((0, 0), (0, rows.shape[1] - words)))
+        measures = dict(zip(UNITS, token_measures(wanted, rows[known], np.zeros(len(wanted), int)), strict=True))
+        divergence, illegal, error = np.full((3, len(rows)), np.nan)
+        divergence[known], illegal[known] = measures["divergence"].clip(min=0), measures["illegal"]
+        error[known] = grammatical_prediction_error(wanted, rows[known])
+        return [exact.surprisal, divergence, illegal, rows[:, words:].sum(axis=1), error]
+
+
+def measured(model: Any, name: str, stimuli: Stimuli, comparison: Comparison | None) -> Iterator[Measured]:
+    """`FIGURES`, and `COMPARISONS` if there is a grammar, for stimuli closed by any end marker."""
+    vocabulary, done = Vocabulary(model.vocabulary), 0
+    if comparison:
+        comparison.columns(model.vocabulary)
+    for batch in stimuli.batches(lambda texts: in_batches(texts, len(vocabulary))):
+        texts = [stimulus.words for stimulus in batch]
+        if isinstance(model, TextModel):
+            texts = list(vocabulary.closed(texts)) if comparison else texts
+            if comparison:
+                predictions = model.predict_corpus(texts)
+                columns, rows = predictions.vocabulary, predictions.probabilities
+            figures = list(model.read(texts, stimuli.from_grammar, quietly=bool(comparison)))
+        else:
+            if not set(chain.from_iterable(texts)) <= vocabulary.numbers.keys():
+                for stimulus in batch:
+                    check_words(vocabulary, stimulus.words, stimulus.where)
+            columns, rows = _rows_afresh(model, texts)
+            figures = list(_bits(columns, rows, texts))
+        if comparison:
+            figures += comparison.figures(batch, columns, rows)
+        yield Measured(batch, done, dict(zip((*FIGURES, *COMPARISONS), figures, strict=False)), name)
+        done += len(batch)

@@ -1,0 +1,1 @@
+"""Language models from Hugging Face, read a word at a time."""
