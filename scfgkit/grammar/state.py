@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scfgkit.corpora.sentences import Sentence, split
+from scfgkit.corpora.vocabulary import UNKNOWN
 from scfgkit.engine.engine import Engine
 from scfgkit.engine.failure import failure
 from scfgkit.plumbing.errors import SentenceError
@@ -44,8 +45,11 @@ class State:
         """The state after one or more words. After the end marker a new sentence starts."""
         engine, prefix, total = self._engine, self._prefix, self._log_probability
         given = split(words)
+        numbers = np.array([engine.vocabulary.number(word) for word in given], np.int32)
+        # What follows an end marker is another sentence, and is passed off as unknown.
+        ahead = np.where(numbers == len(engine.vocabulary) - 1, UNKNOWN, numbers)
         for position, word in enumerate(given):
-            longer, log_probability = prefix.extended(engine.vocabulary.number(word))
+            longer, log_probability = prefix.extended(int(numbers[position]), ahead[position + 1 :])
             if longer is None:
                 raise self._failure(prefix, given[position:])
             prefix, total = self._root if word == engine.vocabulary.end else longer, total + log_probability

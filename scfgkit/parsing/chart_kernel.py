@@ -4,24 +4,36 @@ Predicted rules never enter the chart unless they can begin with the next word, 
 not on rules (Opedal and others, 2023). Each word's probability is divided out as it is read.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
-from scfgkit.parsing.storage import ACTIVE_STATES, ORIGINS, PREDICTED_COLUMN, PREDICTED_SYMBOLS, WORK, Chart
+from scfgkit.parsing.steps import mark, predict, report, share_prefix, sum_chains
+from scfgkit.parsing.storage import (
+    ACTIVE_STATES,
+    DEPTH,
+    DONE,
+    ENTRIES_FULL,
+    IMPOSSIBLE,
+    ITEMS_FULL,
+    NODES_FULL,
+    ORIGINS,
+    OUT_OF_RANGE,
+    PAUSED,
+    PREDICTED_COLUMN,
+    PREDICTED_SYMBOLS,
+    RESUMES,
+    SENTENCE,
+    TOO_LONG,
+    WORK,
+    Chart,
+    Job,
+    Reading,
+)
 from scfgkit.parsing.tables import Tables
-from scfgkit.parsing.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply, to_float
+from scfgkit.parsing.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import kernel, subroutine, trailing_zeros, unsigned
-from scfgkit.solvers.closure import Closure
-
-# What a step can come to. After a negative one the scratch arrays must be replaced.
-DONE, IMPOSSIBLE, PAUSED = 0, 1, 2
-OUT_OF_RANGE, ITEMS_FULL, ENTRIES_FULL, NODES_FULL, TOO_LONG = -1, -2, -3, -4, -5
-
-# Positions in the `progress` array of run().
-SENTENCE, DEPTH, RESUMES = range(3)
+from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 
 # Short sentences gain nothing from collapsing chains, and an ambiguous chart could grow by it without bound.
 COLLAPSE_FROM_COLUMN = 48
@@ -32,150 +44,25 @@ _i: Any = np.int64  # one type for an argument spares compiling its function twi
 
 
 @subroutine(inline=True)
-def _mark(bits: Array, rank: int) -> None:
-    bits[_u(rank >> 6)] |= np.uint64(1) << np.uint64(rank & 63)
-
-
-@subroutine(inline=True)
-def _spread(
-    closure: Closure,
-    values: Array,
-    bits: Array,
-    low: int,
-    high: int,
-    block: Array,
-    found: Array,
-    count: int,
-    floor: float,
-) -> int:
-    """Lets the marked values flow along every path, and appends each symbol reached to `found`.
-
-    `low` and `high` bound the marked ranks. Returns the new count, or OUT_OF_RANGE.
-    """
-    at = low >> 6
-    while at <= high >> 6:
-        if not bits[_u(at)]:
-            at += 1
-            continue
-        first = (at << 6) + _i(trailing_zeros(bits[_u(at)]))
-        size = closure.group_size[_u(first)]
-        if size:
-            start = closure.block_first[first]
-            first = closure.group_first[first]
-            for column in range(size):
-                block[_u(column)] = 0
-            for row in range(size):
-                value = values[closure.order[first + row]]
-                if value != 0:
-                    for column in range(size):
-                        paths = closure.blocks[_u(start + row * size + column)]
-                        block[_u(column)] = add(block[_u(column)], multiply(value, paths))
-            for column in range(size):
-                values[closure.order[first + column]] = block[column]
-        for rank in range(first, first + max(size, 1)):
-            bits[_u(rank >> 6)] &= ~(np.uint64(1) << np.uint64(rank & 63))
-            symbol = closure.order[_u(rank)]
-            value = values[_u(symbol)]
-            if is_unsafe(value, floor):
-                return OUT_OF_RANGE
-            found[_u(count)] = symbol
-            count += 1
-            for edge in range(closure.first_edge[_u(rank)], closure.first_edge[_u(rank + 1)]):
-                target = _u(closure.edge_target[_u(edge)])
-                values[target] = add(values[target], multiply(value, closure.edge_weight[_u(edge)]))
-                _mark(bits, closure.rank[target])
-                high = max(high, closure.rank[target])
-    return count
-
-
-@subroutine(inline=True)
-def _predict(tables: Tables, chart: Chart, column: int) -> int:
-    """Sets `forward`: for a nonterminal, the forward probability of all ways to it; for a word, of the items alone."""
-    arcs, items, scratch = tables.arcs, chart.items, chart.scratch
-    forward, counters, size = scratch.forward, scratch.counters, len(tables.tail_recursive)
-    for at in range(counters[PREDICTED_SYMBOLS]):
-        forward[_u(scratch.predicted[at])] = 0
-    for at in range(counters[ACTIVE_STATES]):
-        state = _u(scratch.active_states[at])
-        scratch.state_mass[state], scratch.state_items[state] = 0, 0
-    active = words = 0
+def _sum_by_state(chart: Chart, column: int) -> int:
+    """Lists the states of the column's items, with their forward probabilities, and gives their number."""
+    items, scratch = chart.items, chart.scratch
+    for at in range(scratch.counters[ACTIVE_STATES]):
+        state = _u(scratch.active_states[_u(at)])
+        scratch.state_forward[state], scratch.state_items[state] = 0, 0
+    active = 0
     for item in range(chart.columns.first_item[column], chart.columns.first_item[column + 1]):
         state = _u(items.state[_u(item)])
         if not scratch.state_items[state]:
             scratch.active_states[_u(active)] = state
             active += 1
         scratch.state_items[state] += 1
-        scratch.state_mass[state] = add(scratch.state_mass[state], items.weight[_u(item)])
-    low, high = size, 0
-    if column == 0:
-        forward[0] = 1
-        low = high = tables.left_corners.rank[0]
-        _mark(scratch.bits, low)
-    for at in range(active):
-        state = _u(scratch.active_states[at])
-        for arc in range(arcs.first[state], arcs.first[state + 1]):
-            symbol = _u(arcs.symbol[_u(arc)])
-            if symbol < size:
-                rank = tables.left_corners.rank[symbol]
-                _mark(scratch.bits, rank)
-                low, high = min(low, rank), max(high, rank)
-            elif forward[symbol] == 0:
-                scratch.predicted[_u(words)] = symbol
-                words += 1
-            forward[symbol] = add(forward[symbol], multiply(scratch.state_mass[state], arcs.probability[_u(arc)]))
-    corners = tables.left_corners
-    count = _spread(
-        corners, forward, scratch.bits, _i(low), _i(high), scratch.block, scratch.predicted, _i(words), tables.floor
-    )
-    counters[PREDICTED_COLUMN], counters[PREDICTED_SYMBOLS], counters[ACTIVE_STATES] = column, count, active
-    return min(count, DONE)
+        scratch.state_forward[state] = add(scratch.state_forward[state], items.weight[_u(item)])
+    return active
 
 
 @subroutine(inline=True)
-def _fill_row(tables: Tables, chart: Chart, row: Array) -> None:
-    """Adds the next-word distribution to a row of zeros."""
-    words, scratch, size = tables.first_words, chart.scratch, len(tables.tail_recursive)
-    for at in range(scratch.counters[PREDICTED_SYMBOLS]):
-        symbol = _u(scratch.predicted[at])
-        forward = scratch.forward[symbol]
-        if symbol >= size:
-            row[symbol - size] += to_float(forward)
-            continue
-        for arc in range(words.first[symbol], words.first[symbol + 1]):
-            row[_u(words.word[_u(arc)])] += to_float(multiply(forward, words.probability[_u(arc)]))
-
-
-@subroutine(inline=True)
-def _entropy(tables: Tables, chart: Chart) -> float:
-    """In nats. The private words of a head are summed in one step, so a large lexicon costs nothing here."""
-    words, scratch, size = tables.first_words, chart.scratch, len(tables.tail_recursive)
-    entropy, count = 0.0, 0
-    for at in range(scratch.counters[PREDICTED_SYMBOLS]):
-        symbol = scratch.predicted[at]
-        forward = scratch.forward[symbol]
-        if symbol >= size:  # these come first in the list
-            scratch.shared_words[count], scratch.word_mass[symbol - size] = symbol - size, to_float(forward)
-            count += 1
-            continue
-        if words.private_mass[symbol]:
-            entropy += to_float(forward) * (
-                words.private_entropy[symbol] - words.private_mass[symbol] * logarithm(forward)
-            )
-        for arc in range(words.first[symbol], words.first_private[symbol]):
-            word = words.word[arc]
-            if not scratch.word_mass[word]:
-                scratch.shared_words[count] = word
-                count += 1
-            scratch.word_mass[word] += to_float(multiply(forward, words.probability[arc]))
-    for at in range(count):
-        word = scratch.shared_words[at]
-        entropy -= scratch.word_mass[word] * math.log(scratch.word_mass[word])
-        scratch.word_mass[word] = 0
-    return max(entropy, 0.0)
-
-
-@subroutine(inline=True)
-def _file(tables: Tables, chart: Chart, column: int, word: int) -> int:
+def _index_waiting(tables: Tables, chart: Chart, column: int, word: int) -> int:
     """Makes the column's nodes and entries for the next word, whose own node comes first."""
     arcs, openings = tables.arcs, tables.openings
     columns, items, entries, nodes, scratch = chart
@@ -321,11 +208,11 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
                 scratch.done[head] = divide(scratch.gathered[head], nodes.forward[_u(scratch.slot[head])])
                 scratch.gathered[head] = 0
                 rank = tables.units.rank[head]
-                _mark(scratch.bits, rank)
+                mark(scratch.bits, rank)
                 low, high = min(low, rank), max(high, rank)
         if high >= 0:
             done, found = scratch.done, scratch.finished
-            finished = _spread(
+            finished = sum_chains(
                 tables.units, done, scratch.bits, _i(low), _i(high), scratch.block, found, _i(0), tables.floor
             )
             if finished < 0:
@@ -358,10 +245,10 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
 
 
 @subroutine(inline=True)
-def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probability: Array) -> int:
+def _scan(tables: Tables, chart: Chart, column: int, word: int, log_probability: Array) -> int:
     """Reads a word after a predicted column, and puts its log probability in the first cell of `log_probability`."""
     columns, items, entries, nodes, _ = chart
-    status = _file(tables, chart, column, word)
+    status = _index_waiting(tables, chart, column, word)
     if status != DONE:
         return status
     word_node, top = _i(columns.first_node[column]), _i(columns.first_item[column + 1])
@@ -403,59 +290,33 @@ def _advance(tables: Tables, chart: Chart, column: int, word: int, log_probabili
     return DONE
 
 
-def _run(
-    tables: Tables,
-    chart: Chart,
-    tokens: Array,
-    offsets: Array,
-    order: Array,
-    progress: Array,
-    most_work: int,
-    work_before_pause: int,
-    log_probabilities: Array,
-    entropies: Array,
-    rows: Array,
-) -> int:
-    """Reads the sentences in `order`, going on from `progress`, until all are DONE or something is needed.
-
-    Fills `log_probabilities`, `entropies` unless it is empty, and `rows`, which are those of the last len(rows)
-    tokens. A token of -1 is an unknown word. Past an impossible word nothing is written.
-    """
-    columns, counters = chart.columns, chart.scratch.counters
-    first_row, spent = len(tokens) - len(rows), 0
+def _run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
+    """Reads until all is DONE or something is needed. Past an impossible word nothing is written."""
+    tokens, offsets, order, progress = job
+    columns, counters, spent = chart.columns, chart.scratch.counters, 0
     while progress[SENTENCE] < len(order):
         start, stop = offsets[order[progress[SENTENCE]]], offsets[order[progress[SENTENCE]] + 1]
         if not progress[RESUMES]:
-            previous, shared = offsets[order[progress[SENTENCE] - 1]], 0
-            while shared < min(progress[DEPTH], stop - start) and columns.word[shared] == tokens[start + shared]:
-                log_probabilities[start + shared] = log_probabilities[previous + shared]
-                if len(entropies):
-                    entropies[start + shared] = entropies[previous + shared]
-                if len(rows):
-                    for word in range(rows.shape[1]):
-                        rows[_u(start + shared), _u(word)] = rows[_u(previous + shared), _u(word)]
-                shared += 1
-            progress[DEPTH], progress[RESUMES] = shared, 1
+            share_prefix(columns.word, job, out)
         for token in range(start + progress[DEPTH], stop):
             column = token - start
             if spent > work_before_pause:
                 return PAUSED
             if columns.work[column] > most_work:
                 return TOO_LONG
-            if counters[PREDICTED_COLUMN] != column and _predict(tables, chart, column) != DONE:
+            if counters[PREDICTED_COLUMN] != column and (
+                predict(tables, chart.scratch, column, _sum_by_state(chart, column), tables.floor) != DONE
+            ):
                 return OUT_OF_RANGE
             counters[WORK] = 0
             status = IMPOSSIBLE
             if tokens[token] >= 0:
-                status = _advance(tables, chart, column, tokens[token], log_probabilities[token:])
+                status = _scan(tables, chart, column, tokens[token], out.log_probabilities[token:])
             if status < 0:
                 return status
-            if token >= first_row:
-                _fill_row(tables, chart, rows[token - first_row])
-            if len(entropies):
-                entropies[token] = _entropy(tables, chart)
+            report(tables, chart.scratch, job, out, token)
             if status == IMPOSSIBLE:
-                log_probabilities[token] = -np.inf
+                out.log_probabilities[token] = -np.inf
                 break
             columns.work[column + 1] = columns.work[column] + counters[WORK]
             spent += counters[WORK]

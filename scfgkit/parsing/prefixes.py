@@ -26,11 +26,11 @@ class Prefix:
         prefix.depth, prefix.parent, prefix.word = 0, None, -1
         return prefix
 
-    def extended(self, word: int) -> tuple["Prefix | None", float]:
+    def extended(self, word: int, ahead: Array | None = None) -> tuple["Prefix | None", float]:
         """The longer prefix, or None if the word is impossible, and the word's log probability."""
         with self._lock:
             self._arrive()
-            log_probability = self._cursor.feed(word)
+            log_probability = self._cursor.feed(word, ahead)
             if log_probability == -math.inf:
                 return None, log_probability
             child = Prefix()

@@ -1,4 +1,4 @@
-"""The arrays that the chart kernel works in.
+"""The arrays that the chart kernels work in.
 
 Column k follows k words. Its *items* are the rules in progress there, each with its forward probability given those
 words. Once the next word is known, the column gets a *node* for each predicted symbol that can begin with that word,
@@ -15,6 +15,28 @@ from scfgkit.plain.scfg import Array
 
 # Positions in Scratch.counters.
 PREDICTED_COLUMN, PREDICTED_SYMBOLS, ACTIVE_STATES, ORIGINS, WORK = range(5)
+# Positions in Job.progress.
+SENTENCE, DEPTH, RESUMES = range(3)
+# What a step can come to. After a negative one the scratch arrays must be replaced.
+DONE, IMPOSSIBLE, PAUSED = 0, 1, 2
+OUT_OF_RANGE, ITEMS_FULL, ENTRIES_FULL, NODES_FULL, TOO_LONG = -1, -2, -3, -4, -5
+
+
+class Job(NamedTuple):
+    """Sentences of terminals, with -1 for an unknown word, to be read in `order`, going on from `progress`."""
+
+    tokens: Array
+    offsets: Array
+    order: Array
+    progress: Array
+
+
+class Reading(NamedTuple):
+    """By token. An impossible word has -inf; after it come nan, nan and rows of zeros. What was not asked is empty."""
+
+    log_probabilities: Array
+    entropies: Array  # in nats
+    rows: Array  # of the last len(rows) tokens, over words or over terminals
 
 
 class Columns(NamedTuple):
@@ -49,7 +71,7 @@ class Scratch(NamedTuple):
     counters: Array
     forward: Array
     predicted: Array
-    state_mass: Array
+    state_forward: Array
     state_items: Array
     active_states: Array
     open_node: Array
@@ -60,8 +82,8 @@ class Scratch(NamedTuple):
     finished: Array
     bits: Array
     block: Array
-    word_mass: Array
-    shared_words: Array
+    terminal_probability: Array
+    shared_terminals: Array
 
 
 class Chart(NamedTuple):
@@ -82,7 +104,7 @@ def new_scratch(tables: Tables, weight: Any) -> Scratch:
         counters=np.array([-1, 0, 0, 0, 0]),
         forward=np.zeros(symbols, weight),
         predicted=_integers(symbols),
-        state_mass=np.zeros(states, weight),
+        state_forward=np.zeros(states, weight),
         state_items=_integers(states),
         active_states=_integers(states),
         open_node=_integers(symbols, -1),
@@ -93,8 +115,8 @@ def new_scratch(tables: Tables, weight: Any) -> Scratch:
         finished=_integers(size),
         bits=np.zeros(size // 64 + 1, np.uint64),
         block=np.zeros(int(tables.left_corners.group_size.max()), weight),
-        word_mass=np.zeros(symbols - size),
-        shared_words=_integers(symbols - size),
+        terminal_probability=np.zeros(symbols - size),
+        shared_terminals=_integers(symbols - size),
     )
 
 

@@ -1,6 +1,6 @@
 """The grammar laid out for the chart kernel.
 
-Symbols are the nonterminals, and then the words. The rules of each head form a trie, whose arcs carry conditional
+Symbols are the nonterminals, and then the terminals. The rules of each head form a trie, whose arcs carry conditional
 probabilities. A state below the number of nonterminals means that this nonterminal is complete; the others are the
 inner nodes of the tries.
 """
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit.parsing.terminals import Terminals, find_terminals
 from scfgkit.parsing.wide import LOWEST_FLOOR, TRACE
 from scfgkit.plain.graphs import Components
 from scfgkit.plain.scfg import Array, Scfg, starts, sums
 from scfgkit.solvers.closure import Closure, closure
-from scfgkit.solvers.empties import without_empty_rules
 
 
 class Arcs(NamedTuple):
@@ -34,21 +34,22 @@ class Openings(NamedTuple):
     probability: Array
 
 
-class FirstWords(NamedTuple):
-    """The words that begin a rule, by head. A head's private words, which occur nowhere else, come last."""
+class FirstTerminals(NamedTuple):
+    """The terminals that begin a rule, by head. A head's private ones, which occur nowhere else, come last."""
 
     first: Array
     first_private: Array
-    word: Array
+    terminal: Array
     probability: Array
-    private_mass: Array
-    private_entropy: Array
+    private_probability: Array
+    private_entropy: Array  # over words
 
 
 class Tables(NamedTuple):
     arcs: Arcs
     openings: Openings
-    first_words: FirstWords
+    terminals: Terminals
+    first_terminals: FirstTerminals
     left_corners: Closure
     units: Closure
     tail_recursive: Array
@@ -56,10 +57,21 @@ class Tables(NamedTuple):
 
 
 def build_tables(grammar: Scfg) -> Tables:
-    scfg = without_empty_rules(grammar.with_marker())
+    scfg = grammar.with_marker()
+    if not scfg.lengths.min():
+        from scfgkit.solvers.empties import without_empty_rules  # which imports SciPy
+
+        scfg = without_empty_rules(scfg)
     size, words = scfg.size, len(scfg.vocabulary)
     symbols = np.where(scfg.symbols < 0, size + scfg.leaf_word[np.maximum(~scfg.symbols, 0)], scfg.symbols)
     source, symbol, target, probability, states = _tries(scfg, symbols, size + words)
+    reads = np.flatnonzero(symbol >= size)
+    place = source[reads] * states + target[reads]
+    terminals, stay, merged = find_terminals(words, symbol[reads] - size, place, probability[reads])
+    symbol[reads], probability[reads[stay]] = size + terminals.of_word[symbol[reads] - size], merged
+    gone = np.delete(reads, stay)
+    source, symbol, target, probability = (np.delete(each, gone) for each in (source, symbol, target, probability))
+    symbol_count = size + len(terminals.entropy)
     opens = source < size
     inner = np.flatnonzero(~opens)
     inner = inner[np.argsort(source[inner], kind="stable")]
@@ -68,20 +80,21 @@ def build_tables(grammar: Scfg) -> Tables:
     is_corner = symbol < size
     is_unit = is_corner & (target < size)
     order = np.argsort(symbol, kind="stable")
-    opening = _narrow(starts(symbol, size + words), head[order], np.where(is_unit, -1, target)[order])
+    opening = _narrow(starts(symbol, symbol_count), head[order], np.where(is_unit, -1, target)[order])
     left_corners, units = (
         closure(size, head[edge], symbol[edge], probability[edge], sums(head[~edge], probability[~edge], size), upward)
         for edge, upward in [(is_corner, False), (is_unit, True)]
     )
-    awaited = np.bincount(arcs.symbol, minlength=size + words)[size:] > 0
-    first_words = _first_words(size, head[~is_corner], symbol[~is_corner] - size, probability[~is_corner], awaited)
+    awaited = np.bincount(arcs.symbol, minlength=symbol_count)[size:] > 0
+    begins = head[~is_corner], symbol[~is_corner] - size, probability[~is_corner]
+    first_terminals = _first_terminals(size, *begins, awaited, terminals.entropy)
     last = symbols[scfg.first_symbol[1:] - 1]
     tail_recursive = Components(size, scfg.heads[last < size], last[last < size]).cyclic
     least_arc = min(arcs.probability.min(initial=1.0), probability.min())
     least_paths = min(each.blocks.min(initial=1.0) for each in (left_corners, units))
     floor = float(max(LOWEST_FLOOR, TRACE / least_arc / least_paths))
     openings = Openings(*opening, probability[order])
-    return Tables(arcs, openings, first_words, left_corners, units, tail_recursive, floor)
+    return Tables(arcs, openings, terminals, first_terminals, left_corners, units, tail_recursive, floor)
 
 
 def _narrow(first: Array, second: Array, third: Array) -> tuple[Array, Array, Array]:
@@ -91,32 +104,34 @@ def _narrow(first: Array, second: Array, third: Array) -> tuple[Array, Array, Ar
 def _tries(scfg: Scfg, symbols: Array, symbol_count: int) -> tuple[Array, Array, Array, Array, int]:
     """Every arc as (source, symbol, target, probability), with a head for the source of its first arcs."""
     heads, position, stop = scfg.heads, scfg.first_symbol[:-1], scfg.first_symbol[1:]
-    state, weight, mass = heads, scfg.probability, np.ones(len(heads))
+    state, weight, so_far = heads, scfg.probability, np.ones(len(heads))
     states = scfg.size
     layers = []
     while len(state):
         is_last = position + 1 == stop
         keys = (state * symbol_count + symbols[position]) * 2 + is_last
         _, example, arc = np.unique(keys, return_index=True, return_inverse=True)
-        arc_mass, is_inner = sums(arc, weight, len(example)), ~is_last[example]
+        arc_weight, is_inner = sums(arc, weight, len(example)), ~is_last[example]
         target = np.where(is_inner, states + np.cumsum(is_inner) - 1, heads[example])
         states += int(is_inner.sum())
-        layers.append((state[example], symbols[position[example]], target, arc_mass / mass[example]))
-        columns = (heads, position + 1, stop, target[arc], weight, arc_mass[arc])
-        heads, position, stop, state, weight, mass = (column[~is_last] for column in columns)
+        layers.append((state[example], symbols[position[example]], target, arc_weight / so_far[example]))
+        columns = (heads, position + 1, stop, target[arc], weight, arc_weight[arc])
+        heads, position, stop, state, weight, so_far = (column[~is_last] for column in columns)
     source, symbol, target, probability = map(np.concatenate, zip(*layers, strict=True))
     return source, symbol, target, probability, states
 
 
-def _first_words(size: int, head: Array, word: Array, probability: Array, awaited: Array) -> FirstWords:
-    keys, which = np.unique(head * len(awaited) + word, return_inverse=True)
-    head, word, probability = keys // len(awaited), keys % len(awaited), sums(which, probability, len(keys))
-    private = ((np.bincount(word, minlength=len(awaited)) == 1) & ~awaited)[word]
+def _first_terminals(
+    size: int, head: Array, terminal: Array, probability: Array, awaited: Array, entropy: Array
+) -> FirstTerminals:
+    keys, which = np.unique(head * len(awaited) + terminal, return_inverse=True)
+    head, terminal, probability = keys // len(awaited), keys % len(awaited), sums(which, probability, len(keys))
+    private = ((np.bincount(terminal, minlength=len(awaited)) == 1) & ~awaited)[terminal]
     order = np.argsort(2 * head + private, kind="stable")
     bounds = starts(2 * head + private, 2 * size)
-    return FirstWords(
-        *_narrow(bounds[::2], bounds[1::2], word[order]),
+    return FirstTerminals(
+        *_narrow(bounds[::2], bounds[1::2], terminal[order]),
         probability[order],
         sums(head, probability * private, size),
-        sums(head, -probability * np.log(probability) * private, size),
+        sums(head, probability * (entropy[terminal] - np.log(probability)) * private, size),
     )

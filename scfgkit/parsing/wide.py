@@ -16,7 +16,7 @@ Weight = Any
 TRACE = 1e-300
 LOWEST_FLOOR = 1e-275
 _CEILING = 1e280
-_SMALLEST_FLOAT = 5e-324
+SMALLEST_FLOAT = 5e-324
 
 
 @subroutine()
@@ -34,7 +34,7 @@ def _wide_add(a: Weight, b: Weight) -> Weight:
 
 def _wide_float(a: Weight) -> float:
     """What is possible never comes out as 0."""
-    return max(math.ldexp(a.real, int(max(a.imag, -2000.0))), _SMALLEST_FLOAT) if a.real else 0.0
+    return max(math.ldexp(a.real, int(max(a.imag, -2000.0))), SMALLEST_FLOAT) if a.real else 0.0
 
 
 add = by_type(lambda a, b: a + b, _wide_add)

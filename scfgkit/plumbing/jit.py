@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Jitted, Primitive, with_form
+from scfgkit.plumbing.threads import usable_cores as usable_cores
 
 if TYPE_CHECKING:
     from scfgkit.plumbing.numba_bridge import CompiledKernel
@@ -35,10 +36,6 @@ class _Policy:
     behind = False
     seconds_uncompiled = 0.0
     thread = threading.local()
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def compile_behind() -> None:

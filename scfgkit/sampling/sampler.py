@@ -1,8 +1,6 @@
 """Seeded, streaming samples from a plain SCFG."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,7 +10,7 @@ import numpy as np
 from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, whole_number
-from scfgkit.plumbing.jit import usable_cores
+from scfgkit.plumbing.threads import map_ahead, usable_cores
 from scfgkit.sampling import sample_kernel
 from scfgkit.sampling.fragments import fragments
 from scfgkit.sampling.script import Form, write_script
@@ -75,7 +73,7 @@ class Sampler:
         if form not in self._scripts:
             self._scripts[form] = write_script(self.scfg, self._fragments, form)
         draw = partial(_draw, self._scripts[form], key, count, [])
-        for batch in map(draw, _ranges(count)) if threads == 1 else _drawn_ahead(draw, _ranges(count), threads):
+        for batch in map_ahead(draw, _ranges(count), threads):
             yield batch
             while batch.left and not batch.ran_away:
                 yield (batch := draw(batch.left))
@@ -93,15 +91,6 @@ def _ranges(count: int | None) -> Iterator[range]:
     while count is None or done < count:
         yield range(done, done + size if count is None else min(done + size, count))
         done, size = done + size, min(2 * size, _LARGEST_BATCH)
-
-
-def _drawn_ahead(draw: Callable[[range], _Batch], ranges: Iterator[range], threads: int) -> Iterator[_Batch]:
-    with ThreadPoolExecutor(threads) as pool:
-        pending = deque(pool.submit(draw, wanted) for _, wanted in zip(range(2 * threads), ranges, strict=False))
-        while pending:
-            if wanted := next(ranges, None):
-                pending.append(pool.submit(draw, wanted))
-            yield pending.popleft().result()
 
 
 def _draw(

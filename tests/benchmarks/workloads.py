@@ -2,6 +2,7 @@
 
 import csv
 import random
+from itertools import accumulate, islice, repeat
 
 LEXICON_GRAMMAR = """\
 end "."
@@ -59,3 +60,35 @@ def write_treebank(folder, scale):
             total = sum(1 / rank for rank in range(1, len(sides) + 1))
             file.writelines(f"{head} -> {s} [{1 / rank / total:.15f}]\n" for rank, s in enumerate(sides, 1))
     return folder / "treebank.pcfg"
+
+
+def generated_trees(count, seed):
+    """Trees in brackets, whose rules are long and flat: each child depends on the one before, so new rules keep coming.
+
+    There are 25 phrases and 45 tags, and sentences have 5 to 40 words.
+    """
+    fixed, rng = random.Random(0), random.Random(seed)
+    phrases, tags = [f"P{i}" for i in range(25)], [f"T{i}" for i in range(45)]
+    zipf = list(accumulate(1 / rank for rank in range(1, 5001)))
+    words = {tag: [f"w{i}" for i in fixed.sample(range(20_000), fixed.choice([3, 10, 30, 400]))] for tag in tags}
+
+    def common(options, source):
+        return source.choices(options, cum_weights=zipf[: len(options)])[0]
+
+    followers = {
+        (phrase, before): [common(phrases if fixed.random() < 0.3 else tags, fixed) for _ in range(12)]
+        for phrase in phrases
+        for before in [None, *phrases, *tags]
+    }
+
+    def tree(label, depth):
+        if label in words:
+            return f"({label} {common(words[label], rng)})"
+        children = [None]
+        for _ in range(rng.choices(range(1, 9), [4, 10, 8, 4, 2, 1, 0.5, 0.25])[0]):
+            child = common(followers[label, children[-1]], rng)
+            children.append(child if depth < 8 or child in words else tags[0])
+        return f"({label} {' '.join(tree(child, depth + 1) for child in children[1:])})"
+
+    drawn = (f"(ROOT {tree(common(phrases[:4], rng), 0)})" for _ in repeat(None))
+    return list(islice((text for text in drawn if 5 <= text.count(" w") <= 40), count))

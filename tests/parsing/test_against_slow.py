@@ -3,14 +3,16 @@
 import math
 
 import numpy as np
-from hypothesis import assume, given
+import pytest
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scfgkit.parsing.chart_kernel import COLLAPSE_FROM_COLUMN
-from scfgkit.parsing.predictor import Predictor
+from scfgkit.parsing.predictor import DENSE, SPARSE, WIDE, Predictor
 from scfgkit.solvers.closure import path_sums
+from tests.plumbing.kernels import both_ways
 from tests.reference import slow_scfg
-from tests.reference.random_scfgs import WORDS, plain_grammars, unless_too_slow
+from tests.reference.random_scfgs import WORDS, plain_grammars, stretched_grammars, unless_too_slow, with_lexicon
 from tests.support import close, engine_of
 
 sentences = st.lists(st.lists(st.sampled_from(WORDS), max_size=6), min_size=1, max_size=8)
@@ -21,40 +23,75 @@ def some_sentence(grammar, seed):
     return max(grammar.sample(5, seed), key=len)
 
 
-@given(plain_grammars(), st.integers(0, 9))
+def predictor_of(grammar, way):
+    predictor = Predictor(engine_of(grammar).scfg)
+    predictor.way = way
+    return predictor
+
+
+def assert_exact(grammar, rules, words):
+    """Every way of reading gives the slow twin's rows, entropies and probabilities."""
+    with unless_too_slow():
+        prefixes = (words[:position] for position in range(min(len(words), 4) + 1))
+        rows = [slow_scfg.next_word(rules, 0, prefix, grammar.vocabulary) for prefix in prefixes]
+    corpus = engine_of(grammar).vocabulary.encode([words])
+    for way in (DENSE, SPARSE, WIDE):
+        reading = predictor_of(grammar, way).read(*corpus, rows=True, entropies=True)
+        for token, expected in enumerate(rows):
+            assert reading.rows[token].tolist() == close(expected)
+            assert abs(reading.entropies[token] + sum(p * math.log(p) for p in expected if p)) < 1e-9
+            assert math.exp(reading.log_probabilities[token]) == close(expected[corpus.tokens[token]])
+
+
+@given(plain_grammars() | with_lexicon(), st.integers(0, 9))
 def test_rows_and_entropies_are_exact(plain, seed):
     grammar = plain.load()
-    words = some_sentence(grammar, seed)
-    rows = grammar.predict_corpus([words]).probabilities
-    entropies = next(grammar.surprisals([words])).entropy
-    for position in range(min(len(words), 4) + 1):
-        with unless_too_slow():
-            expected = slow_scfg.next_word(plain.rules, 0, words[:position], grammar.vocabulary)
-        assert rows[position].tolist() == close(expected)
-        assert abs(entropies[position] + sum(p * math.log2(p) for p in expected if p)) < 1e-9
+    assert_exact(grammar, plain.rules, some_sentence(grammar, seed))
 
 
-@given(plain_grammars(), sentences)
-def test_sharing_prefixes_changes_nothing(plain, corpus):
-    engine = engine_of(plain.load())
-    corpus = [(*words, "</s>") for words in corpus]
-    together, _ = engine.read(corpus, rows=True)
-    apart = [engine.read([words], rows=True)[0] for words in corpus]
-    np.testing.assert_array_equal(together.rows, np.concatenate([each.rows for each in apart]))
-    np.testing.assert_array_equal(
-        together.log_probabilities, np.concatenate([each.log_probabilities for each in apart])
-    )
+@settings(max_examples=settings().max_examples // 5)
+@given(stretched_grammars(), st.integers(0, 9))
+def test_rows_are_exact_past_64_nonterminals(pair, seed):
+    plain, stretched = pair
+    words, grammar = some_sentence(plain.load(), seed), stretched.load()
+    assume(len(engine_of(grammar).predictor.tables.tail_recursive) > 64)
+    assert_exact(grammar, plain.rules, words)
+
+
+@pytest.mark.parametrize("way", [DENSE, SPARSE])
+@settings(max_examples=settings().max_examples // 2)
+@given(with_lexicon(), sentences)
+def test_sharing_prefixes_changes_nothing(way, plain, corpus):
+    grammar = plain.load()
+    predictor, encode = predictor_of(grammar, way), engine_of(grammar).vocabulary.encode
+    together = predictor.read(*encode(corpus), rows=True, entropies=True)
+    apart = [predictor.read(*encode([words]), rows=True, entropies=True) for words in corpus]
+    for found, *expected in zip(together, *apart, strict=True):
+        np.testing.assert_array_equal(found, np.concatenate(expected))
 
 
 @given(plain_grammars(), st.integers(0, 9))
-def test_wide_numbers_give_what_floats_do(plain, seed):
+def test_all_ways_of_reading_agree_on_longer_sentences(plain, seed):
     grammar = plain.load()
-    tokens, offsets = engine_of(grammar).vocabulary.encode_verbatim([(*some_sentence(grammar, seed), "</s>")])
-    wide = Predictor(engine_of(grammar).scfg)
-    wide.usual_weight = np.complex128
-    both = [each.read(tokens, offsets, rows=True, entropies=True) for each in (wide, engine_of(grammar).predictor)]
-    for found, expected in zip(*both, strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-11, atol=1e-13)
+    assume(grammar.mean_length < 50)
+    longest = sorted((words for words in grammar.sample(300, seed) if len(words) < 200), key=len)[-4:]
+    corpus = engine_of(grammar).vocabulary.encode(longest)
+    sparse, *others = (
+        predictor_of(grammar, way).read(*corpus, rows=True, entropies=True) for way in (SPARSE, DENSE, WIDE)
+    )
+    for other in others:
+        for found, expected in zip(other, sparse, strict=True):
+            np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-13)
+
+
+@settings(max_examples=settings().max_examples // 5)
+@given(with_lexicon(), st.sampled_from([DENSE, SPARSE, WIDE]))
+def test_compiling_changes_no_bit(plain, way):
+    grammar = plain.load()
+    corpus = engine_of(grammar).vocabulary.encode([some_sentence(grammar, seed)[:12] for seed in range(3)])
+    readings = both_ways(lambda: predictor_of(grammar, way).read(*corpus, rows=True, entropies=True))
+    for compiled, uncompiled in zip(*readings, strict=True):
+        np.testing.assert_array_equal(compiled, uncompiled)
 
 
 @given(plain_grammars(), st.integers(0, 9))
@@ -68,7 +105,7 @@ def test_collapsing_chains_changes_nothing(plain, seed):
     np.testing.assert_allclose(rows, grammar.predict_corpus([words]).probabilities, rtol=1e-10)
 
 
-@given(plain_grammars(), st.data())
+@given(with_lexicon(), st.data())
 def test_states_branch_in_any_order(plain, data):
     grammar = plain.load()
     states = [((), grammar.begin())]

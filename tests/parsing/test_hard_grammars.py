@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import scfgkit
-from tests.support import close, engine_of, probability
+from scfgkit.parsing.predictor import DENSE, SPARSE, Predictor
+from scfgkit.parsing.runners import SparseRunner
+from scfgkit.plumbing import limits
+from tests.benchmarks.workloads import write_treebank
+from tests.support import bundled, close, engine_of, probability
 
 
 def load(text, **options):
@@ -101,3 +105,50 @@ def test_barely_endless_grammars():
 def test_what_cannot_be_solved_precisely_is_refused():
     with pytest.raises(scfgkit.ScfgError, match="9 digits"):
         load('S -> S [1 - 1e-13] | "a" | ""').predict()
+
+
+def test_the_dense_chart_hands_on_what_it_cannot_read():
+    pairs = " | ".join(f"{left} {right} [0.02]" for left in "ABCD" for right in "ABCD")
+    rare = '"x" [1e-60] | "x" "y" [1e-70] | "z" "z" [1e-80] | "z" [1e-2]'
+    grammar = load("".join(f'{head} -> {pairs} | "{head.lower()}" | {rare}\n' for head in "ABCD"))
+    dense, sparse = engine_of(grammar).predictor, Predictor(engine_of(grammar).scfg)
+    dense.way, sparse.way = DENSE, SPARSE
+    sentences = ["a b c", "a b " * 59 + "c", "a b " * 60, "a b x y x y x y c", "a y", "a b zzz", "a b d", "x z " * 9]
+    corpus = engine_of(grammar).vocabulary.encode(sentences)
+    readings = (each.read(*corpus, rows=True, entropies=True) for each in (dense, sparse))
+    for found, expected in zip(*readings, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-10)
+
+
+def test_the_dense_chart_is_for_grammars_like_a_treebank_s(tmp_path):
+    assert engine_of(scfgkit.load(write_treebank(tmp_path, 1), warn=False)).predictor.way == DENSE
+    assert engine_of(bundled("rohde-plaut/e")).predictor.way == SPARSE
+
+
+def test_in_the_dense_chart_too_a_reading_far_behind_can_win():
+    grammar = load('S -> A "x" | B "y"\nA -> "a" A [0.9] | "m"\nB -> "a" B [1e-10] | "m"')
+    engine_of(grammar).predictor.way = DENSE
+    assert grammar.log_probability("a " * 50 + "m y") == close(math.log(0.5 * (1 - 1e-10)) + 500 * math.log(0.1))
+
+
+def test_a_large_lexicon_is_a_few_terminals():
+    nouns = " | ".join(f'"n{number}" [{number}/20100]' for number in range(1, 201))
+    grammar = load(f'S -> N "runs" | "see" M\nN -> {nouns}\nM -> {nouns}')
+    assert len(engine_of(grammar).predictor.tables.terminals.entropy) < 10
+    assert probability(grammar, "see n7") == close(0.5 * 7 / 20100)
+
+
+@pytest.mark.parametrize("read", ["log_probability", "predict"])
+def test_a_chart_that_will_pass_the_limit_is_refused_early(read):
+    with pytest.raises(scfgkit.LimitError, match=f"first ... words.* limit of {limits.CHART_STEPS:,} steps"):
+        getattr(load('S -> S S | "a"'), read)(["a"] * 5000)
+
+
+def test_no_refusal_is_foreseen_where_the_ambiguity_ends(monkeypatch):
+    monkeypatch.setattr("scfgkit.parsing.runners.WORK_BETWEEN_PAUSES", 1000)
+    monkeypatch.setattr(Predictor, "sparse_runner", lambda self, way: SparseRunner(self.tables, np.float64, 2_000_000))
+    grammar = load('S -> A B\nA -> A A | "a"\nB -> "b" B | "b"')
+    assert grammar.log_probability(["a"] * 100 + ["b"] * 900) == close(math.log(catalan_mass(100) * 0.5**900))
+    assert grammar.log_probability(["a"] * 100 + ["unknown"] + ["a"] * 900) == -math.inf
+    with pytest.raises(scfgkit.LimitError, match="to judge by"):
+        grammar.log_probability(["a"] * 1000 + ["b"])

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from random import Random
 
 from hypothesis import reject
 from hypothesis import strategies as st
@@ -45,6 +46,40 @@ def plain_grammars(draw):
         weights = [draw(st.integers(1, 4)) for _ in sides[:-1]] + [draw(st.sampled_from([8, 16, 3]))]
         rules += [(head, side, weight / sum(weights)) for side, weight in zip(sides, weights, strict=True)]
     return Plain(rules)
+
+
+@st.composite
+def with_lexicon(draw):
+    """The word `c` gives way to three, whose odds may differ from rule to rule: if not, they are one terminal."""
+    odds = st.sampled_from([(0.5, 0.25, 0.25), (0.5, 0.25, 0.25), (0.6, 0.3, 0.1), (0.5, 0.25 + 1e-8, 0.25 - 1e-8)])
+    rules = []
+    for head, side, probability in draw(plain_grammars()).rules:
+        if "c" in side:
+            at = len(side) - 1 - side[::-1].index("c")
+            shares = zip("cde", draw(odds), strict=True)
+            rules += [(head, (*side[:at], word, *side[at + 1 :]), probability * share) for word, share in shares]
+        else:
+            rules.append((head, side, probability))
+    return Plain(rules)
+
+
+@st.composite
+def stretched_grammars(draw):
+    """A grammar, and one of the same distribution with 70 to 400 nonterminals, which the slow twins could not solve.
+
+    Each head leads to its rules through a chain of unit rules, some of which skip ahead or step back. Sets of
+    nonterminals then fill several machine words, and so do their left-recursive groups.
+    """
+    plain, random = draw(plain_grammars()), Random(draw(st.integers(0, 99)))
+    rules, fresh = [], 1 + max(head for head, _, _ in plain.rules)
+    for head in range(fresh):
+        chain = [head, *range(fresh, fresh + draw(st.integers(70, 100)))]
+        fresh = chain[-1] + 1
+        for at, link in enumerate(chain[:-1]):
+            others = [random.choice(chain[max(at - 3, 0) :])] * (random.random() < 0.1)
+            rules += [(link, (each,), 1 / (1 + len(others))) for each in [chain[at + 1], *others]]
+        rules += [(chain[-1], side, probability) for owner, side, probability in plain.rules if owner == head]
+    return plain, Plain(rules)
 
 
 @contextmanager
