@@ -41,7 +41,7 @@ _FLOOR_BITS = np.float64(_FLOOR).view(np.uint64)
 # completed rules, its scaled inner probability, and the forward probability with which it was predicted.
 _COMPLETED, _INNER, _PREDICTED = range(3)
 _LEAST_GROUP = 4
-_LEAST_OPENINGS_A_HEAD = 10
+_LEAST_OPENINGS_A_HEAD = 6
 _MOST_NONTERMINALS = 5_000
 _MOST_ARCS = 200_000
 
