@@ -1,14 +1,20 @@
 """Sums over all chains of left corners, or of unit rules, prepared a strongly connected component at a time."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.plain.draft import SMALLEST_PROBABILITY, too_improbable
 from scfgkit.plain.graphs import Components
+from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleLimitError, RuleSource, too_improbable
 from scfgkit.plain.scfg import Array, starts, sums
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError
+
+SourceOf = Callable[[int], RuleSource | None]
+
+
+def nowhere(nonterminal: int) -> None:
+    """The `SourceOf` for rules that were not written in any file."""
 
 
 class Closure(NamedTuple):
@@ -25,7 +31,15 @@ class Closure(NamedTuple):
     edge_weight: Array
 
 
-def closure(size: int, heads: Array, children: Array, probability: Array, escape: Array, upward: bool) -> Closure:
+def closure(
+    size: int,
+    heads: Array,
+    children: Array,
+    probability: Array,
+    escape: Array,
+    upward: bool,
+    source_of: SourceOf = nowhere,
+) -> Closure:
     """`escape` is the rest of each head's probability. Weight flows from head to child, or back if `upward`."""
     keys, which = np.unique(heads * size + children, return_inverse=True)
     heads, children, probability = keys // size, keys % size, sums(which, probability, len(keys))
@@ -38,9 +52,10 @@ def closure(size: int, heads: Array, children: Array, probability: Array, escape
     escape = escape + sums(heads[outside], probability[outside], size)
     sizes = np.where(components.cyclic[order[bounds[:-1]]], np.diff(bounds), 0)
     if np.sum(sizes**2) > limits.LEFT_RECURSIVE_GROUP**2:
-        raise LimitError(
+        raise RuleLimitError.at(
+            source_of(order[bounds[sizes.argmax()]]),
             f"{sizes.max():,} nonterminals can all begin with one another; "
-            f"the limit is one such group of {limits.LEFT_RECURSIVE_GROUP:,}, or the like in smaller ones"
+            f"the limit is one such group of {limits.LEFT_RECURSIVE_GROUP:,}, or the like in smaller ones",
         )
     block_first = np.append(0, np.cumsum(sizes**2))
     blocks = np.zeros(block_first[-1])
@@ -52,8 +67,8 @@ def closure(size: int, heads: Array, children: Array, probability: Array, escape
         with np.errstate(all="ignore"):
             paths = path_sums(block, escape[order[bounds[each] : bounds[each + 1]]])
         block[:] = paths.T if upward else paths
-    if not np.all((blocks >= SMALLEST_PROBABILITY) & np.isfinite(blocks)):
-        raise too_improbable()
+    for cell in np.flatnonzero(~((blocks >= SMALLEST_PROBABILITY) & np.isfinite(blocks)))[:1].tolist():
+        raise too_improbable(source_of(order[bounds[block_first.searchsorted(cell, "right") - 1]]))
     sources, targets = (children[outside], heads[outside]) if upward else (heads[outside], children[outside])
     edges = np.argsort(rank[sources], kind="stable")
     by_rank = group[order]
