@@ -1,0 +1,1 @@
+"""Exact analyses of sentences: ranked parses, derivation entropy, masked words and the expected uses of rules."""
