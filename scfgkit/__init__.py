@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 from scfgkit.plumbing.errors import GrammarError, GrammarWarning, LimitError, ScfgError, SentenceError
 
 if TYPE_CHECKING:
+    from scfgkit.analyses.entropy import DerivationEntropies
     from scfgkit.corpora.predictions import Predictions, load_predictions
     from scfgkit.corpora.sentences import read_sentences
     from scfgkit.editor.analysis import Analysis, analyse
     from scfgkit.experiments.pairs import minimal_pairs
     from scfgkit.experiments.tuning import tune
-    from scfgkit.grammar.grammar import Grammar, Parse
+    from scfgkit.grammar.grammar import Grammar
     from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
+    from scfgkit.grammar.parses import Parse
     from scfgkit.grammar.state import State
     from scfgkit.grammar.surprisals import Surprisals
     from scfgkit.plain.trees import Tree
@@ -28,6 +30,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Analysis",
+    "DerivationEntropies",
     "Grammar",
     "GrammarError",
     "GrammarWarning",
@@ -53,6 +56,8 @@ __all__ = [
 ]
 
 _MODULES = {
+    "analyses.entropy": ["DerivationEntropies"],
+    "grammar.parses": ["Parse"],
     "editor.analysis": ["Analysis", "analyse"],
     "grammar.induction": ["induce"],
     "plain.trees": ["Tree"],
@@ -62,7 +67,7 @@ _MODULES = {
     "experiments.tuning": ["tune"],
     "corpora.sentences": ["read_sentences"],
     "corpora.predictions": ["Predictions", "load_predictions"],
-    "grammar.grammar": ["Grammar", "Parse"],
+    "grammar.grammar": ["Grammar"],
     "grammar.surprisals": ["Surprisals"],
     "grammar.loading": ["load", "loads"],
     "grammar.state": ["State"],

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from srn.learners.torch_learners import Transformer as Transformer
     from srn.models.protocol import Learner
     from srn.models.storage import load, save
+    from srn.pretrained.causal import Pretrained as Pretrained
 
 # The PyTorch learners are public too, but `import *` must work without PyTorch.
 __all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "save"]
@@ -23,7 +24,12 @@ _LEARNERS = {
     "GRU": "gru",
     "Transformer": "transformer",
 }
-_OTHERS = {"Learner": "srn.models.protocol", "load": "srn.models.storage", "save": "srn.models.storage"}
+_OTHERS = {
+    "Learner": "srn.models.protocol",
+    "load": "srn.models.storage",
+    "save": "srn.models.storage",
+    "Pretrained": "srn.pretrained.causal",
+}
 
 
 def __getattr__(name: str) -> Any:

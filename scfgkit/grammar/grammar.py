@@ -3,38 +3,28 @@
 import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from scfgkit.conditions.condition import Counts, Range, read_conditions
-from scfgkit.corpora.open_vocabulary import unknown_words, with_words
+from scfgkit.corpora.open_vocabulary import unknown_words
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.engine.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.grammar.build import Build
-from scfgkit.grammar.causes import explain_failure
-from scfgkit.grammar.state import State
+from scfgkit.grammar.parses import Parse, partial_parses, ranked_parses
+from scfgkit.grammar.state import Distribution, State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.language.values import to_python
 from scfgkit.plain.trees import Tree, word_categories
-from scfgkit.plumbing.errors import LimitError, ScfgError, check_type, whole_number
+from scfgkit.plumbing.errors import LimitError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.notebook import html_table
 from scfgkit.statistics.summary import Statistics, describe
 
+if TYPE_CHECKING:
+    from scfgkit.analyses.entropy import DerivationEntropies
+
 _LONGEST_SHOWN = 200
-
-
-class Parse(NamedTuple):
-    """The best tree of a sentence. The log probabilities are natural, and the sentence's sums over all its trees."""
-
-    tree: Tree
-    log_probability: float
-    tree_log_probability: float
-
-    def _repr_html_(self) -> str:
-        return html_table((), [("log probability", self.log_probability)]) + self.tree.svg()
 
 
 class Grammar:
@@ -163,17 +153,33 @@ class Grammar:
         root = Prefix.empty(self._engine.predictor)
         return State(self._engine, root, root, 0.0)
 
-    def predict(self, prefix: Sentence = ()) -> dict[str, float]:
-        """The possible next words, likeliest first. Looking up any other word gives 0."""
-        return self.begin().feed(prefix).predict()
+    def predict(self, prefix: Sentence = (), *, then: Sentence | None = None) -> Distribution:
+        """The possible next words, likeliest first; looking up any other gives 0. `then` finishes the sentence."""
+        if then is None:
+            return self.begin().feed(prefix).predict()
+        from scfgkit.analyses.masked import word_between
 
-    def predict_corpus(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Predictions:
-        """The distribution before every token, on `jobs` cores (all, by default)."""
-        return predictions(self._engine, sentences, jobs)
+        return Distribution(word_between(self._engine, prefix, then))
 
-    def predict_batches(self, sentences: Iterable[Sentence], jobs: int | None = None) -> Iterator[Predictions]:
+    def predict_corpus(
+        self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
+    ) -> Predictions:
+        """The distribution of every token given those before it or, if `masked`, all the others. `jobs` is in cores."""
+        if not masked:
+            return predictions(self._engine, sentences, jobs)
+        from scfgkit.analyses.masked import masked_predictions
+
+        return masked_predictions(self._engine, sentences, jobs)
+
+    def predict_batches(
+        self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
+    ) -> Iterator[Predictions]:
         """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
-        return prediction_batches(self._engine, sentences, jobs)
+        if not masked:
+            return prediction_batches(self._engine, sentences, jobs)
+        from scfgkit.analyses.masked import masked_batches
+
+        return masked_batches(self._engine, sentences, jobs)
 
     def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> SurprisalStream:
         """An impossible or unknown word has the surprisal inf, and the rest of its sentence nan."""
@@ -188,19 +194,25 @@ class Grammar:
         """The natural log; -inf outside the language."""
         return float(self._engine.log_probabilities(list(self._engine.vocabulary.closed([sentence]))).sum())
 
-    def parse(self, sentence: Sentence) -> Parse:
+    def derivation_entropies(
+        self, sentences: Iterable[Sentence], jobs: int | None = None
+    ) -> Iterator["DerivationEntropies"]:
+        """After each word, the entropy over whole derivations, and its fall; nan from an impossible word on."""
+        from scfgkit.analyses.entropy import entropies_by_sentence
+
+        return entropies_by_sentence(self._build.unmerged.engine, sentences, jobs)
+
+    def parse(self, sentence: Sentence, *, arguments: bool = False) -> Parse:
         """For a sentence outside the language, SentenceError says which word fails, and on which constraint."""
-        engine = self._engine
-        words, *others = engine.vocabulary.closed([sentence])
-        if others:
-            raise ScfgError(
-                f"there are words after the end marker `{engine.vocabulary.end}`; parse one sentence at a time"
-            )
-        log_probabilities = engine.read([words])[0].log_probabilities
-        if np.isinf(log_probabilities).any():
-            raise explain_failure(self._build, words, int(np.isinf(log_probabilities).argmax()))
-        sides, best = engine.parser.parse([engine.vocabulary.number(word) for word in words[:-1]])
-        return Parse(with_words(engine.trees.from_sides(sides), words), float(log_probabilities.sum()), best)
+        return ranked_parses(self._build, sentence, 1, arguments)[0]
+
+    def parses(self, sentence: Sentence, top: int = 10, *, arguments: bool = False) -> list[Parse]:
+        """The `top` likeliest parses, or all if there are fewer."""
+        return ranked_parses(self._build, sentence, top, arguments)
+
+    def partial_parses(self, prefix: Sentence, top: int = 3, *, arguments: bool = False) -> list[list[Parse]]:
+        """For each word, the `top` likeliest analyses of the words up to it."""
+        return partial_parses(self._build, prefix, top, arguments)
 
     def unknown_words(self, sentence: Sentence) -> dict[int, str]:
         """The index of each word that a grammar from `induce` reads as a class of spelling, with that class."""
