@@ -1,0 +1,1 @@
+"""`scfg play`: a local page for writing a grammar, with live answers."""

@@ -1,0 +1,32 @@
+"""A real `scfg play`, and a real browser, for the tests and the benchmark."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+# The machine's network is none of the page's business.
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@contextmanager
+def playground(folder, *arguments):
+    """Gives the address."""
+    command = [sys.executable, "-P", "-c", "from scfgkit.cli import main; main()", "play", *arguments]
+    with subprocess.Popen(
+        [*command, "--port", "0", "--no-browser"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+            complaints = server.stderr.read()
+    assert "Traceback" not in complaints, complaints
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE)
