@@ -9,7 +9,8 @@ from scfgkit.compiler.ending import ending
 from scfgkit.compiler.pipeline import compile_source
 from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
-from scfgkit.conditions.condition import Condition, impose
+from scfgkit.conditions.condition import Condition
+from scfgkit.engine.conditioning import conditioned
 from scfgkit.engine.engine import Engine
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
@@ -72,7 +73,9 @@ class Build:
     @cached_property
     def unmerged(self) -> "Build":
         """The same language with one derivation for each of the source's. Its origins index `provenance.choices`."""
-        spelling = self.engine.scfg.spelling
+        if self.compiled.obstacle:
+            raise GrammarError(self.compiled.obstacle)
+        spelling = self.compiled.scfg.spelling
         scfg = ending(replace(self.provenance.unmerged, spelling=spelling), self.compiled.places, True, [])
         compiled = self.compiled._replace(scfg=scfg, provenance=self.provenance)
         return Build(self.source, self.settings, compiled, Engine(scfg)).under(self.conditions)
@@ -82,7 +85,7 @@ class Build:
         from scfgkit.outputs.tracing import Tracer
         from scfgkit.outputs.writing import Writer
 
-        return Writer(Tracer(self.provenance), self.provenance.end, self.provenance.prints_end)
+        return Writer(Tracer(self.provenance))
 
     @property
     def shown_outputs(self) -> tuple[str, ...]:
@@ -103,14 +106,14 @@ class Build:
 
     def under(self, conditions: tuple[Condition, ...]) -> "Build":
         """With these conditions too."""
-        scfg, imposed = self.engine.scfg, self.conditions
+        engine, imposed = self.engine, self.conditions
         for condition in conditions:
             imposed += (condition,)
-            result = impose(scfg, condition, self.compiled.places, self.settings.max_rules)
-            if result is None:
+            narrower = conditioned(engine, condition, self.compiled.places, self.settings.max_rules)
+            if narrower is None:
                 raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, imposed))}")
-            scfg = result[0]
-        return replace(self, engine=Engine(scfg), conditions=imposed) if conditions else self
+            engine = narrower
+        return replace(self, engine=engine, conditions=imposed) if conditions else self
 
     def unconditioned(self) -> "Build":
         return replace(self, engine=Engine(self.compiled.scfg), conditions=()) if self.conditions else self

@@ -46,10 +46,6 @@ class Scfg(Productions):
     def label(self, nonterminal: int) -> Label:
         return self.labels[self.label_ids[nonterminal]]
 
-    def is_source(self, name: str) -> Array:
-        """Which nonterminals stand for the source's nonterminal of that name."""
-        return np.array([label.source == name for label in self.labels])[self.label_ids]
-
     def with_marker(self) -> "Scfg":
         """The grammar under a new start symbol that produces the end marker as a word."""
         marker = ~len(self.leaf_word)

@@ -110,11 +110,11 @@ class TreeBuilder:
                 depth += 1
             pending += [(child, depth) for child in reversed(next(sides))]
         positions = (position for position, (_, _, is_word) in enumerate(nodes) if is_word)
-        categories = tuple(table or _category(nodes, at) for at, table in zip(positions, tables, strict=True))
+        categories = tuple(table or category_at(nodes, at) for at, table in zip(positions, tables, strict=True))
         return Tree(tuple(nodes), categories, origins=origins)
 
 
-def _category(nodes: list[tuple[int, str, bool]], position: int) -> str:
+def category_at(nodes: list[tuple[int, str, bool]], position: int) -> str:
     """For a word from no table: the nonterminal whose only child it is, or else the word itself."""
     depth, word, _ = nodes[position]
     is_first = nodes[position - 1][0] < depth

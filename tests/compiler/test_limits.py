@@ -58,7 +58,7 @@ def test_file_size_and_include_depth(tmp_path):
 )
 def test_conditions_that_are_too_large(conditions):
     with pytest.raises(scfgkit.LimitError):
-        scfgkit.loads('S -> S S [0.3] | "a" | "b"', max_rules=20_000).given(**conditions)
+        scfgkit.loads('S -> S S [0.3] | "a" | "b"', max_rules=20_000).given(**conditions).predict()
 
 
 def test_a_rule_too_improbable_is_named():
@@ -66,7 +66,7 @@ def test_a_rule_too_improbable_is_named():
     grammar = scfgkit.loads('S -> "a" S [0.001] | "a"')
     assert grammar.given(length=(1, 50)).predict("a")["a"] == pytest.approx(0.001)
     with pytest.raises(scfgkit.LimitError, match=r"lower its bound"):
-        grammar.given(length=(1, 200))
+        grammar.given(length=(1, 200)).predict()
 
 
 def test_sentence_length_and_chart_size(monkeypatch):
