@@ -5,7 +5,7 @@ import click
 
 @click.command("list")
 def list_grammars() -> None:
-    """Show the bundled grammars, with their params.
+    """Show the bundled grammars, with their params and outputs.
 
     \b
     Example:
@@ -25,5 +25,7 @@ def list_grammars() -> None:
         text = read_text(path)
         program = resolve(read_source(text, name, path, "utf-8"), {}, (), None, Evaluator(limits.RULES))
         click.echo(f"{name:{width}}  {text.splitlines()[0].lstrip('# ')}")
-        click.echo(f"{'':{width}}    {'  '.join(f'{param}={show(value)}' for param, value in program.params.items())}")
+        facts = [f"{param}={show(value)}" for param, value in program.params.items()]
+        if facts := facts + [f"outputs {', '.join(program.outputs)}"] * bool(program.outputs):
+            click.echo(f"{'':{width}}    {'  '.join(facts)}")
     click.echo(f"\nThe files, to read or copy, are in {FOLDER}")
