@@ -1,12 +1,15 @@
 """`scfg enumerate`."""
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.display import Delimited, probability_text
+from scfgkit.console.display import probability_text, record_lines
 from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import output_option
+from scfgkit.console.options import format_option, output_option
 from scfgkit.console.output import open_output
 from scfgkit.plumbing.progress import note, progress
 
@@ -19,27 +22,53 @@ _ENUMERATED_BY_DEFAULT = 1000
 @click.command("enumerate")
 @grammar_argument
 @click.option("-n", "number", type=click.IntRange(0), metavar="N", help="How many at most [all, or 1,000 if endless].")
+@format_option("tsv", "csv", "jsonl", "json")
 @output_option
-def enumerate_sentences(grammar: "Grammar", number: int | None, output: str | None) -> None:
-    """List sentences with their probabilities, shortest first, as TSV.
+def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, output: str | None) -> None:
+    """List sentences with their probabilities, shortest first. With outputs, each distinct combination has a row.
 
     \b
     Examples:
       scfg enumerate reber -n 20
       scfg enumerate oz --length ..4 -o short.tsv
+      scfg enumerate scan -o scan.jsonl
     """
     from scfgkit.grammar.grammar import build_of
-    from scfgkit.items.enumeration import enumerated
+    from scfgkit.grammar.output_grammar import OutputGrammar
     from scfgkit.solvers.lengths import is_finite
 
     build = build_of(grammar)
-    if number is None and not is_finite(build.engine.scfg):
+    if number is None and not (
+        grammar.is_finite if isinstance(grammar, OutputGrammar) else is_finite(build.engine.scfg)
+    ):
         number = _ENUMERATED_BY_DEFAULT
         note(f"The language is infinite, so these are its first {number:,} sentences; give -n or --length for others.")
-    table = Delimited(output)
+    records = _records(grammar, number, form in ("tsv", "csv"))
+    first = list(islice(records, 1))  # an error should come before the header
     with open_output(output) as file, progress("Enumerating", number) as advance:
-        file.write(table.header(["sentence", "probability"]))
-        for words, log_probability in enumerated(build.engine, number, build.settings.max_rules):
-            sentence = table.cell(" ".join(words) or grammar.vocabulary[-1])
-            file.write(f"{sentence}{table.delimiter}{probability_text(log_probability)}\n")
+        for line in record_lines(form, ["sentence", *build.shown_outputs, "probability"], chain(first, records)):
+            file.write(line)
             advance(1)
+
+
+def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.grammar.output_grammar import OutputGrammar
+    from scfgkit.grammar.outputs import enumerated_outputs
+    from scfgkit.items.enumeration import enumerated
+
+    build = build_of(grammar)
+    if build.shown_outputs:
+        rows = enumerated_outputs(build, number)
+    elif isinstance(grammar, OutputGrammar):
+        rows = ((words, {}, log) for words, log in grammar.enumerated(number))
+    else:
+        rows = ((words, {}, log) for words, log in enumerated(build.engine, number, build.settings.max_rules))
+    for words, outputs, log in rows:
+        texts = {name: " ".join(text) for name, text in outputs.items()}
+        figures = (
+            {"probability": probability_text(log)}
+            if is_table
+            else {"probability": math.exp(log), "log_probability": log}
+        )
+        yield {"sentence": " ".join(words) or build.compiled.scfg.vocabulary[-1], **texts, **figures}

@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +95,11 @@ class Provenance:
         """For each rule of the unmerged grammar."""
         witnesses = (option.witness for options in self._unmerged_draft.options for option in options)
         return [witness for witness in witnesses if isinstance(witness, Choice)]
+
+    def empty_helpers(self) -> list[range]:
+        """The rules of each helper that chooses the row of a dropped class. They come last."""
+        first = self.unmerged.first_rule.tolist()[sum(map(bool, self.draft.options)) :]
+        return [range(start, stop) for start, stop in pairwise(first)]
 
     @cached_property
     def _unmerged_draft(self) -> Draft:

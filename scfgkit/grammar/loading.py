@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from scfgkit.compiler.settings import Settings
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
-from scfgkit.interchange.opening import open_source
+from scfgkit.grammar.output_grammar import OutputGrammar
+from scfgkit.interchange.opening import NltkGrammar, open_source
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source, read_unsaved
 from scfgkit.plumbing import limits
@@ -17,7 +18,7 @@ from scfgkit.plumbing.text import normalise
 
 
 def load(
-    grammar: FilePath,
+    grammar: FilePath | NltkGrammar,
     *,
     params: Mapping[str, object] | None = None,
     relax: Iterable[str] = (),
@@ -28,8 +29,10 @@ def load(
     warn: bool = True,
     output: str | None = None,
 ) -> Grammar:
-    """Compile a .grammar, .pcfg, .cfg or .gr file or, where there is no such file, the bundled grammar of that name."""
-    check_type("grammar", grammar, str | os.PathLike, "a path or the name of a bundled grammar")
+    """Compile a grammar file, the bundled grammar of that name if there is no such file, or an NLTK grammar object.
+
+    With `output`, the language is that output of the grammar, and not its sentences.
+    """
     source = open_source(grammar, encoding)
     return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
 
@@ -84,7 +87,8 @@ def settings_from(
 
 
 def _load(source: Source | PlainSource, settings: Settings, warn: bool) -> Grammar:
-    grammar = Grammar(Build.of_source(source, settings))
+    build = Build.of_source(source, settings)
+    grammar = OutputGrammar(build) if build.compiled.obstacle else Grammar(build)
     for message in grammar.warnings if warn else ():
         warnings.warn(message, GrammarWarning, stacklevel=3)
     return grammar

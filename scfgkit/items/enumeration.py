@@ -5,19 +5,16 @@ from itertools import islice
 
 import numpy as np
 
-from scfgkit.conditions.intersection import Intersection, counting
-from scfgkit.conditions.intersection_kernel import AMOUNT
 from scfgkit.corpora.sentences import Words
 from scfgkit.engine.engine import Engine
 from scfgkit.engine.reading import batches
+from scfgkit.outputs.derivations import lengths
 from scfgkit.parsing.predictor import Cursor, Predictor
 from scfgkit.plain.binary import assemble
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import whole_number
 from scfgkit.solvers.empties import without_empty_rules
-
-_FIRST_BOUND = 8
 
 
 def enumerated(engine: Engine, n: int | None, max_rules: int) -> Iterator[tuple[Words, float]]:
@@ -32,17 +29,9 @@ def enumerated(engine: Engine, n: int | None, max_rules: int) -> Iterator[tuple[
 def all_sentences(grammar: Scfg, most_rules: int) -> Iterator[Words]:
     """Without their end markers. Walking a grammar of one length meets no dead end, and no sentence twice."""
     scfg = without_empty_rules(grammar)
-    shortest, longest = 0, _FIRST_BOUND
-    while True:
-        counted = Intersection(scfg, counting(scfg, (0, longest)), most_rules)
-        rules = counted.rules._replace(log_weight=np.zeros(len(counted.rules.head)))  # only what is possible matters
-        roots = dict(zip(counted.variables[counted.roots, AMOUNT].tolist(), counted.roots.tolist(), strict=True))
-        for length in sorted(roots):
-            if shortest <= length <= longest:
-                yield from _of_length(assemble(scfg, rules, roots[length]), length)
-        if longest + 1 not in roots:
-            return
-        shortest, longest = longest + 1, longest + longest // 2
+    for length, rules, root in lengths(scfg, most_rules):
+        possible = rules._replace(log_weight=np.zeros(len(rules.head)))
+        yield from _of_length(assemble(scfg, possible, root), length)
 
 
 def _of_length(scfg: Scfg, length: int) -> Iterator[Words]:

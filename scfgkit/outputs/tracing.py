@@ -48,7 +48,7 @@ class Tracer:
     """For a grammar in our own language."""
 
     def __init__(self, provenance: Provenance) -> None:
-        self._provenance = provenance
+        self.provenance = provenance
         self.values: list[Value] = []
         self._numbers: dict[Hashable, int] = {}
         alternatives = dict.fromkeys(choice.alternative for choice in provenance.choices)
@@ -73,8 +73,8 @@ class Tracer:
         paths = self._exact_paths if settling == "unmerged" else self._merged_paths
         # Another stream than the one that drew the sentence.
         key = np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0]
-        origins, bounds, count = np.array(origins, np.int32), np.array(bounds, np.int64), int(bounds[-1] - bounds[0])
-        roots = np.empty(len(bounds), np.int32)
+        origins, bounds = np.asarray(origins, np.int32), np.asarray(bounds, np.int64)
+        count, roots = int(bounds[-1] - bounds[0]), np.empty(len(bounds), np.int32)
         while True:
             stack, tape = (np.empty(self._cells_per_rule * (count + 1), np.int32) for _ in range(2))
             outcome = tracing_kernel.trace.sized(_STEPS_PER_RULE * count)(
@@ -102,7 +102,7 @@ class Tracer:
     def possible_values(self) -> dict[tuple[object, str], set[int]]:
         """For each alternative and variable, the values that it has in some derivation."""
         held: defaultdict[tuple[object, str], dict[Hashable, Value]] = defaultdict(dict)
-        for choice in self._provenance.choices:
+        for choice in self.provenance.choices:
             for name, value in () if choice.chooses_rows else choice.bindings.items():
                 held[choice.alternative, name][key_of(value)] = value
         return {
@@ -117,7 +117,7 @@ class Tracer:
         return number
 
     def _tables(self, first_group: list[int], is_told: list[bool], group_count: int) -> Tracing:
-        choices, sides = self._provenance.choices, self._provenance.unmerged.right_sides()
+        choices, sides = self.provenance.choices, self.provenance.unmerged.right_sides()
         rules, children = [], [(0, 1, -1, 0)]
         bindings: list[tuple[int, int]] = []
         passed: list[int] = []
@@ -152,7 +152,7 @@ class Tracer:
 
     @cached_property
     def _merged_paths(self) -> Paths:
-        paths = self._provenance.merges.paths
+        paths = self.provenance.merges.paths
         first = np.cumsum([0, 0, *map(len, paths)], dtype=np.int32)
         return Paths(first, np.fromiter(chain.from_iterable(paths), np.int32), False)
 
@@ -163,9 +163,9 @@ class Tracer:
 
     def _cumulative(self, settling: Settling) -> Array:
         """For each rule, the chance of its group's rules up to it."""
-        log_weight = np.log(self._provenance.unmerged.probability)
+        log_weight = np.log(self.provenance.unmerged.probability)
         if settling == "uniform":
-            log_weight = np.array([choice.log_ways for choice in self._provenance.choices])
+            log_weight = np.array([choice.log_ways for choice in self.provenance.choices])
         log_weight, first = log_weight[self._order], self._tracing.first_rule
         chances = np.exp(log_weight - log_sums(self._groups, log_weight, len(first))[self._groups])
         for group in np.flatnonzero(np.diff(first) > 1).tolist():

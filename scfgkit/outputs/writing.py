@@ -4,7 +4,7 @@ Templates are followed after the derivation is complete, so they have no say in 
 An expression is evaluated when it first meets some values, and its words are kept for the kernel to copy.
 """
 
-import math
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 
@@ -36,9 +36,9 @@ _PLAIN, _SENTENCE, _EMPTY_SENTENCE = 0, 2, 4
 
 
 class Writer:
-    def __init__(self, tracer: Tracer, end: str, prints_end: bool) -> None:
-        self.tracer = tracer
-        self._evaluator = Evaluator(math.inf)  # type: ignore[arg-type]
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer, end, prints_end = tracer, tracer.provenance.end, tracer.provenance.prints_end
+        self._evaluator = Evaluator(sys.maxsize)  # each expression is limited in size
         self._steps = Steps(tracer, self._evaluator)
         self._closings = [f"{text}{mark}" for text in ("", f" {end}" * prints_end, end) for mark in "\t\n"]
         self._lock = threading.Lock()

@@ -1,0 +1,134 @@
+"""A factorial design: items in several conditions, cut into regions, as a table, a SyntaxGym suite or lists."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+
+from scfgkit.corpora.sentences import Sentence, split
+from scfgkit.outputs.tracing import end_to_end
+from scfgkit.outputs.writing import Writer
+from scfgkit.plumbing.errors import ScfgError, whole_number
+from scfgkit.plumbing.notebook import data_frame, html_table
+
+TABLE_COLUMNS = ("item", "condition", "region", "text")
+LIST_COLUMNS = ("list", "trial", "item", "condition", "sentence")
+
+# The name and the text of each region, in reading order.
+Regions = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each of the `items` maps the conditions to their regions, which are pairs of a name and a text."""
+
+    conditions: tuple[str, ...]
+    items: tuple[Mapping[str, Regions], ...]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The table of `scfg items`."""
+        return [
+            dict(zip(TABLE_COLUMNS, (number, condition, *region), strict=True))
+            for number, item in enumerate(self.items, 1)
+            for condition, regions in item.items()
+            for region in regions
+        ]
+
+    def to_frame(self) -> Any:
+        return data_frame(self.rows(), columns=TABLE_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        return html_table(TABLE_COLUMNS, (tuple(row.values()) for row in self.rows()))
+
+    def suite(self, name: str = "items") -> dict[str, Any]:
+        """As SyntaxGym's JSON, with no predictions."""
+        names, numbers = _numbered({_names(regions): None for item in self.items for regions in item.values()})
+
+        def written(regions: Regions) -> list[dict[str, Any]]:
+            texts = dict(zip(numbers[_names(regions)], (text for _, text in regions), strict=True))
+            return [{"region_number": at + 1, "content": texts.get(at, "")} for at in range(len(names))]
+
+        return {
+            "meta": {"name": name, "metric": "sum"},
+            "region_meta": {str(number): each for number, each in enumerate(names, 1)},
+            "predictions": [],
+            "items": [
+                {
+                    "item_number": number,
+                    "conditions": [{"condition_name": c, "regions": written(regions)} for c, regions in item.items()],
+                }
+                for number, item in enumerate(self.items, 1)
+            ],
+        }
+
+    def lists(self, seed: int = 0, fillers: Iterable[Sentence] = ()) -> list[dict[str, Any]]:
+        """A Latin square: a list for each condition, with every item once, and every filler, in an order of its own."""
+        if isinstance(fillers, str):
+            raise ScfgError("`fillers` must be a list of sentences, not one string")
+        padding = [(f"filler-{at}", "filler", " ".join(split(each))) for at, each in enumerate(fillers, 1)]
+        rows = []
+        for number in range(len(self.conditions)):
+            random = np.random.default_rng([whole_number("seed", seed, most=np.inf), number, 1])
+            trials: list[tuple[object, str, str]] = []
+            for at in random.permutation(len(self.items)).tolist():
+                condition = self.conditions[(at + number) % len(self.conditions)]
+                trials.append((at + 1, condition, " ".join(text for _, text in self.items[at][condition] if text)))
+            shuffled = iter([padding[at] for at in random.permutation(len(padding))])
+            order: list[tuple[object, str, str]] = []
+            for at, gap in enumerate(_gaps(len(trials), len(padding), random)):
+                order += [*(next(shuffled) for _ in range(gap)), *trials[at : at + 1]]
+            rows += [dict(zip(LIST_COLUMNS, (number + 1, at, *each), strict=True)) for at, each in enumerate(order, 1)]
+        return rows
+
+
+def design_of(writer: Writer, derivations: Sequence[Sequence[int]], conditions: tuple[str, ...]) -> Design:
+    """From derivations of the unmerged grammar."""
+    tracer = writer.tracer
+    ending = (("end", tracer.provenance.end),) * tracer.provenance.prints_end
+    frames = tracer.frames(*end_to_end(derivations), "unmerged")
+    starts = [tracer.layouts[number].alternative for number in frames.tape[frames.roots[:-1]].tolist()]
+    # A region that an alternative lacks is empty in it.
+    texts = list({(c, at): None for each in starts for c in conditions for at in range(len(each.templates[c].regions))})
+    items = []
+    for start, words in zip(starts, writer.words(frames, texts) if texts else (), strict=True):
+        text = dict(zip(texts, map(" ".join, words), strict=True))
+        regions = ([(each.name, text[c, at]) for at, each in enumerate(start.templates[c].regions)] for c in conditions)
+        items.append({c: (*own, *ending) for c, own in zip(conditions, regions, strict=True)})
+    return Design(conditions, tuple(items))
+
+
+def _names(regions: Regions) -> tuple[str, ...]:
+    return tuple(name for name, _ in regions)
+
+
+def _numbered(orders: Iterable[tuple[str, ...]]) -> tuple[list[str], dict[tuple[str, ...], Sequence[int]]]:
+    """A suite has one order of regions. This gives its names, and where each order's regions stand in it.
+
+    Regions are matched by name or, if the orders contradict one another, by position.
+    """
+    keyed = {}
+    sorter: TopologicalSorter[tuple[str, int]] = TopologicalSorter()
+    for order in orders:
+        keyed[order] = [(name, order[:at].count(name)) for at, name in enumerate(order)]
+        for earlier, later in pairwise(keyed[order]):
+            sorter.add(later, earlier)
+        for only in keyed[order][:1]:
+            sorter.add(only)
+    try:
+        merged = list(sorter.static_order())
+    except CycleError:
+        names = ["/".join(filter(None, dict.fromkeys(column))) for column in zip_longest(*keyed)]
+        return names, {order: range(len(order)) for order in keyed}
+    return [name for name, _ in merged], {order: list(map(merged.index, keys)) for order, keys in keyed.items()}
+
+
+def _gaps(items: int, fillers: int, random: np.random.Generator) -> list[int]:
+    """How many fillers stand before each item, and after the last: one between any two, and the rest evenly."""
+    inner = (1 + random.permutation(max(items - 1, 0)))[:fillers].tolist()
+    rest = np.resize(random.permutation(items + 1), fillers - len(inner)).tolist()
+    counts = Counter(inner + rest)
+    return [counts[gap] for gap in range(items + 1)]
