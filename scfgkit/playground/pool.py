@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-_WORKERS = 3
+_BUSY_WORKERS = 3
 _LINE_BYTES = 1 << 30
 # Most work that a keystroke makes useless ends by itself sooner than a new process would start.
 _GRACE_SECONDS = 1.5
@@ -20,11 +20,11 @@ class Pool:
     def __init__(self) -> None:
         # The last worker to finish is asked first, as it holds the latest grammar.
         self._idle: list[Process] = []
-        self._slots = asyncio.Semaphore(_WORKERS)
+        self._slots = asyncio.Semaphore(_BUSY_WORKERS)
         self._jobs: set[asyncio.Task[None]] = set()
 
     async def keep_a_spare(self) -> None:
-        while len(self._idle) + len(self._jobs) < _WORKERS - 1 or not self._idle:
+        while not self._idle:
             # -P: a file in the user's folder must not stand in for a module. Its own session: Ctrl-C is the server's.
             command = [sys.executable, "-P", "-m", "scfgkit.playground.worker"]
             self._idle.insert(
@@ -62,14 +62,14 @@ class Pool:
     async def _work(self, question: dict[str, Any], lines: asyncio.Queue[bytes], started: asyncio.Event) -> None:
         async with self._slots:
             started.set()
-            if not self._idle:
-                await self.keep_a_spare()
+            await self.keep_a_spare()
             worker = self._idle.pop()
             assert worker.stdin
             assert worker.stdout
             line = b""
             try:
                 worker.stdin.write(json.dumps(question).encode() + b"\n")
+                await self.keep_a_spare()
                 while (line := await worker.stdout.readline()).strip() and line.endswith(b"\n"):
                     lines.put_nowait(line)
             finally:

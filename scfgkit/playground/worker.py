@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,8 @@ def replies(question: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def main() -> None:
     logging.getLogger("scfgkit").disabled = True
     compile_behind()
-    # This imports all that a first question needs, while the browser is still starting.
+    # All that questions need is loaded while the browser is still starting, and not at some later keystroke.
+    import_module("scfgkit.plumbing.numba_bridge")
     list(replies(_REHEARSAL))
     for line in sys.stdin.buffer:
         for reply in replies(json.loads(line)):
