@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from scfgkit.grammar.parses import Parse
     from scfgkit.grammar.state import State
     from scfgkit.grammar.surprisals import Surprisals
+    from scfgkit.items.design import Design
+    from scfgkit.outputs.translation import Translation
     from scfgkit.plain.trees import Tree
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
@@ -31,6 +33,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "DerivationEntropies",
+    "Design",
     "Grammar",
     "GrammarError",
     "GrammarWarning",
@@ -43,6 +46,7 @@ __all__ = [
     "State",
     "Statistics",
     "Surprisals",
+    "Translation",
     "Tree",
     "analyse",
     "induce",
@@ -56,6 +60,8 @@ __all__ = [
 ]
 
 _MODULES = {
+    "outputs.translation": ["Translation"],
+    "items.design": ["Design"],
     "analyses.entropy": ["DerivationEntropies"],
     "grammar.parses": ["Parse"],
     "editor.analysis": ["Analysis", "analyse"],

@@ -11,6 +11,7 @@ from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.engine.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.grammar.build import Build
+from scfgkit.grammar.outputs import designed, enumerated_outputs, translated_sentence
 from scfgkit.grammar.parses import Parse, partial_parses, ranked_parses
 from scfgkit.grammar.state import Distribution, State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
@@ -23,6 +24,8 @@ from scfgkit.statistics.summary import Statistics, describe
 
 if TYPE_CHECKING:
     from scfgkit.analyses.entropy import DerivationEntropies
+    from scfgkit.items.design import Design
+    from scfgkit.outputs.translation import Translation
 
 _LONGEST_SHOWN = 200
 
@@ -145,6 +148,20 @@ class Grammar:
 
         sentences = enumerated(self._engine, n, self._build.settings.max_rules)
         return ((words, math.exp(log_probability)) for words, log_probability in sentences)
+
+    def enumerate_outputs(
+        self, n: int | None = None
+    ) -> Iterator[tuple[tuple[str, ...], dict[str, tuple[str, ...]], float]]:
+        """As `enumerate`, but each distinct combination of a sentence and its outputs, with its probability."""
+        return ((words, outputs, math.exp(log)) for words, outputs, log in enumerated_outputs(self._build, n))
+
+    def translate(self, sentence: Sentence, top: int = 1) -> list["Translation"]:
+        """The outputs of the sentence's `top` likeliest derivations; none if it is outside the language."""
+        return translated_sentence(self._build, sentence, top)
+
+    def design(self, n: int, seed: int = 0, *, no_repeat: Iterable[str] = (), uniform: bool = False) -> "Design":
+        """`n` distinct derivations as items, with the outputs as conditions. `no_repeat` names tables."""
+        return designed(self._build, n, seed, no_repeat, uniform)
 
     def begin(self) -> State:
         """The state before the first word."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scfgkit.console.display import record_lines
 from scfgkit.experiments.pairs import minimal_pairs
 from scfgkit.grammar.grammar import Grammar
+from scfgkit.items.design import TABLE_COLUMNS
 from scfgkit.playground.panels import Answer, Subject, sample_records
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, whole_number
@@ -31,12 +32,18 @@ def _pairs(constraint: str, grammar: Grammar, number: int, seed: int) -> Iterabl
     return record_lines("jsonl", (), minimal_pairs(grammar, constraint, number, seed))
 
 
+def _items(grammar: Grammar, number: int, seed: int) -> Iterable[str]:
+    return record_lines("tsv", TABLE_COLUMNS, grammar.design(number, seed).rows())
+
+
 def _offers(grammar: Grammar) -> dict[str, _Offer]:
     offers = {"corpus": _Offer("sentences", ["sample"], ".tsv" if grammar.outputs else ".txt", _corpus)}
     for name in grammar.constraints:
         offers[f"pairs {name}"] = _Offer(
             f"pairs that break {name}", ["pairs", "--violate", name], f"-{name}.jsonl", partial(_pairs, name)
         )
+    if grammar.outputs:
+        offers["items"] = _Offer("items, with each output as a condition", ["items"], "-items.tsv", _items)
     return offers
 
 

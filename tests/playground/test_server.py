@@ -81,7 +81,7 @@ def test_every_bundled_grammar_works_from_the_users_folder(address):
 
 @pytest.mark.parametrize(
     ("grammar", "kind"),
-    [("rohde-plaut/e", "corpus"), ("rohde-plaut/e", "pairs agree")],
+    [("rohde-plaut/e", "corpus"), ("rohde-plaut/e", "pairs agree"), ("scan", "corpus"), ("attraction", "items")],
 )
 def test_the_command_shown_writes_what_is_downloaded(address, grammar, kind):
     Path("g.grammar").write_text(text := f'include "{grammar}"')
