@@ -7,9 +7,15 @@ from scfgkit.interchange.rules import PlainSource, Symbol
 from scfgkit.plain import spelling
 from scfgkit.plumbing.errors import Place, error_at
 
+
+def _pattern(comment: str) -> re.Pattern[str]:
+    """Indented or not, and with spaces of any kind, as a copy from a page may have."""
+    return re.compile(r"^[^\S\n]*" + comment.replace(" ", r"[^\S\n]+"), re.MULTILINE)
+
+
 _END = re.compile(r"^# scfgkit end marker: (\S+)", re.MULTILINE)
-_CLASSES = re.compile(r"^[ \t]*# scfgkit spelling classes, version ([0-9]{1,9}):(.*)", re.MULTILINE)
-_LABEL = re.compile(r"^[ \t]*# scfgkit label of (\S+) is (\S+)", re.MULTILINE)
+_CLASSES = _pattern(r"# scfgkit spelling classes, version ([0-9]{1,9}):(.*)")
+_LABEL = _pattern(r"# scfgkit label of (\S+) is (\S+)")
 
 
 def end_comment(marker: str) -> str:

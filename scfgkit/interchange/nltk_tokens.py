@@ -10,7 +10,7 @@ from scfgkit.plumbing.errors import Place
 Token = tuple[str, str, int, int]  # the kind, the text, and the indices of the line and the column
 
 # The first line of what `print(grammar)` writes.
-PRINTED = re.compile(r"\s*Grammar with [0-9]+ productions \(start state = (.+)\)[ \t]*$", re.MULTILINE)
+PRINTED = re.compile(r"\s*Grammar\swith\s[0-9]+\sproductions\s\(start\sstate\s= (.+)\)[^\S\n]*$", re.MULTILINE)
 
 _NAME = r"""(?:[^\s|\[\]'"\#\\“”‘’→-]+|-(?!>)|\\(?!$))+(?:'+(?=[\s|\[]|->|$))?"""
 # NLTK has no escapes, so a backslash is one only where the text would not read without it.

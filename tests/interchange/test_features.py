@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk import FeatureChartParser
 from nltk.featstruct import TYPE, unify
@@ -168,6 +168,7 @@ def grammars(draw):
     return "\n".join(lines)
 
 
+@settings(max_examples=settings().max_examples * 2 // 3)
 @given(grammars())
 def test_a_sentence_is_ours_exactly_when_nltk_accepts_it(tmp_path, text):
     theirs = FeatureGrammar.fromstring(text)

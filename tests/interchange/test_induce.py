@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import nltk
@@ -8,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scfgkit
+from scfgkit import induce
 from scfgkit.grammar.grammar import build_of
-from scfgkit.grammar.induction import induce
 from scfgkit.plain.spelling import ANY, Spelling, classes_of
 from tests.support import bundled, close, probability, scfg
 
@@ -22,6 +23,7 @@ PENN = """*x* a banner *x*
      (. .)) )
 """
 DOGS = ["(S (N dogs) (V bark))"] * 3 + ["(S (N Rex) (V bark))", "(S (N dogs) (V slept))"]
+SPELLINGS = list(map("".join, product("aA1.", ["", "-"], "a1", ["", "ing", "s"])))
 
 
 def rules_of(grammar):
@@ -112,7 +114,7 @@ def test_the_classes_of_version_1_never_change():
 
 
 @given(
-    st.dictionaries(st.from_regex(r"[aA1.]-?[a1](ing|s)?", fullmatch=True), st.integers(1, 6), min_size=1),
+    st.dictionaries(st.sampled_from(SPELLINGS), st.integers(1, 6), min_size=1),
     st.text(min_size=1),
 )
 def test_every_class_has_rare_words_and_every_word_a_class(counts, word):
