@@ -16,6 +16,7 @@ from scfgkit.interchange.features import (
     TYPE,
     Formula,
     Graph,
+    Index,
     Structure,
     Variable,
     atom,
@@ -23,7 +24,6 @@ from scfgkit.interchange.features import (
     describe,
     graph_of,
     leaves,
-    plainly_clash,
 )
 from scfgkit.interchange.reach import reached_from
 from scfgkit.interchange.rules import PlainRule, PlainSource, Symbol
@@ -67,7 +67,7 @@ class FeatureSource(PlainSource):
         *rules, top = _tested_features_only([*rules, FeatureRule(Structure({TYPE: ""}), (goal,), self.places[start])])
         chart = _Chart(rules, max_rules)
         wanted = graph_of(top.children)
-        accepted = [number for category, number in chart.found[_kind(goal)] if consume(wanted, category)]
+        accepted = [number for category, number in chart.found[_kind(goal)].entries if consume(wanted, category)]
         if not accepted:
             hint = "every way to expand it meets features that clash, or goes on for ever"
             raise error_at(self.places[start], f"the start symbol `{describe(wanted)}` has no sentence", hint)
@@ -144,7 +144,7 @@ class _Chart:
         self._kinds: dict[int, _Kind] = {}  # of the categories
         self._steps: list[_Step] = []
         self._work = 0
-        self.found: defaultdict[_Kind, list[tuple[Graph, int]]] = defaultdict(list)
+        self.found: defaultdict[_Kind, Index[tuple[Graph, int]]] = defaultdict(Index)
         # Last in, first out, so that features that grow without end soon meet their limit.
         self._agenda: list[tuple[Graph | _State, int]] = []
         for number, rule in enumerate(rules):
@@ -156,25 +156,24 @@ class _Chart:
         self._close()
 
     def _close(self) -> None:
-        waiting: defaultdict[_Kind, list[tuple[_State, int]]] = defaultdict(list)
+        waiting: defaultdict[_Kind, Index[tuple[_State, int]]] = defaultdict(Index)
         while self._agenda:
             entry, number = self._agenda.pop()
             if isinstance(entry, _State):
                 kind = _kind(self._children[entry.rule][1 - len(entry.graph.roots)])
-                waiting[kind].append((entry, number))
-                for category, child in self.found[kind]:
+                waiting[kind].add(entry.graph, (entry, number))
+                for category, child in self.found[kind].fitting(entry.graph):
                     self._try(entry, number, category, child)
             else:
-                self.found[self._kinds[number]].append((entry, number))
-                for state, before in waiting[self._kinds[number]]:
+                self.found[self._kinds[number]].add(entry, (entry, number))
+                for state, before in waiting[self._kinds[number]].fitting(entry):
                     self._try(state, before, entry, number)
 
     def _try(self, state: _State, before: int, category: Graph, child: int) -> None:
-        may_fit = not plainly_clash(state.graph, category)
-        self._work += len(state.graph.nodes) + len(category.nodes) if may_fit else 1
+        self._work += len(state.graph.nodes) + len(category.nodes)
         if self._work > limits.STEPS_PER_RULE * self._max_rules or len(self._steps) > self._max_rules:
             raise self._too_large(state.rule)
-        if may_fit and (graph := consume(state.graph, category)):
+        if graph := consume(state.graph, category):
             self._reach(state.rule, graph, before, child)
 
     def _reach(self, rule: int, graph: Graph, before: int, child: int) -> None:
@@ -216,7 +215,7 @@ class _Chart:
         # The equations are shaky only at a critical kind. That loses nothing, so its masses sum to 1.
         groups = np.full(len(self._numbers), -1)
         for group, categories in enumerate(self.found.values()):
-            groups[[number for _, number in categories]] = group
+            groups[[number for _, number in categories.entries]] = group
         rules = Binary(head, before, child, log_weight, np.zeros(len(head)), np.full(len(groups), -1))
         mass = np.append(log_partition(rules, groups), 0.0)
         return (log_weight + mass[before] + mass[child]).tolist(), mass.tolist()
@@ -225,7 +224,7 @@ class _Chart:
         draft, numbers = Draft(), {NOTHING: NOTHING}
         draft.nonterminal(Label(start, start), [])
         for kind, categories in self.found.items():
-            for category, number in categories:
+            for category, number in categories.entries:
                 numbers[number] = draft.nonterminal(Label(describe(category), kind[0]), [])
         # A draft wants each helper after those that it uses.
         for step in sorted(self._steps, key=lambda step: step.taken):

@@ -1,7 +1,8 @@
 """Feature structures, as they are written and as graphs, and their unification, which follows NLTK's."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from scfgkit.plumbing.errors import Place
 
@@ -41,6 +42,10 @@ class Graph(NamedTuple):
     nodes: tuple[Node, ...]
 
 
+Entry = TypeVar("Entry")
+_View = defaultdict[tuple[str | None, ...], list[Entry]]
+
+
 def atom(text: str) -> str:
     return f"'{text}"
 
@@ -77,13 +82,36 @@ def graph_of(categories: Sequence[Structure]) -> Graph:
     return Graph(roots, tuple(nodes))
 
 
-def plainly_clash(graph: Graph, category: Graph) -> bool:
-    """Whether the graph's last root and the category give one feature two atoms, as most pairs that fail do."""
-    theirs = dict(category.nodes[0] or ())
-    return any(
-        isinstance(to, str) and isinstance(other := theirs.get(name), str) and to != other
-        for name, to in graph.nodes[graph.roots[-1]] or ()
-    )
+class Index(Generic[Entry]):
+    """Entries by the atoms at the top of a graph's last root, which rule out most pairs before any unification."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        # By the features that have atoms, and then by some of those and their atoms. The second is built on demand.
+        self._groups: defaultdict[frozenset[str], list[tuple[dict[str, str], Entry]]] = defaultdict(list)
+        self._views: defaultdict[frozenset[str], dict[tuple[str, ...], _View[Entry]]] = defaultdict(dict)
+
+    def add(self, graph: Graph, entry: Entry) -> None:
+        atoms = _atoms(graph)
+        self.entries.append(entry)
+        self._groups[frozenset(atoms)].append((atoms, entry))
+        for shared, view in self._views[frozenset(atoms)].items():
+            view[tuple(map(atoms.get, shared))].append(entry)
+
+    def fitting(self, graph: Graph) -> Iterator[Entry]:
+        """Those that give no feature another atom than the graph does."""
+        wanted = _atoms(graph)
+        for names, group in self._groups.items():
+            shared, views = tuple(name for name in wanted if name in names), self._views[names]
+            if shared not in views:
+                views[shared] = defaultdict(list)
+                for atoms, entry in group:
+                    views[shared][tuple(map(atoms.get, shared))].append(entry)
+            yield from views[shared].get(tuple(map(wanted.get, shared)), ())
+
+
+def _atoms(graph: Graph) -> dict[str, str]:
+    return {name: to for name, to in graph.nodes[graph.roots[-1]] or () if isinstance(to, str)}
 
 
 def consume(graph: Graph, category: Graph) -> Graph | None:
