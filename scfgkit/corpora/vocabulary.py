@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice, pairwise, repeat
 from typing import NamedTuple
 
@@ -53,6 +54,10 @@ class Vocabulary:
     def end(self) -> str:
         return self.words[-1]
 
+    @cached_property
+    def _plain_words(self) -> frozenset[str]:
+        return frozenset(word for word in self.words if word.split() == [word])
+
     def number(self, word: str) -> int:
         return self.numbers.get(word, UNKNOWN)
 
@@ -62,11 +67,17 @@ class Vocabulary:
             raise ScfgError("expected a list of sentences, not one string; write [sentence]")
         if not isinstance(sentences, Iterable):
             raise ScfgError(f"expected a list of sentences, not {sentences!r:.60}")
-        end = self.end
+        end, are_known = self.end, self._plain_words.issuperset
         for sentence in sentences:
-            words = split(sentence)
+            try:  # splitting known words again would take longer than parsing them
+                words = sentence if type(sentence) is tuple and are_known(sentence) else split(sentence)
+            except TypeError:
+                words = split(sentence)
             if not words or words[-1] != end:
                 words += (end,)
+            if words.index(end) == len(words) - 1:
+                yield words
+                continue
             start = 0
             while start < len(words):
                 stop = words.index(end, start) + 1

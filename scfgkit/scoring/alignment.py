@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -14,6 +15,11 @@ from scfgkit.plumbing.errors import ScfgError
 
 # Wide enough for a softmax in half precision.
 _SUM_TOLERANCE = 1e-2
+_OFF_BY_ROWS = {
+    -1: "is the row for the first word missing (a model gives it after a start token), or the row for the end token?",
+    -2: "are the rows for the first word (a model gives it after a start token) and for the end token missing?",
+    1: "is there a row for a start token, or one after the end token? Neither belongs",
+}
 
 
 def beside(corpus: Iterator[Words], predictions: Any) -> Iterator[tuple[list[Words], Predictions]]:
@@ -47,6 +53,11 @@ def _different_sizes(corpus: int, predicted: int) -> ScfgError:
     )
 
 
+@lru_cache(maxsize=1)
+def _words(vocabulary: tuple[str, ...]) -> np.ndarray:
+    return np.array(Vocabulary(vocabulary).words, dtype=object)
+
+
 def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) -> np.ndarray:
     """The model's rows in float64, once they are known to be for these sentences and to be what they claim.
 
@@ -62,14 +73,15 @@ def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) 
 
     lengths, rows = np.fromiter(map(len, sentences), np.int64), np.diff(model.offsets)
     for number in np.flatnonzero(lengths != rows)[:1]:
-        hint = "; is the row for the end marker missing?" if (lengths == rows + 1).all() else ""
-        raise ScfgError(
-            f"the predictions are for another corpus: sentence {before + number + 1:,} has {lengths[number]:,} "
-            f"tokens, its end included, but {rows[number]:,} rows{hint}"
+        counts = (
+            f"sentence {before + number + 1:,} has {lengths[number]:,} tokens, its end included, "
+            f"but {rows[number]:,} rows"
         )
+        if mend := _OFF_BY_ROWS.get(int((rows - lengths)[0])) if np.ptp(rows - lengths) == 0 else None:
+            raise ScfgError(f"{counts}{', and the others are off by as many' * (len(rows) > 1)}; {mend}")
+        raise ScfgError(f"the predictions are for another corpus: {counts}")
     if model.tokens is not None:
-        vocabulary = Vocabulary(model.vocabulary).words
-        predicted, words = [vocabulary[token] for token in model.tokens.tolist()], list(chain.from_iterable(sentences))
+        predicted, words = _words(model.vocabulary)[model.tokens].tolist(), list(chain.from_iterable(sentences))
         if predicted != words:
             row = next(row for row, word in enumerate(words) if word != predicted[row])
             raise ScfgError(
@@ -78,10 +90,11 @@ def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) 
             )
     outputs = model.probabilities.astype(np.float64, copy=False)
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = outputs.sum(axis=1)
+        sums = np.einsum("ij->i", outputs)
+        negative = outputs.min(initial=0) < 0 and (outputs < 0).any(axis=1)
     faults = (
         (~np.isfinite(sums), "holds NaN or infinity"),
-        ((outputs < 0).any(axis=1), "holds a negative number; for logits or log probabilities, apply a softmax first"),
+        (negative, "holds a negative number; for logits or log probabilities, apply a softmax first"),
         (sums == 0, "is all zeros"),
         (
             model.normalised & (np.abs(sums - 1) > _SUM_TOLERANCE),

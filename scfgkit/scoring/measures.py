@@ -8,6 +8,7 @@ import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.notebook import data_frame, html_table
+from scfgkit.scoring.comparison import Matching
 
 UNITS = {
     "divergence": "nats a token",
@@ -74,26 +75,7 @@ def token_measures(exact: np.ndarray, outputs: np.ndarray, tokens: np.ndarray) -
 
     `exact` and `outputs` are tokens x words. The outputs are scaled to sum to 1 only where a probability is needed.
     """
-    mass = outputs.sum(axis=1)
-    legal = exact > 0
-    rows = np.arange(len(tokens))
-    difference = exact - outputs
-    with np.errstate(divide="ignore"):
-        # Logarithms are the cost, and few words are legal.
-        wanted = exact[legal]
-        legal_rows = np.repeat(rows, legal.sum(axis=1))
-        terms = wanted * (np.log(wanted) - np.log(outputs[legal] / mass[legal_rows]))
-        surprisals = -np.log(outputs[rows, tokens] / mass), -np.log(exact[rows, tokens])
-    return np.array(
-        [
-            np.bincount(legal_rows, terms, len(tokens)),
-            cosines(exact, outputs / mass[:, None]),
-            np.abs(difference).sum(axis=1),
-            _dots(difference, difference),
-            _dots(outputs, ~legal) / mass,
-            *surprisals,
-        ]
-    )
+    return Matching.plain(exact.shape[1]).compare(exact, outputs, tokens).values
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -118,17 +100,22 @@ class Categories:
         return np.add.reduceat(rows[:, self._order], self._starts, axis=1)
 
 
+def sums_by_group(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The number of tokens in each group, and then the sums of their `token_measures`."""
+    return np.array([np.bincount(groups, weights) for weights in (None, *values)], np.float64)
+
+
 class Tally:
     """Running sums of `token_measures`, for groups of tokens that are numbered from 0."""
 
     def __init__(self) -> None:
         self._sums = np.zeros((1 + len(UNITS), 0))
 
-    def add(self, values: np.ndarray, groups: np.ndarray) -> None:
-        size = max(self._sums.shape[1], groups.max() + 1)
-        sums = np.array([np.bincount(groups, weights, size) for weights in (None, *values)], np.float64)
-        sums[:, : self._sums.shape[1]] += self._sums
-        self._sums = sums
+    def add(self, sums: np.ndarray) -> None:
+        """Takes in what `sums_by_group` gave."""
+        if sums.shape[1] > self._sums.shape[1]:
+            self._sums = np.pad(self._sums, ((0, 0), (0, sums.shape[1] - self._sums.shape[1])))
+        self._sums[:, : sums.shape[1]] += sums
 
     def by_group(self) -> dict[int, Measures]:
         return {int(group): _means(self._sums[:, group]) for group in np.flatnonzero(self._sums[0])}

@@ -2,22 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scfgkit.corpora.predictions import Predictions, rows_in_a_piece
 from scfgkit.corpora.sentences import Sentence, Words
-from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
+from scfgkit.engine.reading import ExactRows, check_not_one_sentence, exact_rows
 from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.threads import map_ahead, thread_count
 from scfgkit.scoring.alignment import as_predictions, beside, checked_outputs
 from scfgkit.scoring.blame import Causes, causes_of_illegality
-from scfgkit.scoring.measures import Categories, Scores, Tally, token_measures
+from scfgkit.scoring.comparison import Matching
+from scfgkit.scoring.measures import Categories, Scores, Tally, sums_by_group, token_measures
 
 UNKNOWN_WORD = "unknown word"
 OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no word has a space in it
+
+# More would only wait for the model, and hold more batches.
+_MOST_THREADS = 4
+
+
+class _Batch(NamedTuple):
+    sentences: list[Words]
+    corpus: Corpus
+    model: Predictions
+    before: int  # the number of earlier sentences
+
+
+class _BatchSums(NamedTuple):
+    sentences: int
+    by_group: list[Array]  # by position, length and category, and over categories
+    outside: float | None
+    blame: dict[str, float] | None
 
 
 def score(
@@ -36,30 +58,39 @@ def score(
     are taken in batches, so the corpus may be larger than memory. With `extra_words`, words that the grammar lacks
     count as illegal instead of being an error. `normalised=False` accepts rows that do not sum to 1.
     """
-    scorer = Scorer(grammar, extra_words)
-    corpus = build_of(grammar).engine.vocabulary.closed(sentences)
+    engine = build_of(grammar).engine
+    check_not_one_sentence(engine, sentences)
+    scorer, closed = Scorer(grammar, extra_words), engine.vocabulary.closed(sentences)
     batches: Iterator[tuple[list[Words], Predictions | None]]
     if hasattr(predictions, "predict_corpus"):
         scorer.columns(predictions.vocabulary)
-        batches = ((batch, None) for batch in in_batches(corpus, len(predictions.vocabulary)))
+        batches = ((batch, None) for batch in in_batches(closed, len(predictions.vocabulary)))
     else:
-        batches = beside(corpus, predictions)
-    for batch, given in batches:
-        # The grammar goes first, so that a learner never meets an unknown word.
-        exact = _exact(grammar, batch, scorer.sentences, jobs)
-        model = as_predictions(given or predictions.predict_corpus(batch))
-        causes = causes_of_illegality(grammar, batch, exact.probabilities) if blame else None
-        scorer.add(batch, exact, model if normalised else replace(model, normalised=False), causes)
+        batches = beside(closed, predictions)
+    # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
+    threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
+
+    def with_predictions() -> Iterator[_Batch]:
+        before = 0
+        for batch, given in batches:
+            corpus = engine.vocabulary.encode_verbatim(batch)
+            if (corpus.tokens == UNKNOWN).any():  # the grammar refuses this, before a learner can
+                exact_rows(engine, batch, corpus, jobs, before)
+            model = as_predictions(given or predictions.predict_corpus(batch))
+            if threads > 1:  # a model may fill the same arrays again
+                arrays = ("probabilities", "offsets", "tokens")
+                model = replace(model, **{name: copy(getattr(model, name)) for name in arrays})
+            yield _Batch(batch, corpus, model if normalised else replace(model, normalised=False), before)
+            before += len(batch)
+
+    def measured(batch: _Batch) -> _BatchSums:
+        exact = exact_rows(engine, batch.sentences, batch.corpus, jobs if threads == 1 else 1, batch.before)
+        causes = causes_of_illegality(grammar, batch.sentences, exact.rows[:, exact.column]) if blame else None
+        return scorer.measure(batch.sentences, exact, batch.model, causes, batch.before)
+
+    for sums in map_ahead(measured, with_predictions(), threads):
+        scorer.take(sums)
     return scorer.scores()
-
-
-def _exact(grammar: Grammar, batch: list[Words], before: int, jobs: int | None) -> Predictions:
-    try:
-        return grammar.predict_corpus(batch, jobs=jobs)
-    except ScfgError as error:
-        if not before:
-            raise
-        raise type(error)(f"after the first {before:,} sentences: {error}") from None
 
 
 def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
@@ -86,7 +117,8 @@ class Scorer:
         self._extra_words = extra_words
         self._blame: dict[str, float] | None = None
         self._outside: float | None = None
-        self._by_position, self._by_length, self._by_category, self._over_categories = (Tally() for _ in range(4))
+        self._tallies = [Tally() for _ in range(4)]
+        self._latest: tuple[object, Array, Array, Matching] | None = None
         self._categories = Categories(grammar.vocabulary, grammar.categories)
 
     def columns(self, vocabulary: Sequence[str]) -> list[int]:
@@ -106,51 +138,75 @@ class Scorer:
 
     def add(self, sentences: list[Words], exact: Predictions, model: Predictions, causes: Causes | None) -> None:
         """Take in a batch of sentences, each with its end marker."""
-        words = len(self._grammar.vocabulary)
-        columns = self.columns(as_predictions(model).vocabulary)
-        outputs = checked_outputs(sentences, model, self.sentences)[:, columns]
-        extra = outputs[:, words:].sum(axis=1, keepdims=True)
-        wanted = np.pad(exact.probabilities, ((0, 0), (0, len(columns) - words)))
         tokens = self._vocabulary.encode_verbatim(sentences).tokens if exact.tokens is None else exact.tokens
-        values = token_measures(wanted, outputs, tokens)
+        words = len(self._vocabulary)
+        rows = ExactRows(exact.probabilities, np.arange(words), np.ones(words), Corpus(tokens, exact.offsets))
+        self.take(self.measure(sentences, rows, model, causes, self.sentences))
 
-        lengths = np.diff(exact.offsets)
-        self._by_position.add(values, np.arange(1, len(tokens) + 1) - np.repeat(exact.offsets[:-1], lengths))
-        self._by_length.add(values, np.repeat(lengths - (not build_of(self._grammar).engine.scfg.prints_end), lengths))
-        categories = self._categories.of_word[tokens]
-        self._by_category.add(values, categories)
-        # The extra words are one more category.
-        summed_wanted = np.pad(self._categories.sums(exact.probabilities), ((0, 0), (0, 1)))
-        summed_outputs = np.hstack([self._categories.sums(outputs[:, :words]), extra])
-        self._over_categories.add(token_measures(summed_wanted, summed_outputs, categories), categories)
-
+    def measure(
+        self, sentences: list[Words], exact: ExactRows, model: Predictions, causes: Causes | None, before: int
+    ) -> _BatchSums:
+        """This adds nothing to the scores, so several threads may call it."""
+        columns, matching = self._matching(as_predictions(model).vocabulary, exact)
+        outputs = checked_outputs(sentences, model, before)
+        (tokens, offsets), words = exact.corpus, len(self._vocabulary)
+        values, summed_exact, summed_outputs = matching.compare(exact.rows, outputs, tokens)
+        lengths, categories = np.diff(offsets), self._categories.of_word[tokens]
+        positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)
+        lengths = np.repeat(lengths - (not build_of(self._grammar).engine.scfg.prints_end), lengths)
+        by_group = [sums_by_group(values, groups) for groups in (positions, lengths, categories)]
+        by_group.append(sums_by_group(token_measures(summed_exact, summed_outputs, categories), categories))
+        outside = blame = None
         if len(columns) > words:
-            self._outside = (self._outside or 0) + float((extra[:, 0] / outputs.sum(axis=1)).sum())
+            outside = float((summed_outputs[:, -1] / summed_outputs.sum(axis=1)).sum())
         if causes is not None:
             names, labels = causes
-            mass = outputs.sum(axis=1, keepdims=True)
-            amounts = np.bincount(labels.ravel() + 1, (outputs[:, :words] / mass).ravel())
-            self._blame = self._blame or defaultdict(float)
+            scaled = outputs[:, columns[:words]] / outputs.sum(axis=1, keepdims=True)
+            amounts, blame = np.bincount(labels.ravel() + 1, scaled.ravel()), defaultdict[str, float](float)
             for label in np.flatnonzero(np.bincount(labels[labels >= 0])):
-                self._blame[names[label]] += float(amounts[label + 1])
-            if len(columns) > words:
-                self._blame[UNKNOWN_WORD] += float((extra / mass).sum())
-        self.sentences += len(sentences)
+                blame[names[label]] += amounts[label + 1].item()
+            blame.update({} if outside is None else {UNKNOWN_WORD: outside})
+        return _BatchSums(len(sentences), by_group, outside, blame)
+
+    def _matching(self, vocabulary: tuple[str, ...], exact: ExactRows) -> tuple[Array, Matching]:
+        latest = self._latest
+        if not latest or latest[0] != vocabulary or latest[1] is not exact.column:
+            columns, categories = np.array(self.columns(vocabulary)), len(self._categories.names)
+            # The extra words are one more category.
+            by_word = [(exact.column, -1), (exact.share, 1), (self._categories.of_word, categories)]
+            column, share, category = (
+                np.append(known, [rest] * (len(columns) - len(known))) for known, rest in by_word
+            )
+            matching = Matching(columns, column.astype(np.int64), share, category.astype(np.int64), categories + 1)
+            latest = self._latest = vocabulary, exact.column, columns, matching
+        return latest[2:]
+
+    def take(self, sums: _BatchSums) -> None:
+        self.sentences += sums.sentences
+        for tally, by_group in zip(self._tallies, sums.by_group, strict=True):
+            tally.add(by_group)
+        if sums.outside is not None:
+            self._outside = (self._outside or 0) + sums.outside
+        if sums.blame is not None:
+            self._blame = self._blame or defaultdict(float)
+            for cause, amount in sums.blame.items():
+                self._blame[cause] += amount
 
     def scores(self) -> Scores:
         if not self.sentences:
             raise ScfgError("there are no sentences to score")
-        overall = self._by_position.overall()
+        by_position, by_length, by_category, over_categories = self._tallies
+        overall = by_position.overall()
         blame: Mapping[str, float] | None = None
         if self._blame is not None:
             blame = {cause: self._blame[cause] / overall.tokens for cause in sorted(self._blame)}
         return Scores(
             **vars(overall),
             sentences=self.sentences,
-            by_position=self._by_position.by_group(),
-            by_length=self._by_length.by_group(),
-            by_category={self._categories.names[group]: means for group, means in self._by_category.by_group().items()},
-            over_categories=self._over_categories.overall(),
+            by_position=by_position.by_group(),
+            by_length=by_length.by_group(),
+            by_category={self._categories.names[group]: means for group, means in by_category.by_group().items()},
+            over_categories=over_categories.overall(),
             blame=blame,
             outside_vocabulary=None if self._outside is None else self._outside / overall.tokens,
         )

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 import scfgkit
 from scfgkit import Predictions, ScfgError
 from scfgkit.corpora import predictions as prediction_files
+from scfgkit.scoring.scorer import Scorer
+from tests.plumbing.kernels import both_ways
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +55,24 @@ def over_categories(grammar, row):
     return sums
 
 
-@settings(max_examples=25)
+@pytest.fixture(scope="module")
+def lexical():
+    """Its terminals have several words, and cut across its categories."""
+    rules = 'S -> N V | N V N [0.3] | "oh" [0.1] | "ah" [0.2]\nN -> "a" [0.7] | "b" [0.2] | "run"\n'
+    return scfgkit.loads(f'end "."\n{rules}V -> "run" | "go" | "c" [0.1]')
+
+
+@settings(max_examples=40)
 @given(
+    st.booleans(),
     st.integers(0, 10**6),
     st.integers(1, 8),
     st.booleans(),
     st.sampled_from([(), ("zebra", "yak")]),
     st.sampled_from([7, 10**4]),
 )
-def test_scores_match_their_definitions(grammar, seed, count, normalised, extra, piece_rows):
+def test_scores_match_their_definitions(grammar, lexical, is_lexical, seed, count, normalised, extra, piece_rows):
+    grammar = lexical if is_lexical else grammar
     random, corpus = np.random.default_rng(seed), grammar.sample(count, seed=seed)
     words = random.permutation([*grammar.vocabulary, *extra]).tolist()
     offsets = np.cumsum([0, *map(len, corpus)])
@@ -187,3 +198,59 @@ def test_a_declared_end_marker_counts_in_the_length(preamble, length):
     scores = scfgkit.score(grammar, ["a b"], grammar)
     assert list(scores.by_length) == [length] == [grammar.mean_length]
     assert scores.to_frame("length").loc[length, "tokens"] == 3
+
+
+def test_scores_are_the_same_on_any_cores_compiled_or_not_and_from_arrays_filled_again(lexical, monkeypatch):
+    monkeypatch.setattr(prediction_files, "_CELLS_IN_A_PIECE", 16 * 20)
+    corpus, words = lexical.sample(200), len(lexical.vocabulary)
+
+    class Thrifty:
+        vocabulary, buffer = lexical.vocabulary, np.empty((100, words))
+
+        def predict_corpus(self, sentences):
+            offsets = np.cumsum([0, *map(len, sentences)])
+            self.buffer[:] = np.random.default_rng(offsets).dirichlet(np.ones(words), 100)
+            return Predictions(self.vocabulary, self.buffer[: offsets[-1]], offsets)
+
+    compiled, uncompiled = both_ways(lambda: scfgkit.score(lexical, corpus, Thrifty(), jobs=1))
+    assert compiled == uncompiled == scfgkit.score(lexical, corpus, Thrifty(), jobs=3)
+
+
+@pytest.mark.parametrize("scale", [1e-310, 1e-200, 1, 1e100])
+def test_rows_that_are_spelt_out_score_alike_at_any_scale(lexical, scale):
+    corpus = lexical.sample(30)
+    exact, scorer = lexical.predict_corpus(corpus), Scorer(lexical, extra_words=False)
+    scorer.add(corpus, exact, replace(exact, probabilities=exact.probabilities + 0.1, normalised=False), None)
+    scaled = replace(exact, probabilities=(exact.probabilities + 0.1) * scale, normalised=False)
+    for name in ("divergence", "cosine", "illegal", "perplexity", "grammar_perplexity"):
+        assert getattr(scfgkit.score(lexical, corpus, scaled), name) == pytest.approx(getattr(scorer.scores(), name))
+
+
+def test_the_first_fault_is_the_one_reported(grammar, monkeypatch):
+    monkeypatch.setattr(prediction_files, "_CELLS_IN_A_PIECE", 26)
+    corpus = ["boy walks"] * 5 + ["boy walk", "boy zebra"]
+    even = [Predictions(grammar.vocabulary, np.full((3, 26), 1 / 26), [0, 3])] * 7
+    with pytest.raises(ScfgError, match=r"^sentence 6: word 2, `walk`"):
+        scfgkit.score(grammar, corpus, even, jobs=3)
+
+
+@pytest.mark.parametrize(("more", "message"), [(-1, "start token.*end token"), (-2, "start token"), (1, "Neither")])
+def test_rows_that_are_off_in_every_sentence_name_the_start_and_end_tokens(grammar, sentences, more, message):
+    offsets = np.cumsum([0, *(len(words) + more for words in sentences)])
+    with pytest.raises(ScfgError, match=f"^sentence 1 has .* off by as many; .*{message}"):
+        scfgkit.score(grammar, sentences, Predictions(grammar.vocabulary, np.full((offsets[-1], 26), 1 / 26), offsets))
+
+
+@pytest.mark.parametrize("words", [["boy", "chases", "dog"], ("boy", "chases", "dog", ".")])
+def test_the_words_of_one_sentence_are_not_taken_for_sentences(grammar, words):
+    for call in (grammar.surprisals, grammar.predict_batches, lambda given: [grammar.predict_corpus(given)]):
+        with pytest.raises(ScfgError, match=r"the words of one; write \[words\]"):
+            list(call(words))
+    with pytest.raises(ScfgError, match="the words of one"):
+        scfgkit.score(grammar, words, grammar)
+
+
+def test_sentences_of_one_word_are_still_read(grammar):
+    assert len(list(scfgkit.loads('S -> "a" | "b" "a"').surprisals(["b", "a"]))) == 2
+    with pytest.warns(UserWarning, match="the words of one"):
+        assert [each.surprisal[0] for each in grammar.surprisals(["walks", "chases"])] == [math.inf] * 2
