@@ -100,7 +100,7 @@ def check_not_one_sentence(engine: Engine, sentences: object, may_be_impossible:
     message = f"expected a list of sentences, but {sentences!r:.60} looks like the words of one; write [words]"
     if not may_be_impossible or np.isfinite(engine.log_probabilities(list(closed([sentences])))).all():
         raise SentenceError(message)
-    warnings.warn(message, stacklevel=4)
+    warnings.warn(message, stacklevel=2)
 
 
 def prediction_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[Predictions]:

@@ -5,12 +5,14 @@ probabilities. A state below the number of nonterminals means that this nontermi
 inner nodes of the tries.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from scfgkit.parsing.terminals import Terminals, find_terminals
 from scfgkit.parsing.wide import LOWEST_FLOOR, TRACE
+from scfgkit.plain.binary import source_of
 from scfgkit.plain.graphs import Components
 from scfgkit.plain.scfg import Array, Scfg, starts, sums
 from scfgkit.solvers.closure import Closure, closure
@@ -81,10 +83,12 @@ def build_tables(grammar: Scfg) -> Tables:
     is_unit = is_corner & (target < size)
     order = np.argsort(symbol, kind="stable")
     opening = _narrow(starts(symbol, symbol_count), head[order], np.where(is_unit, -1, target)[order])
-    left_corners, units = (
-        closure(size, head[edge], symbol[edge], probability[edge], sums(head[~edge], probability[~edge], size), upward)
-        for edge, upward in [(is_corner, False), (is_unit, True)]
-    )
+
+    def chains(edge: Array, upward: bool) -> Closure:
+        escape = sums(head[~edge], probability[~edge], size)
+        return closure(size, head[edge], symbol[edge], probability[edge], escape, upward, partial(source_of, scfg))
+
+    left_corners, units = chains(is_corner, upward=False), chains(is_unit, upward=True)
     awaited = np.bincount(arcs.symbol, minlength=symbol_count)[size:] > 0
     begins = head[~is_corner], symbol[~is_corner] - size, probability[~is_corner]
     first_terminals = _first_terminals(size, *begins, awaited, terminals.entropy)
