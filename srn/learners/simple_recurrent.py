@@ -20,8 +20,8 @@ class SRN(BuiltIn):
     """Words -> embedding -> hidden, with a copy of itself as context -> bottleneck -> words.
 
     An `embedding` or a `bottleneck` of 0 leaves that layer out. Weights start evenly spread within ±`weight_range` and
-    change after every word; no error goes into the context. An `output` of "softmax" is trained on divergence, and
-    "sigmoid" on squared error.
+    change after every `update`, "word" or "sentence"; no error goes into the context. An `output` of "softmax" is
+    trained on divergence, and "sigmoid" on squared error.
     """
 
     def __init__(
@@ -36,6 +36,7 @@ class SRN(BuiltIn):
         rate: float = 0.004,
         momentum: float = 0.9,
         weight_range: float = 1.0,
+        update: str = "word",
     ) -> None:
         super().__init__(vocabulary, seed)
         self.settings = {
@@ -47,6 +48,9 @@ class SRN(BuiltIn):
             "momentum": number("momentum", momentum, below=1),
             "weight_range": number("weight_range", weight_range, below=1e6),
         }
+        # Only where it is not the default, so that such a network's file stays one that every release reads.
+        if choice("update", update, ("word", "sentence")) != "word":
+            self.settings["update"] = update
         words = len(self.vocabulary)
         sizes = {"input": words, "embedding": embedding, "hidden": hidden, "bottleneck": bottleneck, "output": words}
         random = np.random.default_rng(seed)
@@ -81,9 +85,10 @@ class SRN(BuiltIn):
         momentum = number("momentum", self.settings["momentum"] if momentum is None else momentum, below=1)
         span = None if memory is None else _memory_span(memory)
         layout, context, seen = self._layout(), self._context.copy(), self._words_seen
+        train = layout.train_by_sentence if "update" in self.settings else layout.train
         for _ in range(whole_number("epochs", epochs) if len(tokens) else 0):
             wipes = wipe_times(len(tokens), span, np.random.default_rng([self.seed, 1, seen]))
-            layout.train(context, tokens, wipes, rate, momentum, self.settings["output"] == "softmax")
+            train(context, tokens, wipes, rate, momentum, self.settings["output"] == "softmax")
             seen += len(tokens)
         weights, changes = layout.matrices()
         if not all(np.isfinite(matrix).all() for matrix in weights):

@@ -14,12 +14,13 @@ MEASURES = {
 
 FLOOR = 1e-6
 
-# Only for a test set with `empirical`. The first three set the learner against the counted frequencies, and the
+# Only for a test set with `empirical`. The first four set the learner against the counted frequencies, and the
 # rest set those frequencies against the grammar.
 EMPIRICAL_MEASURES = {
     "empirical_cosine": "cosine with counted frequencies",
     "empirical_category_cosine": "cosine with counted frequencies, over categories",
     "empirical_city_block": "city-block distance from counted frequencies",
+    "empirical_squared_error": "squared error from counted frequencies",
     "baseline_divergence": "the empirical model's divergence",
     "baseline_floored_divergence": f"the empirical model's divergence, zeros raised to {FLOOR:g}",
     "baseline_cosine": "the empirical model's cosine",

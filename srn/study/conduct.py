@@ -98,6 +98,8 @@ def conduct(
     done = folder.finished()
     planned = study.runs(chosen, replications or study.replications)
     waiting = [run for run in planned if run not in done]
+    # Runs that share their corpora follow one another, so that a worker draws those once.
+    waiting.sort(key=lambda run: (chosen.index(run.condition), run.replication))
     pickled = {}
     for name in dict.fromkeys(run.condition for run in waiting):
         pickled[name] = pickle.dumps(grammars.of(study.conditions[name]))

@@ -84,6 +84,7 @@ class Counted:
             "empirical_cosine": cosines(wanted, outputs),
             "empirical_category_cosine": cosines(self._categories.sums(wanted), self._categories.sums(outputs)),
             "empirical_city_block": np.abs(wanted - outputs).sum(axis=1),
+            "empirical_squared_error": np.square(wanted - outputs).sum(axis=1),
         }
         return {name: float(by_token.mean()) for name, by_token in values.items()} | self._baseline
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from scfgkit import ScfgError, Scores
+from scfgkit import Grammar, ScfgError, Scores
 from scfgkit.plumbing.errors import choices_hint
 from srn.models import registry
 from srn.models.protocol import Learner
@@ -43,22 +43,27 @@ class Outcome(NamedTuple):
     model: bytes | None
 
 
-_prepared: dict[tuple[str, bytes], Materials] = {}
+_filtered: dict[tuple[str, bytes], dict[str, Grammar]] = {}
+_prepared: dict[int, Materials] = {}
 # A Dask worker may run several jobs at once, in threads.
 _lock = threading.Lock()
 
 
 def _materials(job: Job) -> Materials:
+    """A worker keeps the grammars of its latest condition, and the corpora of its latest edition."""
     edition = job.run.replication if job.condition.resample else 0
-    key = (digest([asdict(job.condition), edition]), job.grammars)
+    key = (digest(asdict(job.condition)), job.grammars)
     with _lock:
-        if key not in _prepared:
+        if key not in _filtered:
+            _filtered.clear()
             _prepared.clear()
             unfiltered = pickle.loads(job.grammars)
             languages = job.condition.languages()
-            grammars = {name: unfiltered[name].given(**language.filters) for name, language in languages.items()}
-            _prepared[key] = Materials(job.condition, grammars, edition)
-        return _prepared[key]
+            _filtered[key] = {name: unfiltered[name].given(**language.filters) for name, language in languages.items()}
+        if edition not in _prepared:
+            _prepared.clear()
+            _prepared[edition] = Materials(job.condition, _filtered[key], edition)
+        return _prepared[edition]
 
 
 def versions() -> dict[str, str]:
