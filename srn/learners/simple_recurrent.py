@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence
@@ -101,16 +100,40 @@ class SRN(BuiltIn):
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
         """The outputs before each token. The context runs on from where training left it, which stays as it was."""
         tokens, offsets = self._vocabulary.encode_for_learner(sentences)
-        net_inputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
+        outputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
         normalised = self.settings["output"] == "softmax"
-        outputs = softmax(net_inputs, axis=1) if normalised else expit(net_inputs)
+        # In place, and with SciPy only where it is needed: its import would slow every command.
+        if normalised:
+            outputs -= outputs.max(axis=1, keepdims=True)
+            np.exp(outputs, out=outputs)
+            outputs /= outputs.sum(axis=1, keepdims=True)
+        else:
+            from scipy.special import expit
+
+            expit(outputs, out=outputs)
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
 
     def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
-        """A layer's activations, tokens x units. Row t is the state that predicts token t, as in `predict_corpus`."""
+        """A layer's activations, tokens x units. Row t is the state that predicts token t, as in `predict_corpus`.
+
+        That is the state before token t is read. `states_after` gives the one that the literature plots.
+        """
+        tokens = self._vocabulary.encode_for_learner(sentences).tokens
+        return self._layout().read(self._layer_index(layer), self._context, tokens)
+
+    def states_after(self, sentences: Iterable[Sentence], layer: str | None = None) -> np.ndarray:
+        """A layer's activations after reading each token. Each sentence starts from where training left off."""
+        index, layout = self._layer_index("hidden" if layer is None else layer), self._layout()
+        tokens, offsets = self._vocabulary.encode_for_learner(sentences)
+        states = np.empty((len(tokens), list(self._weights.values())[index].shape[1]), np.float32)
+        for start, stop in pairwise(offsets):
+            # One more end marker, so that there is a step at which the sentence's own is the input.
+            states[start:stop] = layout.read(index, self._context, np.append(tokens[start:stop], tokens[stop - 1]))[1:]
+        return states
+
+    def _layer_index(self, layer: str) -> int:
         layers = list(self._weights)[:-1]
-        index = layers.index(choice("layer", layer, layers))
-        return self._layout().read(index, self._context, self._vocabulary.encode_for_learner(sentences).tokens)
+        return layers.index(choice("layer", layer, layers))
 
     def _layout(self) -> Layout:
         return Layout(list(self._weights.values()), list(self._changes.values()), list(self._weights).index("hidden"))

@@ -15,6 +15,7 @@ from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.plumbing.errors import ScfgError, whole_number
 from srn.learners.base import BuiltIn, check_state, number
 from srn.learners.torch_networks import Decoder, Recurrent
+from srn.models.devices import usable_device
 
 _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384
@@ -23,13 +24,13 @@ _MOST_LAYERS = 100
 _GLOBAL_SETTINGS = threading.Lock()
 
 
-def _usable_device(name: Any) -> torch.device:
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        raise ScfgError(f"cannot use the device `{name}`: {str(error).splitlines()[0]}") from None
-    return device
+def _batches_by_length(corpus: Corpus) -> Iterator[np.ndarray]:
+    """The numbers of the sentences, longest first, so that a batch has little padding."""
+    lengths = np.diff(corpus.offsets)
+    waiting = np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        chosen, waiting = np.split(waiting, [max(1, _TOKENS_IN_A_PREDICTION // lengths[waiting[0]])])
+        yield chosen
 
 
 class _TorchLearner(BuiltIn):
@@ -39,7 +40,7 @@ class _TorchLearner(BuiltIn):
             "batch": whole_number("batch", batch, 1),
             "threads": whole_number("threads", threads, 1, 1024),
         }
-        self._device = _usable_device(device)
+        self._device = usable_device(device)
         with self._exclusive(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
             self._network = network().to(self._device)
@@ -59,13 +60,18 @@ class _TorchLearner(BuiltIn):
             finally:
                 torch.set_num_threads(threads)
 
+    def _inputs(self, corpus: Corpus, chosen: np.ndarray, more: int = 0) -> tuple[torch.Tensor, np.ndarray, np.ndarray]:
+        """For the chosen sentences, padded: the input before each token and at `more` further steps, the places of
+        the tokens in the corpus, and which of those are not padding."""
+        starts, stops = corpus.offsets[chosen, None], corpus.offsets[chosen + 1, None]
+        places = starts + np.arange((stops - starts).max() + more)
+        # The token before a sentence is always an end marker; for the first, the index wraps round to the last.
+        inputs = corpus.tokens[np.minimum(places, stops) - 1]
+        return torch.from_numpy(inputs).long().to(self._device), places, places < stops
+
     def _logits(self, corpus: Corpus, chosen: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
         """For the chosen sentences: the logits of their tokens, and the places of those tokens in the corpus."""
-        starts, stops = corpus.offsets[chosen, None], corpus.offsets[chosen + 1, None]
-        places = starts + np.arange((stops - starts).max())
-        real = places < stops
-        # The token before a sentence is always an end marker; for the first, the index wraps round to the last.
-        inputs = torch.from_numpy(corpus.tokens[np.where(real, places, 0) - 1]).long().to(self._device)
+        inputs, places, real = self._inputs(corpus, chosen)
         return self._network(inputs)[torch.from_numpy(real).to(self._device)], places[real]
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
@@ -93,15 +99,26 @@ class _TorchLearner(BuiltIn):
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
         corpus = self._vocabulary.encode_for_learner(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
-        lengths = np.diff(corpus.offsets)
-        waiting = np.argsort(-lengths, kind="stable")
         with self._exclusive(), torch.no_grad():
             self._network.eval()
-            while len(waiting):
-                chosen, waiting = np.split(waiting, [max(1, _TOKENS_IN_A_PREDICTION // lengths[waiting[0]])])
+            for chosen in _batches_by_length(corpus):
                 logits, places = self._logits(corpus, chosen)
                 rows[places] = logits.cpu().double().softmax(dim=1).numpy()
         return Predictions(self.vocabulary, rows, corpus.offsets, corpus.tokens)
+
+    def states_after(self, sentences: Iterable[Sentence], layer: int | None = None) -> np.ndarray:
+        """A layer's activations after reading each token. Layer 0 is the embeddings; the default is the top one."""
+        top = self.settings["layers"]
+        layer = top if layer is None else whole_number("layer", layer, 0, top)
+        corpus = self._vocabulary.encode_for_learner(sentences)
+        units = self.settings["hidden"] if layer else self._network.embedding.embedding_dim
+        states = np.empty((len(corpus.tokens), units), np.float32)
+        with self._exclusive(), torch.no_grad():
+            self._network.eval()
+            for chosen in _batches_by_length(corpus):
+                inputs, places, real = self._inputs(corpus, chosen, more=1)
+                states[places[real]] = self._network.states(inputs, layer)[:, 1:].cpu().numpy()[real[:, :-1]]
+        return states
 
     def _adam_state(self, weights: torch.Tensor) -> dict[str, torch.Tensor]:
         fresh = {"step": torch.zeros(()), "exp_avg": torch.zeros_like(weights), "exp_avg_sq": torch.zeros_like(weights)}

@@ -35,13 +35,14 @@ class TorchSRN:
         outputs = self.forward(word)
         return -outputs[target].log() if self.softmax else ((outputs - self.one_hot[target]) ** 2).sum()
 
-    def train(self, tokens, wipes=None):
+    def train(self, tokens, wipes=None, by_sentence=False):
         for time, target in enumerate(tokens):
             if wipes is not None and wipes[time]:
                 self.context = self.torch.full_like(self.context, 0.5)
-            self.optimiser.zero_grad()
             self.error(tokens[time - 1], target).backward()
-            self.optimiser.step()
+            if not by_sentence or target == tokens[-1]:
+                self.optimiser.step()
+                self.optimiser.zero_grad()
 
 
 def train_in_numpy(net, tokens):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import scfgkit
 import srn
@@ -76,6 +77,29 @@ def test_an_empty_corpus_teaches_nothing(make):
 def test_the_seed_sets_a_network_s_weights(name, grammar):
     first, again, other = (registry.find(name)(grammar.vocabulary, seed=seed).predict("a") for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize("name", ["srn", *TORCH_LEARNERS])
+def test_a_state_is_that_after_its_word_whatever_else_is_read(name, grammar):
+    learner = registry.find(name)(grammar.vocabulary)
+    alone, other = learner.states_after(["a x é"]), learner.states_after(["a x c c"])
+    np.testing.assert_allclose(other[:2], alone[:2], atol=1e-5)
+    assert np.abs(other[2] - alone[2]).max() > 1e-2
+    np.testing.assert_allclose(learner.states_after(["c " * 9, "a x é", ""])[10:14], alone, atol=1e-5)
+    assert learner.states_after([]).shape == (0, alone.shape[1])
+
+
+@pytest.mark.parametrize("name", TORCH_LEARNERS)
+def test_the_top_state_is_what_predicts_the_next_word(name, grammar):
+    learner = registry.find(name)(grammar.vocabulary, layers=2)
+    state, sentence = learner.state(), ["a x é"]
+    logits = learner.states_after(sentence) @ state["output.weight.value"].T + state["output.bias.value"]
+    np.testing.assert_allclose(softmax(logits[:-1], 1), learner.predict_corpus(sentence).probabilities[1:], atol=1e-5)
+    assert not np.allclose(learner.states_after(sentence, 1), learner.states_after(sentence, 2), atol=1e-2)
+    embedded = [learner.states_after([words], 0)[1] for words in ("a x", "b x")]
+    np.testing.assert_equal(*embedded)
+    with pytest.raises(scfgkit.ScfgError, match="`layer` can be 2 at most"):
+        learner.states_after(sentence, 3)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

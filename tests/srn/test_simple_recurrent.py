@@ -27,6 +27,7 @@ def networks(draw):
         output=draw(st.sampled_from(["softmax", "sigmoid"])),
         rate=draw(st.sampled_from([0.004, 0.05])),
         momentum=draw(st.sampled_from([0, 0.9])),
+        update=draw(st.sampled_from(["word", "sentence"])),
     )
     return net, draw(st.lists(st.lists(st.sampled_from(vocabulary), max_size=5), min_size=1, max_size=5))
 
@@ -55,7 +56,8 @@ def test_updates_match_pytorch(case, memory):
     net, sentences = case
     twin, tokens = TorchSRN(net), Vocabulary(net.vocabulary).encode(sentences).tokens
     for epoch in range(2):
-        twin.train(tokens, wipe_times(len(tokens), memory, np.random.default_rng([net.seed, 1, epoch * len(tokens)])))
+        wipes = wipe_times(len(tokens), memory, np.random.default_rng([net.seed, 1, epoch * len(tokens)]))
+        twin.train(tokens, wipes, by_sentence=net.settings.get("update") == "sentence")
     net.fit(sentences, epochs=2, memory=memory)
     for name, weights in layer_weights(net).items():
         np.testing.assert_allclose(weights, twin.weights[name].detach(), atol=2e-5)
@@ -73,6 +75,21 @@ def test_predictions_and_hidden_states_match_pytorch(case):
         states.append(twin.context)
     np.testing.assert_allclose(net.predict_corpus(sentences).probabilities, outputs, atol=1e-5)
     np.testing.assert_allclose(net.hidden_states(sentences), states, atol=1e-5)
+
+
+@settings(max_examples=20)
+@given(networks())
+def test_states_after_each_word_match_pytorch(case):
+    net, sentences = case
+    corpus, states = Vocabulary(net.vocabulary).encode(sentences), []
+    net.fit(sentences)
+    for sentence in corpus.sentences():
+        twin = TorchSRN(net)
+        twin.forward(sentence[-1])
+        for word in sentence:
+            twin.forward(word)
+            states.append(twin.context)
+    np.testing.assert_allclose(net.states_after(sentences), states, atol=1e-5)
 
 
 def test_a_long_run_matches_both_plain_networks():
@@ -93,10 +110,13 @@ def test_how_training_is_cut_into_calls_makes_no_difference():
     np.testing.assert_equal(parts.state(), whole.state())
 
 
-def test_limited_memory_resumes_exactly(tmp_path):
-    srn.SRN(WORDS).fit(SENTENCES, memory=(3, 4)).save(tmp_path / "net.npz")
+@pytest.mark.parametrize("update", ["word", "sentence"])
+def test_limited_memory_resumes_exactly(tmp_path, update):
+    srn.SRN(WORDS, update=update).fit(SENTENCES, memory=(3, 4)).save(tmp_path / "net.npz")
     resumed = srn.load(tmp_path / "net.npz").fit(SENTENCES, memory=(3, 4))
-    np.testing.assert_equal(resumed.state(), srn.SRN(WORDS).fit(SENTENCES, epochs=2, memory=(3, 4)).state())
+    np.testing.assert_equal(
+        resumed.state(), srn.SRN(WORDS, update=update).fit(SENTENCES, epochs=2, memory=(3, 4)).state()
+    )
 
 
 def test_memory_is_wiped_every_three_or_four_words():
