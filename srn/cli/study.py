@@ -1,7 +1,8 @@
-"""`srn study`, `list` and `copy`."""
+"""`srn study`, `report`, `list` and `copy`."""
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +11,9 @@ from scfgkit.console.output import open_output
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.progress import note
 from srn.cli.options import device_option, encoding_option
+
+if TYPE_CHECKING:
+    from srn.study.results import Results
 
 
 @click.command(short_help="Run a whole experiment, or go on with one.")
@@ -43,12 +47,33 @@ def study(
         raise click.UsageError("--jobs is for this machine; with --scheduler, the cluster's workers set the pace.")
     from srn.study.conduct import conduct
     from srn.study.reading import read_study
-    from srn.study.report import summary
 
     results = conduct(read_study(name, encoding), Path(output), replications, conditions, jobs, scheduler, device)
+    _summarise(results, output)
+
+
+@click.command(short_help="Write a study's report again, with no training.")
+@click.argument("folder", metavar="DIR")
+def report(folder: str) -> None:
+    """Write the tables, figures and report of the study in DIR again, from the runs that are there.
+
+    It needs nothing outside DIR. To change what the report shows, first edit DIR/study.toml.
+
+    \b
+    Example:
+      srn report results
+    """
+    from srn.study.conduct import redraw
+
+    _summarise(redraw(Path(folder)), folder)
+
+
+def _summarise(results: "Results", folder: str) -> None:
+    from srn.study.report import summary
+
     with open_output(None) as out:
         out.write(as_table(summary(results)))
-    note(f"The report is {Path(output, 'report.md')}.")
+    note(f"The report is {Path(folder, 'report.md')}.")
 
 
 @click.command("list", short_help="List the learners and the bundled studies.")
@@ -66,7 +91,7 @@ def list_all() -> None:
 @click.argument("name")
 @click.argument("folder", metavar="DIR", default=".")
 def copy(name: str, folder: str) -> None:
-    """Copy a bundled study, with the grammars of its test sets, into DIR.
+    """Copy a bundled study, with the files that it names, into DIR.
 
     \b
     Example:

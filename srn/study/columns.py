@@ -27,4 +27,10 @@ EMPIRICAL_MEASURES = {
     "baseline_city_block": "the empirical model's city-block distance",
 }
 
-LABELS = MEASURES | EMPIRICAL_MEASURES
+# Only for a test set with `swap`, and a learner that has hidden states.
+SWAP_MEASURES = {
+    "separation": "distance between the states of twins",
+    "swap_accuracy": "a probe's accuracy on the swapped word",
+}
+
+LABELS = MEASURES | EMPIRICAL_MEASURES | SWAP_MEASURES

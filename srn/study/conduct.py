@@ -1,78 +1,89 @@
 """A study from start to finish: check it, do the runs that are not done, and report."""
 
-import hashlib
-import pickle
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from scfgkit import Grammar, ScfgError
+from scfgkit import ScfgError
 from scfgkit.plumbing.errors import choices_hint
-from scfgkit.plumbing.jit import usable_cores
 from scfgkit.plumbing.progress import note, progress
 from scfgkit.plumbing.text import normalise
+from scfgkit.plumbing.threads import usable_cores
 from srn.learners.base import BuiltIn
 from srn.models import registry
-from srn.study.folder import Folder
-from srn.study.materials import load_grammar, shared_vocabulary
-from srn.study.plan import Study, StudyCondition
-from srn.study.report import write_report
+from srn.study.design import mixing_warning
+from srn.study.folder import STUDY_FILE, Folder
+from srn.study.materials import shared_vocabulary
+from srn.study.plan import Run, Study, StudyCondition
+from srn.study.reading import read_study
+from srn.study.report import check_next_words, write_report
 from srn.study.results import Results
 from srn.study.running import Job, make_learner, versions
 from srn.study.sections import located
+from srn.study.sources import Sources
 from srn.study.workers import run_locally, run_on_cluster
 
 
-class _Grammars:
-    """Every grammar of a study, before its filters, with its compiled rules under a name that is their hash."""
-
-    def __init__(self, study: Study) -> None:
-        self.rules: dict[str, str] = {}
-        self.files: dict[str, dict[str, Any]] = {}
-        self.warnings: dict[str, None] = {}
-        self._loaded: dict[str, Grammar] = {}
-        for condition in study.conditions.values():
-            for language in condition.languages().values():
-                source = replace(language, filters={})
-                if source.key not in self._loaded:
-                    with located(f"condition {condition.name}"):
-                        self._loaded[source.key] = grammar = load_grammar(source, study.path.parent)
-                    self.warnings |= dict.fromkeys(grammar.warnings)
-                    rules = grammar.export("grammar")
-                    file = f"grammars/{hashlib.sha256(rules.encode()).hexdigest()[:16]}.grammar"
-                    self.rules[file] = rules
-                    self.files[f"{source.grammar} ({source.key[:8]})"] = {**source.loading, "rules": file}
-
-    def of(self, condition: StudyCondition) -> dict[str, Grammar]:
-        languages = condition.languages()
-        return {key: self._loaded[replace(language, filters={}).key] for key, language in languages.items()}
-
-
-def _rehearse(condition: StudyCondition, grammars: dict[str, Grammar]) -> None:
+def _rehearse(study: Study, condition: StudyCondition, sources: Sources) -> None:
     """Meet the errors that would otherwise come only after some runs."""
-    for key, language in condition.languages().items():
-        grammars[key].given(**language.filters)
+    unfiltered = sources.grammars_of(condition)
+    grammars = {key: unfiltered[key].given(**language.filters) for key, language in condition.languages().items()}
+    given = sources.sentences_of(condition)
+    for name, test in condition.tests.items():
+        with located(f"in test_sets.{name}"):
+            # A language may be small enough to sample, and too large to predict.
+            grammars[test.reference.key].predict()
+            grammars[test.reference.key].predict_corpus(given.get(name, []))
     vocabulary = shared_vocabulary(list(grammars.values()))
+    check_next_words(study, condition.name, vocabulary)
     for regimen, name in condition.cells:
-        learner = make_learner(condition, name, vocabulary, 0, None)
+        learner = make_learner(condition, name, vocabulary, 0, None, str(study.path.parent))
         for number, stage in enumerate(condition.regimens[regimen], 1):
             with located(f"in regimens.{regimen}.stages[{number}]"):
                 try:
                     registry.check_fit(type(learner), stage.fit)
                 except ScfgError as error:
                     raise ScfgError(f"{error}; `regimens` under [learners.{name}] lists those that it takes") from None
-                if isinstance(learner, BuiltIn):
+                if issubclass(type(learner), BuiltIn):
                     learner.fit([], epochs=0, **stage.fit)
 
 
-def _identity(study: Study, grammars: _Grammars) -> dict[str, Any]:
-    """What decides the results. A seed gives the same sentences only within one version, so that is part of it."""
-    conditions = {name: asdict(condition) for name, condition in study.conditions.items()}
-    return {"scfgkit": version("scfgkit"), "conditions": conditions, "grammars": grammars.files}
+def _design(study: Study) -> dict[str, Any]:
+    return {"conditions": {name: asdict(condition) for name, condition in study.conditions.items()}}
+
+
+def _without_models(study: Study, folder: Folder, runs: Sequence[Run]) -> list[Run]:
+    """Those of these finished runs whose model should be in the folder, and is not."""
+    saving = (run for run in runs if study.conditions[run.condition].save_models)
+    trained = (run for run in saving if study.conditions[run.condition].regimens[run.regimen])
+    return [run for run in trained if not folder.has_model(run)]
+
+
+def _report(study: Study, folder: Folder) -> Results:
+    results = Results(study, folder.finished())
+    write_report(results, folder)
+    if warning := mixing_warning(results):
+        note(warning)
+    if lost := _without_models(study, folder, list(results.runs)):
+        note(f"warning: {folder.path / 'models'} lacks {len(lost):,} of the runs' models; `srn study` remakes them")
+    return results
+
+
+def redraw(path: Path) -> Results:
+    """Write a folder's tables, figures and report again, from its runs and its own copy of the study file."""
+    folder = Folder(path)
+    title = folder.title()
+    if not (path / STUDY_FILE).is_file():
+        raise ScfgError(f"{path / STUDY_FILE} is missing; copy the study file there")
+    study = read_study(str(path / STUDY_FILE), title=title)
+    folder.check_design(_design(study))
+    if not folder.finished():
+        raise ScfgError(f"{path} has no finished runs; `srn study` does them")
+    return _report(study, folder)
 
 
 def conduct(
@@ -90,35 +101,38 @@ def conduct(
             raise ScfgError(
                 f"the study has no condition `{name}`; {choices_hint(name, study.conditions, 'conditions')}"
             )
-    grammars = _Grammars(study)
-    for warning in grammars.warnings:
+    sources = Sources(study)
+    for warning in sources.warnings:
         note(warning)
-    folder, identity = Folder(path), _identity(study, grammars)
-    folder.check(identity)
+    folder = Folder(path)
+    identity = _design(study) | {"grammars": sources.grammars, "test_sets": sources.test_sets}
+    folder.check(identity, sources.copies)
+    folder.guard_inputs()
     done = folder.finished()
     planned = study.runs(chosen, replications or study.replications)
-    waiting = [run for run in planned if run not in done]
+    lost = set(_without_models(study, folder, [run for run in planned if run in done]))
+    waiting = [run for run in planned if run not in done or run in lost]
     # Runs that share their corpora follow one another, so that a worker draws those once.
     waiting.sort(key=lambda run: (chosen.index(run.condition), run.replication))
     pickled = {}
     for name in dict.fromkeys(run.condition for run in waiting):
-        pickled[name] = pickle.dumps(grammars.of(study.conditions[name]))
+        pickled[name] = sources.pickled(study.conditions[name])
         with located(f"condition {name}"):
-            _rehearse(study.conditions[name], grammars.of(study.conditions[name]))
+            _rehearse(study, study.conditions[name], sources)
     path.mkdir(parents=True, exist_ok=True)
 
     note(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
-    release = version("scfgkit")
-    jobs = [Job(run, study.conditions[run.condition], pickled[run.condition], device, release) for run in waiting]
+    if lost:
+        note(f"Of those, {len(lost):,} are done again because their models are missing from {path / 'models'}.")
+    home, release = str(study.path.parent.absolute()), version("scfgkit")
+    jobs = [Job(run, study.conditions[run.condition], pickled[run.condition], home, device, release) for run in waiting]
     outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, processes or usable_cores())
     with progress("Runs", len(jobs)) as advance, closing(outcomes):
         advance(0)
         first = next(outcomes, None)
         # Only now, so that a study whose first run fails can be mended and given the same folder.
-        folder.claim(identity, versions(), {"study.toml": study.text, **grammars.rules})
+        folder.claim(study, identity, versions(), sources.copies)
         for outcome in chain([first] if first else [], outcomes):
             folder.keep(outcome)
             advance(1)
-    results = Results(study, folder.finished())
-    write_report(results, folder)
-    return results
+    return _report(study, folder)

@@ -52,6 +52,22 @@ def _naming(cells: Iterable[DesignCell], fields: Sequence[str]) -> Callable[[Des
     return lambda cell: printable(", ".join(getattr(cell, field) for field in varying))
 
 
+def _groups_and_series(cells: Sequence[DesignCell]) -> tuple[Callable[[DesignCell], str], Callable[[DesignCell], str]]:
+    """Conditions and test sets make groups, and regimens and learners make the series that are compared within one.
+
+    With a single regimen and learner, conditions that share test sets are compared instead.
+    """
+    tests = {cell.test_set for cell in cells}
+    if len({(cell.regimen, cell.learner) for cell in cells}) == 1 and 1 < len(tests) < len(cells):
+        return _naming(cells, ("test_set",)), _naming(cells, ("condition",))
+    return _naming(cells, ("condition", "test_set")), _naming(cells, ("regimen", "learner"))
+
+
+def _colour(series: Sequence[str], name: str) -> Any:
+    """Matplotlib's own cycle repeats after ten."""
+    return f"C{series.index(name)}" if len(series) <= 10 else matplotlib.colormaps["tab20"](series.index(name) % 20)
+
+
 def _legend(figure: Figure, handles: Mapping[str, Any]) -> None:
     fitting = int(_CHARACTERS_AN_INCH * figure.get_figwidth() / (max(map(len, handles), default=0) + 6))
     # Given as lists, since matplotlib would drop a label that starts with an underscore.
@@ -70,7 +86,7 @@ def bars(results: Results, measure: str) -> Figure | None:
     cells = [cell for cell in results.kept if np.isfinite(results.sample(cell, measure)).any()]
     if not cells:
         return None
-    group_of, series_of = _naming(cells, ("condition", "test_set")), _naming(cells, ("regimen", "learner"))
+    group_of, series_of = _groups_and_series(cells)
     groups, series = defaultdict(list), list(dict.fromkeys(map(series_of, cells)))
     for cell in cells:
         groups[group_of(cell)].append(cell)
@@ -84,7 +100,7 @@ def bars(results: Results, measure: str) -> Figure | None:
             place, label = number + (rank - (len(members) - 1) / 2) * width, series_of(cell)
             mean, error = mean_and_error(results.sample(cell, measure))
             if math.isfinite(mean):
-                handles[label] = axes.bar(place, mean, width, yerr=error, capsize=2, color=f"C{series.index(label)}")
+                handles[label] = axes.bar(place, mean, width, yerr=error, capsize=2, color=_colour(series, label))
             if cell in published:
                 (marks["published"],) = axes.plot(place, published[cell], "D", color="white", markeredgecolor="black")
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, groups)) > 55 else {}
@@ -109,19 +125,23 @@ def _panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, 
     return figure, dict(zip(titles, grid, strict=False))
 
 
-def _lines(lines: dict[DesignCell, dict[int, list[float]]], x_label: str, measure: str) -> Figure | None:
-    """A panel for each condition and test set, with a line for each regimen and learner."""
+def _lines(
+    lines: dict[DesignCell, dict[int, list[float]]], x_label: str, measure: str, marks: Mapping[DesignCell, int] = {}
+) -> Figure | None:
+    """A panel for each group, with a line for each series. A dotted line stands at a cell's mark."""
     cells = [cell for cell, samples in lines.items() if any(np.isfinite(sample).all() for sample in samples.values())]
     if not cells:
         return None
-    panel_of, series_of = _naming(cells, ("condition", "test_set")), _naming(cells, ("regimen", "learner"))
+    panel_of, series_of = _groups_and_series(cells)
     figure, panels = _panels(list(dict.fromkeys(map(panel_of, cells))), x_label, LABELS[measure])
     series, handles = list(dict.fromkeys(map(series_of, cells))), {}
     for cell in cells:
         axes, label, places = panels[panel_of(cell)], series_of(cell), list(lines[cell])
         means, errors = np.transpose([mean_and_error(sample) for sample in lines[cell].values()])
-        (handles[label],) = axes.plot(places, means, color=f"C{series.index(label)}")
-        axes.fill_between(places, means - errors, means + errors, color=f"C{series.index(label)}", alpha=0.25, lw=0)
+        (handles[label],) = axes.plot(places, means, color=_colour(series, label))
+        axes.fill_between(places, means - errors, means + errors, color=_colour(series, label), alpha=0.25, lw=0)
+        if cell in marks:
+            axes.axvline(marks[cell], color="0.4", linestyle=":", lw=1)
     _legend(figure, handles)
     return figure
 
@@ -144,6 +164,13 @@ def illegal_by_position(results: Results) -> Figure | None:
     return _lines(
         {cell: results.positions(cell, "illegal") for cell in results.kept}, "position in the sentence", "illegal"
     )
+
+
+def separation_by_position(results: Results) -> Figure | None:
+    lines = {cell: results.positions(cell, "separation") for cell in results.kept}
+    swaps = {cell: results.study.conditions[cell.condition].tests[cell.test_set].swap for cell in lines}
+    marks = {cell: swap.read for cell, swap in swaps.items() if swap}
+    return _lines(lines, "words read (the dotted line is where twins are compared)", "separation", marks)
 
 
 def blame_over_training(results: Results) -> Figure | None:

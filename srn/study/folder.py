@@ -2,15 +2,19 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import atomic_write
-from srn.study.plan import Run, digest
+from scfgkit.plumbing.ledger import will_write
+from srn.study.plan import Run, Study, digest
 from srn.study.running import Outcome, Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+STUDY_FILE = "study.toml"
+TABLES = ("results.csv", "positions.csv", "curves.csv", "blame.csv", "twins.csv")
 
 _RECORD = "record.json"
 _RUN_KEYS = {*Run._fields, "seed", "curve", "tests", "shown"}
@@ -43,6 +47,10 @@ def _differences(old: Any, new: Any, trail: str = "") -> list[str]:
     ]
 
 
+def _unstamped(rules: bytes) -> list[bytes]:
+    return [line for line in rules.splitlines() if not line.startswith(b"#")]
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -52,33 +60,74 @@ class Folder:
         with atomic_write(self.path / name, binary=isinstance(content, bytes)) as file:
             file.write(content)
 
-    def check(self, identity: dict[str, Any]) -> None:
-        """Make sure that the folder is new, or holds the study that `identity` describes."""
-        record, elsewhere = self.path / _RECORD, "choose another folder with -o"
-        if not record.exists():
+    def guard_inputs(self) -> None:
+        """Refuse a study that reads a file which its report would replace."""
+        for name in ("report.md", *TABLES):
+            will_write(self.path / name)
+
+    def _record(self, remedy: str) -> dict[str, Any]:
+        """The folder's record, as the present format would have it."""
+        path = self.path / _RECORD
+        record = _read_json(path, remedy)
+        if type(record.get("format")) is int and record["format"] > FORMAT_VERSION:
+            raise ScfgError(
+                f"{self.path} is a study folder of format {record['format']}, and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade scfgkit"
+            )
+        if not isinstance(record.get("study"), dict):
+            raise ScfgError(f"{path} is not the record of a study; {remedy}")
+        if record.get("format") == 1:
+            # It had no title and no files of sentences, and counted the release as part of the study.
+            record["study"].pop("scfgkit", None)
+            record["study"]["test_sets"] = {}
+        return {"title": self.path.absolute().name} | record
+
+    def title(self) -> str:
+        """Of the study that the folder must hold."""
+        if not (self.path / _RECORD).is_file():
+            raise ScfgError(f"{self.path} is not the folder of a study: it has no {_RECORD}")
+        return str(self._record("run the study again in another folder")["title"])
+
+    def check_design(self, design: dict[str, Any]) -> None:
+        """Make sure that the folder's own study file has changed in nothing that decides the results."""
+        held = self._record("run the study again in another folder")["study"]
+        if changed := _differences({key: held.get(key) for key in design}, json.loads(json.dumps(design))):
+            raise ScfgError(
+                f"{self.path / STUDY_FILE} no longer describes the folder's runs: it differs in {listing(changed, 3)}"
+            )
+
+    def check(self, identity: dict[str, Any], copies: Mapping[str, str]) -> None:
+        """Make sure that the folder is new, or holds the study that `identity` describes and `copies` belong to."""
+        elsewhere = "choose another folder with -o"
+        if not (self.path / _RECORD).exists():
             # A hidden file may be a file manager's, or the draft of a first attempt that was killed.
             if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
                 raise ScfgError(f"{self.path} is not empty and holds no study; {elsewhere}")
             return
-        held = _read_json(record, elsewhere)
-        if type(held.get("format")) is int and held["format"] > FORMAT_VERSION:
-            raise ScfgError(
-                f"{self.path} is a study folder of format {held['format']}, and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade scfgkit"
-            )
-        if not isinstance(held.get("study"), dict):
-            raise ScfgError(f"{record} is not the record of a study; {elsewhere}")
-        if changed := _differences(held["study"], json.loads(json.dumps(identity))):
+        held = self._record(elsewhere)["study"]
+        # Another release may put another stamp on the same rules.
+        for name, grammar in identity["grammars"].items():
+            old, new = held.get("grammars", {}).get(name, {}), grammar["rules"]
+            can_compare = old.get("rules", new) != new and (self.path / old["rules"]).is_file()
+            if can_compare and _unstamped((self.path / old["rules"]).read_bytes()) == _unstamped(copies[new].encode()):
+                old["rules"] = new
+        if changed := _differences(held, json.loads(json.dumps(identity))):
             raise ScfgError(f"{self.path} holds a different study: it differs in {listing(changed, 3)}; {elsewhere}")
 
-    def claim(self, identity: dict[str, Any], versions: dict[str, str], files: dict[str, str]) -> None:
-        """Mark the folder as that study's, and put `files` in it."""
-        self.check(identity)
+    def claim(self, study: Study, identity: dict[str, Any], versions: dict[str, str], copies: dict[str, str]) -> None:
+        """Mark the folder as that study's, and put its text and the `copies` of its sources in it."""
+        self.check(identity, copies)
         if not (self.path / _RECORD).exists():
-            contents = {"format": FORMAT_VERSION, "versions": versions, "study": identity}
+            contents = {"format": FORMAT_VERSION, "title": study.title, "versions": versions, "study": identity}
             self.write(_RECORD, json.dumps(contents, ensure_ascii=False, indent=1) + "\n")
-        for name, text in files.items():
+        own = self.path / STUDY_FILE
+        if not (own.exists() and own.samefile(study.path)):
+            self.write(STUDY_FILE, study.text)
+        for name, text in copies.items():
             self.write(name, text)
+
+    def has_model(self, run: Run) -> bool:
+        return (self.path / f"models/{file_name(*run)}.npz").is_file()
 
     def keep(self, outcome: Outcome) -> None:
         name = file_name(*outcome.run)

@@ -19,6 +19,7 @@ from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
 from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, derived_seed
 from srn.study.sections import located
+from srn.study.twins import Twins
 
 
 def load_grammar(language: Language, folder: Path) -> Grammar:
@@ -68,6 +69,7 @@ class Counted:
 
     def __init__(self, exam: Exam, corpus: list[Words], vocabulary: tuple[str, ...]) -> None:
         self._counted = counted = PrefixModel(vocabulary).fit(corpus).predict_corpus(exam.sentences)
+        self._words = set(vocabulary)
         self._categories = Categories(vocabulary, exam.grammar.categories)
         plain = exam.score(counted)
         floored = exam.score(replace(counted, probabilities=counted.probabilities.clip(FLOOR), normalised=False))
@@ -80,9 +82,16 @@ class Counted:
 
     def measures(self, predictions: Predictions) -> dict[str, float]:
         wanted, outputs = self._counted.probabilities, in_order(predictions, self._counted.vocabulary)
+        summed_wanted, summed_outputs = self._categories.sums(wanted), self._categories.sums(outputs)
+        # What a model gives to words outside the vocabulary counts against it, as it does in the scorer.
+        if outside := [at for at, word in enumerate(predictions.vocabulary) if word not in self._words]:
+            extra = predictions.probabilities[:, outside]
+            wanted, outputs = np.pad(wanted, ((0, 0), (0, len(outside)))), np.hstack([outputs, extra])
+            summed_wanted = np.pad(summed_wanted, ((0, 0), (0, 1)))
+            summed_outputs = np.column_stack([summed_outputs, extra.sum(axis=1)])
         values = {
             "empirical_cosine": cosines(wanted, outputs),
-            "empirical_category_cosine": cosines(self._categories.sums(wanted), self._categories.sums(outputs)),
+            "empirical_category_cosine": cosines(summed_wanted, summed_outputs),
             "empirical_city_block": np.abs(wanted - outputs).sum(axis=1),
             "empirical_squared_error": np.square(wanted - outputs).sum(axis=1),
         }
@@ -90,10 +99,13 @@ class Counted:
 
 
 class Materials:
-    """`grammars` holds each of the condition's languages, filtered, by its key. Each `edition` has its own corpora."""
+    """`grammars` holds each of the condition's languages, filtered, by its key, and `given` the sentences of each test
+    set that has a file. Each `edition` has its own corpora."""
 
-    def __init__(self, condition: StudyCondition, grammars: Mapping[str, Grammar], edition: int) -> None:
-        self._grammars = grammars
+    def __init__(
+        self, condition: StudyCondition, grammars: Mapping[str, Grammar], given: Mapping[str, list[Words]], edition: int
+    ) -> None:
+        self._grammars, self._given = grammars, given
         self._seed = (condition.seed, edition)
         self.vocabulary = shared_vocabulary(list(grammars.values()))
         self.seeds: dict[str, int] = {}
@@ -103,6 +115,11 @@ class Materials:
             self.training[regimen] = [self._draw(stage.draw, "training", next(places)) for stage in stages]
         self.exams = {name: self._exam(name, test) for name, test in condition.tests.items()}
         self.counted = {name: self._counted(name, test) for name, test in condition.tests.items() if test.empirical}
+        self.twins: dict[str, Twins] = {}
+        for name, test in condition.tests.items():
+            if test.swap:
+                with located(f"in test_sets.{name}.swap"):
+                    self.twins[name] = Twins(self.exams[name].grammar, self.exams[name].sentences, test.swap)
         with located("in `show`"):
             self.shown = _exam_of(
                 grammars[condition.language.key], list(Vocabulary(self.vocabulary).closed(condition.show))
@@ -118,8 +135,17 @@ class Materials:
 
     def _exam(self, name: str, test: Test) -> Exam:
         corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []
-        sentences = self._draw(test.draw, f"test {name}", f"test_sets.{name}", tuple(set().union(*corpora)))
+        seen = set().union(*corpora)
+        if test.file:
+            sentences = [sentence for sentence in self._given[name] if sentence not in seen]
+        else:
+            # The others could not be drawn anyway, and would earn a warning.
+            words = set(self._grammars[test.draw.language.key].vocabulary)
+            possible = tuple(filter(words.issuperset, seen))
+            sentences = self._draw(test.draw, f"test {name}", f"test_sets.{name}", possible)
         with located(f"in test_sets.{name}"):
+            if not sentences:
+                raise scfgkit.ScfgError("every sentence of the file is in a training corpus, so `unseen` leaves none")
             return _exam_of(self._grammars[test.reference.key], sentences, test.blame)
 
     def _counted(self, name: str, test: Test) -> Counted:

@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+# The regimen of a pretrained model, which a study scores and does not train.
+PRETRAINED = "pretrained"
 
 
 def digest(value: object) -> str:
@@ -56,12 +60,34 @@ class Empirical:
 
 
 @dataclass(frozen=True)
+class SentenceFile:
+    """With no `encoding`, it has that of the study file."""
+
+    name: str
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Each sentence gets a twin, whose word at `position` is its partner in the other list of `between`.
+
+    The two are compared after the word at `read`.
+    """
+
+    position: int
+    read: int
+    between: list[list[str]]
+
+
+@dataclass(frozen=True)
 class Test:
     draw: CorpusPlan
     unseen: bool
     reference: Language
     blame: bool
     empirical: Empirical | None
+    file: SentenceFile | None
+    swap: Swap | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +98,11 @@ class LearnerPlan:
 
 @dataclass(frozen=True)
 class StudyCondition:
-    """Everything that decides the results of one condition's runs. `cells` pairs a regimen with a learner."""
+    """Everything that decides the results of one condition's runs. `cells` pairs a regimen with a learner.
+
+    A folder knows its study by these values, and a `Language` gives the seeds. So a new field, here or in a part, must
+    be None where its key is left out, and `Language` can have none.
+    """
 
     name: str
     language: Language
@@ -117,38 +147,52 @@ class Published:
 
 @dataclass(frozen=True)
 class Anova:
-    """Conditions crossed with regimens, for one learner and test set."""
+    """`levels` lists the names to cross, for each field of `DesignCell`. At each level of the fields whose numbers
+    are in `each`, there is a separate analysis."""
 
-    conditions: list[str]
-    regimens: list[str]
-    learner: str
-    test_set: str
+    levels: Sequence[list[str]]
+    each: list[int]
     measure: str
     by_position: bool
     published: str
 
 
 @dataclass(frozen=True)
+class NextWord:
+    """The output for some `words` together, after the start of one of a condition's shown sentences."""
+
+    condition: str
+    after: tuple[str, ...]
+    words: list[str]
+
+
+@dataclass(frozen=True)
 class Study:
     path: Path
     text: str
+    encoding: str
     title: str
+    description: str
     replications: int
     keep_best: float
     conditions: dict[str, StudyCondition]
     figures: list[str]
     published: list[Published]
     anovas: list[Anova]
+    next_words: list[NextWord]
 
     def files(self) -> list[Path]:
-        """The study file, and the grammars that it names beside it."""
+        """The study file, and the grammars and test sets that it names beside it."""
         names = {language.grammar for each in self.conditions.values() for language in each.languages().values()}
+        names |= {test.file.name for each in self.conditions.values() for test in each.tests.values() if test.file}
         return [self.path, *filter(Path.is_file, (self.path.parent / name for name in sorted(names)))]
 
     def runs(self, conditions: list[str], replications: int) -> list[Run]:
+        """A pretrained model has one run for each edition of the test sets, since nothing else could vary."""
         return [
             Run(name, regimen, learner, replication)
             for name in conditions
             for regimen, learner in self.conditions[name].cells
             for replication in range(1, replications + 1)
+            if replication == 1 or self.conditions[name].resample or self.conditions[name].regimens[regimen]
         ]

@@ -6,20 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scfgkit.conditions.condition import read_conditions
-from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.conditions.condition import KEYWORDS, read_conditions
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.files import read_text
-from srn.study.columns import EMPIRICAL_MEASURES, MEASURES
+from srn.models.storage import is_pretrained
+from srn.study import entries
 from srn.study.plan import (
-    Anova,
+    PRETRAINED,
     CorpusPlan,
-    DesignCell,
     Empirical,
     Language,
     LearnerPlan,
-    Published,
+    SentenceFile,
     Study,
     StudyCondition,
+    Swap,
     Test,
     TrainingStage,
 )
@@ -29,20 +30,18 @@ FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "studies"
 
 _LOADING = {"params": dict, "relax": list, "start": str, "finite": bool, "encoding": str, "max_rules": int}
-_FILTERS = ("length", "match", "count")
-_CORPUS = (*_FILTERS, "sentences", "unique", "uniform", "seed")
+_CORPUS = (*KEYWORDS, "sentences", "unique", "uniform", "seed")
 _LANGUAGE = ("grammar", *_LOADING)
 _KEYS = {
     "study": (
         *("format", "title", "seed", "replications", "keep_best", "resample", "curve_sentences", "save_models"),
-        *("training", "conditions", "regimens", "learners", "test_sets", "figures", "published", "anova"),
+        *("training", "conditions", "regimens", "learners", "test_sets"),
+        *("description", "figures", "published", "anova", "next_word"),
     ),
     "condition": (*_LANGUAGE, "regimens", "learners", "test_sets", "show"),
     "stage": ("epochs", "fit", *_LANGUAGE, *_CORPUS),
     "learner": ("type", "settings", "regimens"),
-    "test": ("unseen", "reference", "blame", "empirical", *_LANGUAGE, *_CORPUS),
-    "published": (*DesignCell._fields, "measure", "value"),
-    "anova": ("conditions", "regimens", "learner", "test_set", "measure", "by_position", "published"),
+    "test": ("unseen", "reference", "blame", "empirical", "swap", "file", "file_encoding", *_LANGUAGE, *_CORPUS),
 }
 
 
@@ -50,8 +49,8 @@ def bundled_studies() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in BUNDLED.glob("*.toml")))
 
 
-def read_study(name: str, encoding: str = "utf-8") -> Study:
-    """The study in a file or, where there is none of that name, a bundled one."""
+def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:
+    """The study in a file or, where there is none of that name, a bundled one. `title` is for one that has none."""
     path = Path(name)
     if not path.is_file():
         if name not in (bundled := bundled_studies()):
@@ -70,17 +69,19 @@ def read_study(name: str, encoding: str = "utf-8") -> Study:
     if not 0 < keep_best <= 1:
         raise top.error(f"`keep_best` is a share, above 0 and at most 1 (0.8 keeps 16 of 20), not {keep_best}")
     conditions = _conditions(top)
-    counts = any(test.empirical for condition in conditions.values() for test in condition.tests.values())
     return Study(
         path=path,
         text=text,
-        title=top.get("title", str, path.stem),
+        encoding=encoding,
+        title=top.get("title", str, title or path.stem),
+        description=top.get("description", str, ""),
         replications=top.count("replications", 1, 1, 100_000),
         keep_best=keep_best,
         conditions=conditions,
-        figures=top.names("figures", (*MEASURES, *(EMPIRICAL_MEASURES if counts else ())), ["divergence"]),
-        published=[_published(entry, conditions) for entry in top.listed_tables("published", _KEYS["published"])],
-        anovas=[_anova(entry, conditions) for entry in top.listed_tables("anova", _KEYS["anova"])],
+        figures=entries.figures(top, conditions),
+        published=entries.published(top, conditions),
+        anovas=entries.anovas(top, conditions),
+        next_words=entries.next_words(top, conditions),
     )
 
 
@@ -96,31 +97,45 @@ def _parse(text: str, name: str) -> dict[str, Any]:
     return values
 
 
-def _conditions(top: Section) -> dict[str, StudyCondition]:
-    training = top.table("training", _CORPUS)
+def _regimens(top: Section) -> dict[str, list[Section]]:
     regimens = {}
     for name, regimen in top.named_tables("regimens", ["stages"], {}).items():
         regimens[name] = regimen.listed_tables("stages", _KEYS["stage"])
         if not regimens[name]:
             raise regimen.error("`stages` must list at least one stage")
+    return regimens
+
+
+def _conditions(top: Section) -> dict[str, StudyCondition]:
+    training = top.table("training", _CORPUS)
     learners = top.named_tables("learners", _KEYS["learner"], {"srn": {}})
+    pretrained = [name for name, section in learners.items() if is_pretrained(_learner(name, section).type)]
+    for name in pretrained:
+        if "regimens" in learners[name].values:
+            raise learners[name].error("a pretrained model is scored as it is, so it takes no `regimens`")
+    regimens = _regimens(top) if len(pretrained) < len(learners) or "regimens" in top.values else {}
+    if pretrained and PRETRAINED in regimens:
+        raise top.error(f"the regimen name `{PRETRAINED}` is kept for models that are not trained; choose another")
     tests = top.named_tables("test_sets", _KEYS["test"], {"test": {}})
     conditions = {}
     for name, section in top.named_tables("conditions", _KEYS["condition"], {}).items():
         language = _language(section, None)
+        taking_part = section.names("learners", learners)
         cells = [
             (regimen, learner)
-            for regimen in section.names("regimens", regimens)
-            for learner in section.names("learners", learners)
-            if regimen in learners[learner].names("regimens", regimens)
-        ]
+            for regimen in (section.names("regimens", regimens) if regimens else ())
+            for learner in taking_part
+            if learner not in pretrained and regimen in learners[learner].names("regimens", regimens)
+        ] + [(PRETRAINED, learner) for learner in taking_part if learner in pretrained]
         if not cells:
             raise section.error("none of its learners takes any of its regimens")
         chosen = section.names("test_sets", tests)
         conditions[name] = StudyCondition(
             name=name,
             language=language,
-            regimens={used: [_stage(stage, training, language) for stage in regimens[used]] for used, _ in cells},
+            regimens={
+                used: [_stage(stage, training, language) for stage in regimens.get(used, ())] for used, _ in cells
+            },
             learners={used: _learner(used, learners[used]) for _, used in cells},
             cells=cells,
             tests={test: _test(tests[test], language, [other for other in chosen if other != test]) for test in chosen},
@@ -144,16 +159,17 @@ def _language(section: Section, base: Language | None) -> Language:
 
 
 def _filters(section: Section) -> dict[str, Any]:
-    section.get("match", str, "")
-    count = section.values.get("count", [])
-    if isinstance(count, list):
-        section.texts("count")
-    elif not isinstance(count, str):
-        section.get("count", dict)
-    filters = {key: section.values[key] for key in _FILTERS if key in section.values}
+    for key in ("match", "not_match"):
+        section.get(key, str, "")
+    for key in ("count", "depth"):
+        if isinstance(section.values.get(key, []), list):
+            section.texts(key)
+        elif not isinstance(section.values[key], str):
+            section.get(key, dict)
+    filters = {key: section.values[key] for key in KEYWORDS if key in section.values}
     for key, value in filters.items():
         with located(f"{section.place}: `{key}`"):
-            read_conditions(**dict.fromkeys(_FILTERS) | {key: value})
+            read_conditions(**{key: value})
     return filters
 
 
@@ -187,40 +203,27 @@ def _test(section: Section, base: Language, others: list[str]) -> Test:
         reference=base if section.name("reference", ("own", "condition"), "own") == "condition" else draw.language,
         blame=section.get("blame", bool, False),
         empirical=empirical,
+        file=_file(section),
+        swap=_swap(section.table("swap", ("position", "read", "between"))) if "swap" in section.values else None,
     )
 
 
-def _measure(section: Section, tests: list[Test]) -> str:
-    counted = EMPIRICAL_MEASURES if all(test.empirical for test in tests) else ()
-    return section.name("measure", (*MEASURES, *counted), "divergence")
+def _file(section: Section) -> SentenceFile | None:
+    if "file" not in section.values:
+        if "file_encoding" in section.values:
+            raise section.error("there is a `file_encoding`, but no `file`")
+        return None
+    if drawing := [key for key in ("sentences", "unique", "uniform", "seed") if key in section.values]:
+        raise section.error(f"the sentences are those of `file`, and none is drawn, so leave out {listing(drawing)}")
+    return SentenceFile(section.get("file", str), section.get("file_encoding", str, None))
 
 
-def _published(section: Section, conditions: dict[str, StudyCondition]) -> Published:
-    condition = conditions[section.name("condition", conditions)]
-    regimen = section.name("regimen", condition.regimens)
-    learner = section.name("learner", [learner for used, learner in condition.cells if used == regimen])
-    test = section.name("test_set", condition.tests)
-    cell = DesignCell(condition.name, regimen, learner, test)
-    return Published(cell, _measure(section, [condition.tests[test]]), section.get("value", float))
-
-
-def _anova(section: Section, conditions: dict[str, StudyCondition]) -> Anova:
-    chosen = [conditions[name] for name in section.names("conditions", conditions)]
-    shared = [cell for cell in chosen[0].cells if all(cell in condition.cells for condition in chosen)]
-    tests = [test for test in chosen[0].tests if all(test in condition.tests for condition in chosen)]
-    if not shared or not tests:
-        raise section.error("these conditions have no regimen, learner and test set in common")
-    learner = section.name("learner", dict.fromkeys(learner for _, learner in shared))
-    regimens = section.names("regimens", [regimen for regimen, used in shared if used == learner])
-    if len(chosen) == len(regimens) == 1:
-        raise section.error("there is nothing to compare: name two conditions or two regimens")
-    test = section.name("test_set", tests)
-    return Anova(
-        conditions=[condition.name for condition in chosen],
-        regimens=regimens,
-        learner=learner,
-        test_set=test,
-        measure=_measure(section, [condition.tests[test] for condition in chosen]),
-        by_position=section.get("by_position", bool, False),
-        published=section.get("published", str, ""),
-    )
+def _swap(section: Section) -> Swap:
+    between = section.get("between", list)
+    sides = [side for side in between if isinstance(side, list) and all(isinstance(word, str) for word in side)]
+    if len(between) != 2 or len(sides) != 2 or not 0 < len(sides[0]) == len(sides[1]):
+        raise section.error('`between` must be two lists of as many words, such as [["boy", "cat"], ["boys", "cats"]]')
+    if len({*sides[0], *sides[1]}) < 2 * len(sides[0]):
+        raise section.error("a word may stand only once in `between`")
+    position = section.count("position", 1, 1)
+    return Swap(position, section.count("read", section.get("read", int), position), sides)

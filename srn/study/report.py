@@ -1,39 +1,18 @@
 """A study's tables, figures and Markdown report."""
 
-import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from scfgkit.plumbing.text import printable
+from scfgkit.plumbing.errors import ScfgError, choices_hint
 from srn.study import figures
-from srn.study.columns import EMPIRICAL_MEASURES, LABELS
+from srn.study.columns import EMPIRICAL_MEASURES, LABELS, SWAP_MEASURES
+from srn.study.design import design_section
 from srn.study.folder import Folder, file_name
-from srn.study.plan import Anova, DesignCell
+from srn.study.markdown import CELL_HEADINGS, escaped, estimate, table
+from srn.study.plan import DesignCell, Study
 from srn.study.results import Results
-from srn.study.statistics import Effect, mean_and_error, two_way_anova
+from srn.study.significance import anova_section
 
-_CELL_HEADINGS = ("condition", "regimen", "learner", "test set")
 _MAIN = ("divergence", "cosine", "city_block", "squared_error", "illegal", "perplexity", "grammar_perplexity")
-
-
-def _escaped(text: object) -> str:
-    """Text that Markdown will show as it is."""
-    return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", printable(str(text)).replace("\n", " "))
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [[*map(_escaped, row)] for row in (headings, ["---"] * len(headings), *rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _estimate(sample: Sequence[float] | np.ndarray) -> str:
-    """The mean, and its standard error if the runs differ."""
-    if not len(sample):
-        return ""
-    mean, error = mean_and_error(sample)
-    return f"{mean:.4g}" + (f" ± {error:.2g}" if error > 1e-12 else "")
 
 
 def _runs_kept(results: Results, cell: DesignCell) -> str:
@@ -42,65 +21,54 @@ def _runs_kept(results: Results, cell: DesignCell) -> str:
 
 def summary(results: Results) -> list[Sequence[str]]:
     """A table of each cell's divergence, headings first."""
-    rows = [(*cell, _runs_kept(results, cell), _estimate(results.sample(cell, "divergence"))) for cell in results.kept]
-    return [(*_CELL_HEADINGS, "runs", LABELS["divergence"]), *rows]
+    rows = [(*cell, _runs_kept(results, cell), estimate(results.sample(cell, "divergence"))) for cell in results.kept]
+    return [(*CELL_HEADINGS, "runs", LABELS["divergence"]), *rows]
 
 
 def _means(results: Results, measures: Sequence[str]) -> str:
     rows = [
-        (*cell, _runs_kept(results, cell), *(_estimate(results.sample(cell, measure)) for measure in measures))
+        (*cell, _runs_kept(results, cell), *(estimate(results.sample(cell, measure)) for measure in measures))
         for cell in results.kept
         if len(results.sample(cell, measures[0]))
     ]
-    return _table((*_CELL_HEADINGS, "runs", *(LABELS[measure] for measure in measures)), rows) if rows else ""
+    return table((*CELL_HEADINGS, "runs", *(LABELS[measure] for measure in measures)), rows)
 
 
 def _published(results: Results) -> str:
     rows = [
-        (*entry.cell, LABELS[entry.measure], entry.value, _estimate(results.sample(entry.cell, entry.measure)))
+        (*entry.cell, LABELS[entry.measure], entry.value, estimate(results.sample(entry.cell, entry.measure)))
         for entry in results.study.published
         if entry.cell in results.kept
     ]
-    return _table((*_CELL_HEADINGS, "measure", "published", "here"), rows) if rows else ""
+    return table((*CELL_HEADINGS, "measure", "published", "here"), rows)
 
 
-def _effects(samples: Sequence[Sequence[Sequence[float] | np.ndarray]]) -> dict[str, Effect]:
-    """The effects in conditions x regimens of samples, or none if they cannot be tested."""
-    sizes = {len(sample) for row in samples for sample in row}
-    if len(sizes) > 1 or min(sizes) < 2 or not np.isfinite(np.array(samples)).all():
-        return {}
-    return two_way_anova(np.array(samples))
+def check_next_words(study: Study, condition: str, vocabulary: Sequence[str]) -> None:
+    for entry in (entry for entry in study.next_words if entry.condition == condition):
+        if vocabulary[-1] in entry.after:
+            raise ScfgError(f"in next_word: nothing comes after the end marker `{vocabulary[-1]}`")
+        for word in entry.words:
+            if word not in vocabulary:
+                raise ScfgError(f"in next_word: there is no word `{word}`; {choices_hint(word, vocabulary, 'words')}")
 
 
-def _test_of(effect: Effect) -> tuple[str, str]:
-    if math.isnan(effect.f):
-        return "the runs do not vary; try resample = true", ""
-    return f"F({effect.freedom}, {effect.error_freedom}) = {effect.f:.4g}", f"{effect.p:.2g}"
-
-
-def _anova(results: Results, anova: Anova) -> Iterator[str]:
-    cells = [
-        [DesignCell(name, regimen, anova.learner, anova.test_set) for regimen in anova.regimens]
-        for name in anova.conditions
-    ]
-    yield "### " + _escaped(f"{', '.join(anova.conditions)} × {', '.join(anova.regimens)}: {LABELS[anova.measure]}")
-    yield _escaped(f"Learner: {anova.learner}. Test set: {anova.test_set}.")
-    if anova.published:
-        yield f"Published: {_escaped(anova.published)}"
-    effects = _effects([[results.sample(cell, anova.measure) for cell in row] for row in cells])
-    if not effects:
-        yield "Not tested: every cell needs the same number of runs, two or more, with finite results."
-        return
-    yield _table(("effect", "F", "p"), ((name, *_test_of(effect)) for name, effect in effects.items()))
-    if anova.by_position:
-        illegal = [[results.positions(cell, "illegal") for cell in row] for row in cells]
-        rows = []
-        for position in illegal[0][0]:
-            samples = [[by_position.get(position, []) for by_position in row] for row in illegal]
-            if effect := _effects(samples).get("regimen"):
-                rows.append((position, *(f"{mean:.4g}" for mean in np.mean(samples, axis=(0, 2))), *_test_of(effect)))
-        yield "The effect of regimen on the probability on illegal words, at each position:"
-        yield _table(("position", *anova.regimens, "F", "p"), rows)
+def _next_words(results: Results) -> str:
+    rows = []
+    for entry in results.study.next_words:
+        condition, row = results.study.conditions[entry.condition], len(entry.after)
+        for regimen, learner in condition.cells:
+            records = results.kept.get(DesignCell(condition.name, regimen, learner, next(iter(condition.tests))), [])
+            if records:
+                check_next_words(results.study, condition.name, records[0]["shown"][0]["vocabulary"])
+                shown = [
+                    next(each for each in record["shown"] if tuple(each["sentence"][:row]) == entry.after)
+                    for record in records
+                ]
+                columns = [shown[0]["vocabulary"].index(word) for word in entry.words]
+                sums = ([sum(each[key][row][at] for at in columns) for each in shown] for key in ("exact", "model"))
+                texts = " ".join(entry.after), ", ".join(entry.words)
+                rows.append((condition.name, regimen, learner, *texts, *map(estimate, sums)))
+    return table((*CELL_HEADINGS[:3], "after", "words", "exact probability", "output"), rows)
 
 
 def _blame(results: Results) -> str:
@@ -109,21 +77,22 @@ def _blame(results: Results) -> str:
         splits = [record["tests"][cell.test_set]["blame"] for record in records]
         samples = {cause: [split.get(cause, 0) for split in splits] for split in splits for cause in split}
         rows += [
-            (*cell, cause, _estimate(samples[cause])) for cause in sorted(samples, key=lambda key: -sum(samples[key]))
+            (*cell, cause, estimate(samples[cause])) for cause in sorted(samples, key=lambda key: -sum(samples[key]))
         ]
-    return _table((*_CELL_HEADINGS, "cause", LABELS["illegal"]), rows) if rows else ""
+    return table((*CELL_HEADINGS, "cause", LABELS["illegal"]), rows)
 
 
 def _untrained(results: Results) -> str:
     rows = [
-        (*cell, *(_estimate([curve[0][measure] for curve in curves]) for measure in ("divergence", "illegal")))
+        (*cell, *(estimate([curve[0][measure] for curve in curves]) for measure in ("divergence", "illegal")))
         for cell in results.kept
         if (curves := results.curves(cell))[0]
     ]
-    return _table((*_CELL_HEADINGS, LABELS["divergence"], LABELS["illegal"]), rows) if rows else ""
+    return table((*CELL_HEADINGS, LABELS["divergence"], LABELS["illegal"]), rows)
 
 
 def write_report(results: Results, folder: Folder) -> None:
+    next_words = _next_words(results)
     for name, text in results.tables().items():
         folder.write(name, text)
 
@@ -131,35 +100,37 @@ def write_report(results: Results, folder: Folder) -> None:
         if png is None:
             return ""
         folder.write(f"figures/{name}.png", png)
-        return f"![{_escaped(name)}](figures/{name}.png)"
+        return f"![{escaped(name)}](figures/{name}.png)"
 
     shown = []
     for cell, records in results.kept.items():
         if cell.test_set == next(iter(records[0]["tests"])):
             for number, sentence in enumerate(records[0]["shown"], 1):
                 png = figures.as_png(figures.predictions_beside_exact, sentence)
-                shown.append(_escaped(f"The best run of {', '.join(cell[:3])}, on: {' '.join(sentence['sentence'])}"))
+                shown.append(escaped(f"The best run of {', '.join(cell[:3])}, on: {' '.join(sentence['sentence'])}"))
                 shown.append(picture(file_name("sentence", *cell[:3], number), png))
     study = results.study
     sections = {
+        "Design": design_section(results),
         "Beside the published figures": [_published(results)],
         "Results": [
             *(picture(measure, figures.as_png(figures.bars, results, measure)) for measure in study.figures),
             _means(results, _MAIN),
         ],
         "Against counted frequencies": [_means(results, list(EMPIRICAL_MEASURES))],
-        "Analysis of variance": [part for anova in study.anovas for part in _anova(results, anova)],
+        "Hidden states of twins": [
+            picture("twins", figures.as_png(figures.separation_by_position, results)),
+            _means(results, list(SWAP_MEASURES)),
+        ],
+        "Particular words": [next_words],
+        "Analysis of variance": [part for anova in study.anovas for part in anova_section(results, anova)],
         "Learning curves": [picture("curves", figures.as_png(figures.learning_curves, results))],
         "Before training, on the sentences of the curves": [_untrained(results)],
         "Illegal predictions by position": [picture("positions", figures.as_png(figures.illegal_by_position, results))],
         "Blame": [picture("blame", figures.as_png(figures.blame_over_training, results)), _blame(results)],
         "Predictions word by word, as square roots": shown,
     }
-    best = "each cell's best runs, by divergence on its first test set" if study.keep_best < 1 else "each cell's runs"
-    parts = [
-        f"# {_escaped(study.title)}",
-        f"Runs: {len(results.runs):,}. Figures are means ± standard errors over {best}.",
-    ]
+    parts = [f"# {escaped(study.title)}"]
     for heading, contents in sections.items():
         if any(contents):
             parts += [f"## {heading}", *filter(None, contents)]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from scfgkit.plumbing.text import spreadsheet_cell
-from srn.study.columns import EMPIRICAL_MEASURES, MEASURES
+from srn.study.columns import LABELS, MEASURES
 from srn.study.plan import DesignCell, Run, Study
 from srn.study.running import Record
 
@@ -54,18 +54,31 @@ class Results:
         return np.array([test[measure] for test in tests if measure in test])
 
     def positions(self, cell: DesignCell, measure: str) -> dict[int, list[float]]:
-        """For each position in the sentence, the measure for each kept run."""
+        """For each position in the sentence, the measure for each kept run whose test set reaches it."""
         samples = defaultdict(list)
         for record in self.kept.get(cell, []):
-            for row in record["tests"][cell.test_set]["positions"]:
+            for row in record["tests"][cell.test_set].get("twins" if measure == "separation" else "positions", []):
                 samples[row["position"]].append(row[measure])
-        return samples
+        return dict(sorted(samples.items()))
 
     def curves(self, cell: DesignCell) -> list[list[Record]]:
         """For each kept run, its points."""
         return [
             [point for point in record["curve"] if point["test_set"] == cell.test_set] for record in self.kept[cell]
         ]
+
+    def mixed_conditions(self) -> list[str]:
+        """Those with runs that should share a test set and do not, as when releases draw sentences differently."""
+        first: dict[tuple[str, int, str], Record] = {}
+        mixed = {}
+        for run, record in self.runs.items():
+            edition = run.replication if self.study.conditions[run.condition].resample else 0
+            for name, test in record["tests"].items():
+                other = first.setdefault((run.condition, edition, name), test)
+                is_same = math.isclose(test["grammar_perplexity"], other["grammar_perplexity"], rel_tol=1e-6)
+                if not is_same or test["tokens"] != other["tokens"]:
+                    mixed[run.condition] = True
+        return list(mixed)
 
     def _finals(self) -> Iterator[Record]:
         for run, record in self.runs.items():
@@ -76,10 +89,10 @@ class Results:
         """The CSV files, by name."""
         finals = list(self._finals())
         points = [run._asdict() | point for run, record in self.runs.items() for point in record["curve"]]
-        counted = [measure for measure in EMPIRICAL_MEASURES if any(measure in row for row in finals)]
+        further = [name for name in LABELS if name not in MEASURES and any(name in row for row in finals)]
         positions = (row | position for row in finals for position in row["positions"])
         tables = {
-            "results.csv": _csv((*_ROW, *MEASURES, *counted, "sentences", "tokens", "seed"), finals),
+            "results.csv": _csv((*_ROW, *MEASURES, *further, "sentences", "tokens", "seed"), finals),
             "positions.csv": _csv((*_ROW, "position", "tokens", "divergence", "illegal"), positions),
             "curves.csv": _csv((*_ROW, *_POINT, *MEASURES), points),
         }
@@ -90,4 +103,6 @@ class Results:
         ]
         if causes:
             tables["blame.csv"] = _csv((*_ROW, *_POINT, "cause", "illegal"), causes)
+        if twins := [row | position for row in finals for position in row.get("twins", [])]:
+            tables["twins.csv"] = _csv((*_ROW, "position", "pairs", "separation"), twins)
         return tables

@@ -1,5 +1,7 @@
 """One run of a study: a learner trained through a regimen, and tested. This is what a worker does."""
 
+import json
+import os
 import pickle
 import platform
 import sys
@@ -10,10 +12,11 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from scfgkit import Grammar, ScfgError, Scores
+from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.errors import choices_hint
 from srn.models import registry
 from srn.models.protocol import Learner
-from srn.models.storage import model_bytes
+from srn.models.storage import is_pretrained, load_pretrained, model_bytes
 from srn.study.columns import MEASURES
 from srn.study.materials import Materials
 from srn.study.plan import Run, StudyCondition, derived_seed, digest
@@ -26,13 +29,15 @@ Record = dict[str, Any]
 class Job:
     """All that a worker needs, so that it reads no file.
 
-    `grammars` are the condition's own, pickled by the process that started the study. They stay bytes until needed,
-    because a worker has usually prepared them already.
+    `sources` are the condition's grammars and the sentences of its files, pickled by the process that started the
+    study. They stay bytes until needed, because a worker has usually prepared them already. A pretrained model is
+    looked for in `home`, the folder of the study file.
     """
 
     run: Run
     condition: StudyCondition
-    grammars: bytes
+    sources: bytes
+    home: str
     device: str | None
     version: str
 
@@ -43,7 +48,7 @@ class Outcome(NamedTuple):
     model: bytes | None
 
 
-_filtered: dict[tuple[str, bytes], dict[str, Grammar]] = {}
+_filtered: dict[tuple[str, bytes], tuple[dict[str, Grammar], dict[str, list[Words]]]] = {}
 _prepared: dict[int, Materials] = {}
 # A Dask worker may run several jobs at once, in threads.
 _lock = threading.Lock()
@@ -52,32 +57,37 @@ _lock = threading.Lock()
 def _materials(job: Job) -> Materials:
     """A worker keeps the grammars of its latest condition, and the corpora of its latest edition."""
     edition = job.run.replication if job.condition.resample else 0
-    key = (digest(asdict(job.condition)), job.grammars)
+    key = (digest(asdict(job.condition)), job.sources)
     with _lock:
         if key not in _filtered:
             _filtered.clear()
             _prepared.clear()
-            unfiltered = pickle.loads(job.grammars)
+            unfiltered, given = pickle.loads(job.sources)
             languages = job.condition.languages()
-            _filtered[key] = {name: unfiltered[name].given(**language.filters) for name, language in languages.items()}
+            grammars = {name: unfiltered[name].given(**language.filters) for name, language in languages.items()}
+            _filtered[key] = grammars, given
         if edition not in _prepared:
             _prepared.clear()
-            _prepared[edition] = Materials(job.condition, _filtered[key], edition)
+            _prepared[edition] = Materials(job.condition, *_filtered[key], edition)
         return _prepared[edition]
 
 
 def versions() -> dict[str, str]:
-    packages = ["scfgkit", "numpy", "scipy", "numba", *(["torch"] if "torch" in sys.modules else [])]
+    packages = ["scfgkit", "numpy", "scipy", "numba", *sorted({"torch", "transformers"} & sys.modules.keys())]
     return {"python": platform.python_version(), "machine": platform.machine()} | {
         name: version(name) for name in packages
     }
 
 
 def make_learner(
-    condition: StudyCondition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None
-) -> Learner:
+    condition: StudyCondition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None, home: str
+) -> Any:
     plan = condition.learners[name]
     with located(f"in learners.{name}"):
+        if is_pretrained(plan.type):
+            beside = os.path.join(home, plan.type.partition(":")[2])
+            place = f"hf:{beside}" if os.path.isdir(beside) else plan.type
+            return load_pretrained(place, vocabulary, plan.settings, device)
         if plan.type == name and ":" not in name and name not in (known := registry.installed()):
             raise ScfgError(f"unknown learner `{name}`, and no `type` is given; {choices_hint(name, known, 'types')}")
         learner_class = registry.find(plan.type)
@@ -125,7 +135,8 @@ def _test(learner: Learner, materials: Materials, name: str) -> Record:
         {"position": position, "tokens": means.tokens, "divergence": means.divergence, "illegal": means.illegal}
         for position, means in scores.by_position.items()
     ]
-    return _measures(scores) | counted | {"positions": positions}
+    swapped = materials.twins[name].measures(learner) if name in materials.twins else {}
+    return _measures(scores) | counted | swapped | {"positions": positions}
 
 
 def perform(job: Job) -> Outcome:
@@ -135,16 +146,18 @@ def perform(job: Job) -> Outcome:
         materials = _materials(job)
         started = time.thread_time()
         seed = derived_seed(job.condition.seed, "learner", *job.run) % 2**32
-        learner = make_learner(job.condition, job.run.learner, materials.vocabulary, seed, job.device)
+        learner = make_learner(job.condition, job.run.learner, materials.vocabulary, seed, job.device, job.home)
+        is_trained = bool(job.condition.regimens[job.run.regimen])
         record = {
             **job.run._asdict(),
             "seed": seed,
             "corpus_seeds": materials.seeds,
-            "curve": _train(learner, job, materials),
+            "settings": json.loads(json.dumps(learner.settings, default=repr)),
+            "curve": _train(learner, job, materials) if is_trained else [],
             "tests": {name: _test(learner, materials, name) for name in materials.exams},
             "shown": materials.side_by_side(learner),
             "versions": versions(),
             "device": job.device,
             "cpu_seconds": round(time.thread_time() - started, 2),
         }
-        return Outcome(job.run, record, model_bytes(learner) if job.condition.save_models else None)
+        return Outcome(job.run, record, model_bytes(learner) if job.condition.save_models and is_trained else None)

@@ -1,25 +1,18 @@
 import csv
-import json
 import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 import scfgkit
 import srn
 from srn.study.conduct import conduct
-from srn.study.folder import Folder
 from srn.study.materials import Materials, load_grammar
 from srn.study.plan import DesignCell, Run
 from srn.study.reading import bundled_studies, read_study
-from srn.study.results import Results
-from srn.study.statistics import two_way_anova
-from tests.srn.conftest import STORED
 
 GRAMMAR = """
 end "."
@@ -96,7 +89,7 @@ def materials_of(study, name, edition=0):
     condition = study.conditions[name]
     languages = condition.languages().items()
     grammars = {key: load_grammar(language, study.path.parent).given(**language.filters) for key, language in languages}
-    return Materials(condition, grammars, edition)
+    return Materials(condition, grammars, {}, edition)
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +150,24 @@ def test_the_report_averages_the_best_runs(done):
     assert f"F(1, 2) = {stats.f_oneway(best, other).statistic:.4g}" in report
 
 
+def test_the_report_opens_with_the_design(done):
+    design = (done[1] / "report.md").read_text(encoding="utf-8").split("\n## ")[1].replace("\\", "")
+    assert design.startswith("Design")
+    for fact in (
+        "Runs done: 6 of 6",
+        "cover only the learners' seeds",
+        "the best 60%",
+        '| flat | 1 | 30 sentences; count = {"More": "..2"} | 2 |',
+        '| _$x^$ | 1 | 30 sentences; more = 0; count = {"More": "..2"} | 1 |',
+        "length = [4, 5] | 1 | rate = 0.1 |",
+        "embedding = 10, hidden = 5",
+        "no repeats; all derivations equally likely | the condition's grammar | against frequencies counted in itself "
+        "and new and 7 more sentences; blame |",
+        'none seen in training | its own language (match = "_ y ...")',
+    ):
+        assert fact in design
+
+
 def test_awkward_names_stay_text(done):
     out = done[1]
     for table in ("results", "curves", "positions", "blame"):
@@ -173,8 +184,8 @@ def test_awkward_names_stay_text(done):
     [
         ("toy.toml", "hidden = 5", "hidden = 6", "different study.*learners.srn.settings.hidden"),
         ("toy.grammar", "more = 0.5", "more = 0.4", "different study.*grammars"),
-        ("out/record.json", '"format": 1', '"format": 2', "format 2.*upgrade"),
-        ("out/record.json", '"format": 1', "", "record.json is damaged"),
+        ("out/record.json", '"format": 2', '"format": 3', "format 3.*upgrade"),
+        ("out/record.json", '"format": 2', "", "record.json is damaged"),
     ],
 )
 def test_a_folder_with_another_study_is_refused_and_left_alone(done, srn_command, folder, file, old, new, message):
@@ -213,7 +224,17 @@ def test_a_study_reads_the_same_as_an_editor_saves_it(folder):
         ("rate = 0.1", "rate = -1", r"stages\[2\]: `rate` must be"),
         ("more = 0 ", "mor = 0 ", "did you mean `more`"),
         ("More = 3", "Mor = 3", "did you mean `More`"),
+        ("count = { More = 3 }", "depth = { Mor = 3 }", "did you mean `More`"),
+        ('match = "_ y ..."', 'not_match = "..."', "no sentence"),
         ("[4, 5]", "2.5", "a range such as"),
+        ("by_position = true", 'test_sets = ["new"]', "`test_set` or `test_sets`, not both"),
+        ("by_position = true", 'regimens = ["flat"]', "nothing to compare"),
+        ("unseen = true", 'file = "a.txt"', "leave out `sentences`"),
+        ("sentences = 12", 'file = "absent.txt"', "test_sets.new: cannot read .*absent.txt"),
+        ("unseen = true", 'swap = { read = 2, between = ["é", "y"] }', "two lists of as many words"),
+        ("unseen = true", 'swap = { position = 3, read = 2, between = [["é"], ["y"]] }', "`read` must be .* 3 or more"),
+        ("by_position = true", '[[next_word]]\nafter = "y"\nwords = ["y"]', "lists in `show`"),
+        ("by_position = true", '[[next_word]]\nafter = "$x^$"\nwords = ["[rod]"]', "no word `.rod.`; did you mean"),
     ],
 )
 def test_a_fault_in_the_file_is_named_before_anything_is_written(srn_command, folder, old, new, message):
@@ -226,13 +247,6 @@ def test_a_study_that_failed_before_any_run_can_be_mended_in_place(srn_command, 
     greedy = write_study(folder, STUDY.replace("sentences = 10\n", "sentences = 17\n"))
     assert "test_sets.deep" in srn_command("study", greedy, *options, fails=1)
     assert "1 of 1" in srn_command("study", write_study(folder), *options)
-
-
-def test_a_study_and_a_folder_of_the_first_format_open():
-    folder = Folder(STORED / "study-1")
-    folder.check(json.loads((folder.path / "record.json").read_text())["study"])
-    results = Results(read_study(str(folder.path / "study.toml")), folder.finished())
-    assert results.tables()["results.csv"] == (folder.path / "results.csv").read_text()
 
 
 @pytest.mark.parametrize("name", bundled_studies())
@@ -259,27 +273,20 @@ def test_the_test_sets_of_weckerly_and_elman_have_their_shapes():
                 assert {verb in ("sees", "hears") for verb in verbs} == {kind == "unbiased"}
 
 
-@given(st.integers(2, 4), st.integers(2, 3), st.integers(2, 5), st.integers(0, 99))
-def test_the_analysis_of_variance_matches_nested_regressions(conditions, regimens, replications, seed):
-    values = np.random.default_rng(seed).normal(size=(conditions, regimens, replications))
-    row, column, _ = np.indices(values.shape).reshape(3, -1)
-
-    def fit(*factors):
-        design = np.hstack([np.eye(factor.max() + 1)[factor] for factor in factors])
-        residuals = values.ravel() - design @ np.linalg.lstsq(design, values.ravel())[0]
-        return np.array([residuals @ residuals, values.size - np.linalg.matrix_rank(design)])
-
-    full, additive = fit(row * regimens + column), fit(row, column)
-    gains = {
-        "condition": fit(column) - additive,
-        "regimen": fit(row) - additive,
-        "condition × regimen": additive - full,
-    }
-    for name, (squares, freedom) in gains.items():
-        f = squares / freedom / (full[0] / full[1])
-        assert two_way_anova(values)[name] == pytest.approx((f, freedom, full[1], stats.f.sf(f, freedom, full[1])))
+def test_the_control_for_oz_has_its_sentences_and_verbs_of_equal_frequency():
+    path = bundled_studies()["weckerly-elman-account"].with_name("oz-even.grammar")
+    oz = scfgkit.load("oz")
+    for share in (0.25, 0.75):
+        even = scfgkit.load(path, params={"complex": share})
+        frequencies = even.statistics().word_frequencies
+        verbs = [frequencies[word] for word in oz.vocabulary if oz.categories[word] == "Verb"]
+        assert verbs == pytest.approx([np.mean(verbs)] * 14, rel=1e-3)
+    sentences = oz.sample(200)
+    np.testing.assert_equal(*(each.predict_corpus(sentences).probabilities > 0 for each in (oz, even)))
 
 
-def test_runs_that_do_not_vary_have_no_significant_effect():
-    effects = two_way_anova(np.array([[[0.1] * 3, [0.7] * 3]]))
-    assert np.isnan(effects["regimen"].p)
+def test_the_open_grammar_is_the_bundled_one_until_its_params_change():
+    opened = scfgkit.load(bundled_studies()["sensitivity-main"].with_name("rohde-plaut-open.grammar"))
+    bundled = scfgkit.load("rohde-plaut/e")
+    sentences = bundled.sample(200)
+    np.testing.assert_allclose(*(each.predict_corpus(sentences).probabilities for each in (opened, bundled)))

@@ -1,0 +1,70 @@
+"""What a study reads besides its own file: grammars, and test sets that are given as files."""
+
+import hashlib
+import pickle
+from dataclasses import replace
+from typing import Any
+
+from scfgkit import Grammar, ScfgError
+from scfgkit.corpora.sentences import Words, read_sentences
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.ledger import will_read
+from srn.study.materials import load_grammar
+from srn.study.plan import Language, SentenceFile, Study, StudyCondition
+from srn.study.sections import located
+
+
+class Sources:
+    """`copies` has the text of each, in a file named by its hash. `grammars` and `test_sets` say which is which."""
+
+    def __init__(self, study: Study) -> None:
+        self.copies: dict[str, str] = {}
+        self.grammars: dict[str, dict[str, Any]] = {}
+        self.test_sets: dict[str, str] = {}
+        self.warnings: dict[str, None] = {}
+        self._study = study
+        self._loaded: dict[str, Grammar] = {}
+        self._sentences: dict[SentenceFile, list[Words]] = {}
+        for condition in study.conditions.values():
+            with located(f"condition {condition.name}"):
+                for language in condition.languages().values():
+                    self._load(replace(language, filters={}))
+            for name, test in condition.tests.items():
+                if test.file and test.file not in self._sentences:
+                    with located(f"in test_sets.{name}"):
+                        self._read(test.file)
+
+    def _copy(self, pattern: str, text: str) -> str:
+        name = pattern.format(hashlib.sha256(text.encode()).hexdigest()[:16])
+        self.copies[name] = text
+        return name
+
+    def _load(self, language: Language) -> None:
+        if language.key not in self._loaded:
+            self._loaded[language.key] = grammar = load_grammar(language, self._study.path.parent)
+            self.warnings |= dict.fromkeys(grammar.warnings)
+            rules = self._copy("grammars/{}.grammar", grammar.export("grammar"))
+            self.grammars[f"{language.grammar} ({language.key[:8]})"] = {**language.loading, "rules": rules}
+
+    def _read(self, file: SentenceFile) -> None:
+        path = self._study.path.parent.absolute() / file.name
+        will_read(path)
+        self._sentences[file] = sentences = list(read_sentences(path, file.encoding or self._study.encoding))
+        if not sentences:
+            raise ScfgError(f"{file.name} holds no sentences")
+        self.test_sets[file.name] = self._copy("test_sets/{}.txt", "".join(f"{' '.join(s)}\n" for s in sentences))
+
+    def grammars_of(self, condition: StudyCondition) -> dict[str, Grammar]:
+        """Each of its languages, by its key, before the filters."""
+        languages = condition.languages()
+        return {key: self._loaded[replace(language, filters={}).key] for key, language in languages.items()}
+
+    def sentences_of(self, condition: StudyCondition) -> dict[str, list[Words]]:
+        """For each of its test sets that has a file, the sentences with their end markers."""
+        vocabulary = Vocabulary(self.grammars_of(condition)[condition.language.key].vocabulary)
+        files = {name: test.file for name, test in condition.tests.items() if test.file}
+        return {name: list(vocabulary.closed(self._sentences[file])) for name, file in files.items()}
+
+    def pickled(self, condition: StudyCondition) -> bytes:
+        """For a worker."""
+        return pickle.dumps((self.grammars_of(condition), self.sentences_of(condition)))

@@ -1,0 +1,122 @@
+"""A study's folder outlives a release, the files that it was made from, and the loss of its models."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from srn.study import conduct, running
+from tests.srn.conftest import STORED
+from tests.srn.test_study import contents, rows
+
+STUDY = """
+replications = 2
+curve_sentences = 0
+save_models = true
+figures = []
+conditions.only.grammar = "own.grammar"
+regimens.plain.stages = [{ sentences = 20 }]
+test_sets.test.file = "items.txt"
+"""
+
+
+@pytest.fixture
+def finished(srn_command):
+    Path("mine.toml").write_text(STUDY)
+    Path("own.grammar").write_text('S -> "a" S | "b"')
+    Path("items.txt").write_text("a b\nb\n")
+    srn_command("study", "mine.toml", "-o", "out", "--jobs", 1)
+    return Path("out")
+
+
+@pytest.fixture(params=["study-1-released", "study-2"])
+def stored(request, folder, monkeypatch):
+    """A copy of a stored folder, as a later release meets it."""
+    for module in (conduct, running):
+        monkeypatch.setattr(module, "version", lambda name: "9.9")
+    shutil.copytree(STORED / request.param, "old")
+    Path("items.txt").write_text("(1 1)\n(1 (2 2) 1)\n")
+    shutil.copy("old/study.toml", "again.toml")
+    return Path("old")
+
+
+def test_a_stored_folder_gives_its_report_again_with_no_training(stored, srn_command, monkeypatch):
+    table = (stored / "results.csv").read_text()
+    (stored / "results.csv").unlink()
+    Path("items.txt").unlink()
+    monkeypatch.delattr(running, "Materials")
+    assert "2 of 2" in srn_command("report", stored)
+    assert (stored / "results.csv").read_text() == table
+    assert "50 sentences" in (stored / "report.md").read_text(encoding="utf-8")
+
+
+def test_a_stored_folder_goes_on_after_an_upgrade(stored, srn_command):
+    old, lost = contents(stored), next(stored.glob("runs/*_2_*"))
+    lost.unlink()
+    assert "3 of 3" in srn_command("study", "again.toml", "-o", stored, "--replications", 3, "--jobs", 1)
+    for path in (stored / "record.json", next(stored.glob("runs/*_1_*"))):
+        assert path.read_bytes() == old[path]
+    # The same seeds, corpora and arithmetic as the release that made the folder.
+    before, after = json.loads(old[lost]), json.loads(lost.read_bytes())
+    assert (after["seed"], after["corpus_seeds"]) == (before["seed"], before["corpus_seeds"])
+    for name, test in before["tests"].items():
+        assert after["tests"][name]["divergence"] == pytest.approx(test["divergence"], rel=1e-4)
+    report = (stored / "report.md").read_text(encoding="utf-8")
+    assert "scfgkit 0.1.0 and 9.9" in report
+    assert "warning" not in report
+
+
+def test_runs_on_different_sentences_are_not_mixed_in_silence(folder, capsys):
+    """This folder is from before the first release, whose seeds give other sentences."""
+    shutil.copytree(STORED / "study-1", "old")
+    assert conduct.redraw(Path("old")).tables()["results.csv"] == (STORED / "study-1/results.csv").read_text()
+    assert "warning" not in capsys.readouterr().err
+    conduct.conduct(conduct.read_study("old/study.toml"), Path("old"), replications=3, processes=1)
+    for text in (capsys.readouterr().err, Path("old/report.md").read_text(encoding="utf-8")):
+        assert "the runs of dyck did not all have the same sentences" in text
+
+
+def test_a_stored_folder_still_refuses_another_study(stored, srn_command):
+    Path("again.toml").write_text(Path("again.toml").read_text().replace("epochs = 2", "epochs = 3"))
+    assert "differs in `conditions.dyck.regimens.plain`" in srn_command("study", "again.toml", "-o", stored, fails=1)
+
+
+def test_another_stamp_on_the_same_rules_is_the_same_grammar(finished, srn_command, monkeypatch):
+    monkeypatch.setattr("scfgkit.interchange.export.STAMP", "# a later stamp")
+    assert "2 of 2" in srn_command("study", "mine.toml", "-o", "out")
+    assert len(list(finished.glob("grammars/*"))) == 2
+
+
+def test_lost_models_are_mentioned_and_made_again(finished, capsys):
+    before = contents(finished)
+    kept, lost = sorted(finished.glob("models/*"))
+    inode = kept.stat().st_ino
+    lost.unlink()
+    conduct.redraw(finished)
+    assert "lacks 1 of the runs' models" in capsys.readouterr().err
+    conduct.conduct(conduct.read_study("mine.toml"), finished, processes=1)
+    assert "1 are done again because their models are missing" in capsys.readouterr().err
+    assert (lost.read_bytes(), kept.stat().st_ino) == (before[lost], inode)
+    assert (finished / "results.csv").read_bytes() == before[finished / "results.csv"]
+
+
+def test_a_report_needs_only_its_folder_and_follows_its_study_file(finished, srn_command):
+    report = (finished / "report.md").read_bytes()
+    for name in ("mine.toml", "own.grammar", "items.txt", "out/report.md"):
+        Path(name).unlink()
+    srn_command("report", finished)
+    assert (finished / "report.md").read_bytes() == report
+    (finished / "study.toml").write_text("keep_best = 0.5" + STUDY)
+    assert "1 of 2" in srn_command("report", finished)
+    assert len(rows(finished / "results.csv")) == 2
+    (finished / "study.toml").write_text(STUDY.replace("20", "21"))
+    assert "no longer describes" in srn_command("report", finished, fails=1)
+    assert "not the folder of a study" in srn_command("report", ".", fails=1)
+
+
+def test_a_changed_file_of_sentences_is_another_study(finished, srn_command):
+    Path("items.txt").write_bytes(b"\xef\xbb\xbfa  b\r\n\r\nb")
+    assert "2 of 2" in srn_command("study", "mine.toml", "-o", "out")
+    Path("items.txt").write_text("a a b\nb\n")
+    assert "differs in `test_sets.items.txt`" in srn_command("study", "mine.toml", "-o", "out", fails=1)
