@@ -4,7 +4,7 @@ An intersection holds a rule for every way to share out the words. This holds a 
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class LengthTable:
         weight = np.exp(log_weight)
         escape = sums(rules.head[~is_link], weight[~is_link], len(is_empty))
         heads = rules.head[is_link].astype(np.int64)
-        return closure(len(is_empty), heads, child[is_link], weight[is_link], escape, upward=True)
+        return closure(len(is_empty), heads, child[is_link], weight[is_link], escape, True, partial(source_of, rules))
 
     def _checked_steps(self) -> float:
         layers, columns = len(self._chains), self._columns

@@ -1,12 +1,13 @@
 """How long the sentences of a grammar are. Lengths here leave the end marker out."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from scfgkit.plain.binary import binarise
+from scfgkit.plain.binary import binarise, source_of
 from scfgkit.plain.graphs import Components
 from scfgkit.plain.scfg import NOTHING, Array, Scfg, runs, sums
 from scfgkit.solvers.closure import Closure, closure
@@ -47,7 +48,8 @@ def length_distribution(scfg: Scfg) -> Array:
     is_unit = ~is_pair & (rules.left >= 0)
     is_word = ~is_pair & (rules.left < NOTHING)
     escape = sums(rules.head[~is_unit], weight[~is_unit], size)
-    through_units = _solver(closure(size, rules.head[is_unit], rules.left[is_unit], weight[is_unit], escape, True))
+    units = rules.head[is_unit], rules.left[is_unit], weight[is_unit]
+    through_units = _solver(closure(size, *units, escape, True, partial(source_of, rules)))
     head, weight_of_pair = rules.head[is_pair], weight[is_pair]
     left, right = np.maximum(rules.left[is_pair], -1), np.maximum(rules.right[is_pair], -1)
     longest = int(min(_LONGEST, (2 * _PRODUCTS / max(len(head), 1)) ** 0.5 + 1, _PRODUCTS / size / 4 + 1))
