@@ -1,6 +1,7 @@
 """The argument G and the options that load it and put conditions on it."""
 
 import functools
+import shlex
 from typing import Any
 
 import click
@@ -54,6 +55,22 @@ _GRAMMAR_OPTIONS = [
 def _take_conditions(options: dict[str, Any]) -> list[dict[str, str]]:
     """Takes the conditions out of a command's options, each as the keyword for one `given`, in the order of use."""
     return [{name: text} for name in KEYWORDS for text in options.pop(name)]
+
+
+def conditions_in(text: str) -> list[dict[str, str]]:
+    """The same for conditions that are written as one argument of an option."""
+
+    def read(**options: Any) -> list[dict[str, str]]:
+        return _take_conditions(options)
+
+    for option in _CONDITION_OPTIONS:
+        read = option(read)
+    try:
+        command = click.command(add_help_option=False)(read)
+        return command.invoke(command.make_context("", shlex.split(text)))
+    except (click.UsageError, ValueError) as error:
+        cause = error.format_message() if isinstance(error, click.UsageError) else error
+        raise click.BadParameter(f'expected conditions, such as "--depth RC=3..", not {text!r}: {cause}') from None
 
 
 def grammar_argument(command: Command) -> Command:
