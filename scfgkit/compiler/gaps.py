@@ -4,6 +4,7 @@ Whether a sentence really does so depends on every test in the grammar. So where
 once more, with a marker word to stand in for the empty cell. The markers that survive pruning are the answer.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from scfgkit.plumbing.errors import Diagnostic, Mend, ScfgError, listing, warnin
 
 # No file that can be read holds it.
 _MARK = "\0"
+_MARKER = re.compile(f"{_MARK}([0-9]{{1,9}}){_MARK}([0-9]{{0,9}})")
 
 _Suspect = tuple[Expression, list[Column]]
 
@@ -41,21 +43,27 @@ def empty_cells(program: Program, flow: Flow, max_rules: int) -> Iterator[Diagno
         suspects.append((item, columns))
         return Expression("binary", item.place, item, _marker(len(suspects) - 1, item, alternative, flow), detail="or")
 
+    def with_markers(alternative: Alternative) -> Alternative:
+        """What a template that is read may leave out is produced after the items."""
+        items = [marked(item, alternative) for item in alternative.items]
+        for name in sorted(program.texts.get(alternative.head.text, ())):
+            template = alternative.templates[name]
+            for expression in (each for each in template.expressions if each.variables.isdisjoint(template.positions)):
+                before, item = len(suspects), marked(expression, alternative)
+                items += [item] * (len(suspects) > before)
+        return replace(alternative, items=tuple(items))
+
     if not any(_has_empty_cell(definition.body.detail) for definition in program.source.definitions.values()):
         return
     try:
-        rules = {
-            head: [replace(each, items=tuple(marked(item, each) for item in each.items)) for each in alternatives]
-            for head, alternatives in program.rules.items()
-        }
-        words = _words_of(replace(program, rules=rules), max_rules) if suspects else ()
+        rules = {head: list(map(with_markers, alternatives)) for head, alternatives in program.rules.items()}
+        words = _words_of(replace(program, rules=rules, end=_MARK), max_rules) if suspects else ()
     except ScfgError:  # the markers took it over a limit
         return
     ranks: dict[int, set[int]] = {}
     for word in words:
-        if word.startswith(_MARK):
-            _, number, rank = word.split(_MARK)
-            ranks.setdefault(int(number), set()).add(int(rank or 0))
+        if (match := _MARKER.fullmatch(word)) and int(match[1]) < len(suspects):
+            ranks.setdefault(int(match[1]), set()).add(int(match[2] or 0))
     yield from {suspects[number][0].place: _gap(*suspects[number], found) for number, found in ranks.items()}.values()
 
 

@@ -25,7 +25,7 @@ class _Side(NamedTuple):
     is_container: bool
 
 
-class _Comparison(NamedTuple):
+class _Test(NamedTuple):
     node: Expression
     alternative: Alternative
     left: _Side
@@ -50,7 +50,7 @@ def doubtful_comparisons(program: Program, flow: Flow) -> Iterator[Diagnostic]:
     yield from _mistyped_cells(program, comparisons, flow)
 
 
-def _comparisons(program: Program, flow: Flow) -> Iterator[_Comparison]:
+def _comparisons(program: Program, flow: Flow) -> Iterator[_Test]:
     for alternative in program.alternatives():
         for node in (node for node in alternative.nodes() if node.kind == "compare"):
             for operator, (left, right) in zip(node.detail, pairwise(node.parts), strict=True):
@@ -58,10 +58,10 @@ def _comparisons(program: Program, flow: Flow) -> Iterator[_Comparison]:
                     contains = operator.endswith("in")
                     values = flow.members(right, alternative) if contains else flow.values(right, alternative)
                     sides = _Side(left, flow.values(left, alternative), False), _Side(right, values, contains)
-                    yield _Comparison(node, alternative, *sides)
+                    yield _Test(node, alternative, *sides)
 
 
-def _idle(comparison: _Comparison, flow: Flow) -> Iterator[tuple[Expression, Expression, Diagnostic | None]]:
+def _idle(comparison: _Test, flow: Flow) -> Iterator[tuple[Expression, Expression, Diagnostic | None]]:
     node, alternative, left, right = comparison
     lefts = flow.tables(left.node, alternative)
     rights = set() if right.is_container else flow.tables(right.node, alternative)
@@ -88,7 +88,7 @@ def _absent_word(possible: frozenset[Possibility], literal: Expression, flow: Fl
     return None
 
 
-def _mistyped_cells(program: Program, comparisons: list[_Comparison], flow: Flow) -> Iterator[Diagnostic]:
+def _mistyped_cells(program: Program, comparisons: list[_Test], flow: Flow) -> Iterator[Diagnostic]:
     """Cells that miss what they are tested against only by their punctuation or case."""
     partners: defaultdict[Column, set[Possibility]] = defaultdict(set)
     lists: set[Column] = set()
@@ -179,7 +179,7 @@ def _did_you_mean(wrong: str, right: str) -> Mend:
     return Mend.of(f"did you mean `{right}`?", wrong, right)
 
 
-def _misspelt_params(program: Program, comparisons: list[_Comparison], flow: Flow) -> Iterator[Diagnostic]:
+def _misspelt_params(program: Program, comparisons: list[_Test], flow: Flow) -> Iterator[Diagnostic]:
     for name, value in program.params.items():
         texts = [each for each in (value if isinstance(value, Items) else [value]) if isinstance(each, str)]
         for word in dict.fromkeys([*texts, *(word for text in texts for word in text.split())]):

@@ -69,7 +69,7 @@ def read_source(
 
     With `folder`, nothing outside it is read but the bundled grammars. `unsaved` maps paths to newer text.
     """
-    reader = _Reader(Source(file, own_files={file}), encoding, folder, unsaved or {})
+    reader = _SourceReader(Source(file, own_files={file}), encoding, folder, unsaved or {})
     reader.read(text, file, path)
     source = reader.source
     if not source.rules and not source.errors:
@@ -92,7 +92,7 @@ def read_unsaved(
     return read_source(clean_text(text), file, where, encoding, folder, unsaved)
 
 
-class _Reader:
+class _SourceReader:
     def __init__(self, source: Source, encoding: str, folder: FilePath | None, unsaved: Mapping[str, str]) -> None:
         self.source, self.encoding = source, encoding
         self.bound = None if folder is None else Path(folder)

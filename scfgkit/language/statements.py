@@ -14,7 +14,7 @@ NAME = r"(?:[\w/^]|-(?!>)|[^\x00-\x7f\s])+"
 _STRING_OR_COMMENT = re.compile(rf"""({STRING})|#.*|["'].*""")
 _NAME_END = r"(?![\w/^-]|[^\x00-\x7f\s])"
 # `if`, `else` and `by` may also name a head, whose parameters may run over the line.
-_OPEN_PARAMETERS = r"\s*\([\w\s,\x80-\U0010ffff]*$"
+_OPEN_PARAMETERS = r"\s*\([^-+*/~.<>=\"()\[\]]*$"
 _GOES_ON = re.compile(rf"\s*(?:\||=>|(?:for|where|and|or|(?:if|else|by)(?!{_OPEN_PARAMETERS})){_NAME_END})")
 _RULE_START = re.compile(r"\s*(?!->)[^\s(){}\[\]|,]+?\s*(?:\([^()]*\)\s*)?->")
 _DECLARATION = re.compile(rf"\s*({'|'.join(KEYWORDS)}){_NAME_END}(?!\s*(?:\(|->))")

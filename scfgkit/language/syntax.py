@@ -1,6 +1,8 @@
 """Parsing one statement with Lark, into the nodes of tree.py."""
 
+import os
 import re
+import sys
 import threading
 from dataclasses import replace
 from functools import cache
@@ -227,8 +229,11 @@ def _parser() -> Lark:
     text = Path(__file__).with_name("grammar.lark").read_text("utf-8")
     # Where the package interegular is installed, Lark's search for clashing terminals doubles a short run.
     searches, lexer.has_interegular = getattr(lexer, "has_interegular", False), False
+    # Lark keeps its tables beside the bytecode, and makes them anew if they are stale or damaged.
+    folder = Path(__file__).with_name("__pycache__")
+    tables = os.access(folder, os.W_OK) and str(folder / f"grammar.{sys.implementation.cache_tag}.lark")
     try:
-        return Lark(text, parser="lalr", start=["rule", "declaration", "setting"], transformer=_BUILDER)
+        return Lark(text, parser="lalr", start=["rule", "declaration", "setting"], transformer=_BUILDER, cache=tables)
     finally:
         lexer.has_interegular = searches
 

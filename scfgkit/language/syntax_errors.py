@@ -91,6 +91,8 @@ def explain(chunk: Chunk, error: UnexpectedInput) -> Diagnostic:
         hint = _GROUP if not in_template else "a template names an item without its arguments"
     elif in_template and not opened:
         hint = TEMPLATES_LAST if found in ("[", "for", "where") else _TEMPLATE
+    elif expected == {"COLUMN"}:
+        hint = "the name of a column goes after the dot, as in {n.word}"
     elif found == "->":
         hint = "each rule starts a line of its own, with one name before `->`"
     elif wants_item and found in ("|", "[", "for", "where"):

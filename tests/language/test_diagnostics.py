@@ -73,6 +73,7 @@ TABLE = "table N\n| word | number |\n| cat | sg |\n| cats | pl |\n"
         ("table N\n| past tense |\n| a |\nS -> {n.past} for n in N", "4:9", 'row["past tense"]'),
         ('S -> "a" => q "b"', "1:15", "=> name: items"),
         ('S -> "a" => q: "b" [1]', "1:20", "templates come last"),
+        ("S -> {n.}", "1:9", "after the dot"),
         ('S -> "a" =>', "1:12", "=> name: items"),
         ("S -> S", "1:1", "no sentence"),
         ("", "1:1", "no rules"),

@@ -49,6 +49,7 @@ def mended(text, diagnostic):
         (VERBS + "S -> {v.past} for v in V", "`V.past` is empty.*\n.*\n.*\n.*the row `sing`"),
         (VERBS + "S -> A(v.past) for v in V\nA(w) -> {w}", "`V.past` is empty"),
         (VERBS + 'S -> {v.now if v.kind == "a" else v.past} for v in V', "`V.past` is empty"),
+        (VERBS + 'outputs q\nend "."\nS -> {v} for v in V => q: {v.past} "."', "`V.past` is empty"),
         ('S -> "a" S | "ε"', "empty alternative"),
     ],
 )
