@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scfgkit.interchange.collector import NLTK, Collector, Written
 from scfgkit.interchange.feature_source import FeatureRule, FeatureSource
-from scfgkit.interchange.features import LENGTH, SLASH, TYPE, Formula, Structure, Value, Variable, atom
+from scfgkit.interchange.features import FALSE, LENGTH, SLASH, TRUE, TYPE, Formula, Structure, Value, Variable, atom
 from scfgkit.interchange.nltk_tokens import PRINTED, Joined
 from scfgkit.interchange.rules import no_rules
 from scfgkit.plumbing import limits
@@ -15,7 +15,7 @@ _SEMANTICS = "SEM"
 _NAME = r"(?:\w+|-(?!>))+"
 _QUOTED = r"""[uU]?[rR]?(?:'([^'\\]*(?:\\.[^'\\]*)*)'|"([^"\\]*(?:\\.[^"\\]*)*)")"""
 _FEATURE = r"""([+-]?)([^\s()<>"'=\[\],-]+)"""
-_TRUTH_VALUES = {"True": "+", "1": "+", "False": "-", "0": "-", "None": "None"}  # as in Python, 1 is True
+_CONSTANTS = {"+": TRUE, "True": TRUE, "-": FALSE, "False": FALSE, "None": "None"}
 
 
 def read_fcfg(text: str, file: str) -> FeatureSource:
@@ -163,7 +163,7 @@ class _Parser:
             stated.add(name)
             if not sign and not self._sees("=|->"):
                 raise self._expected("`=`", f"write {name}=value, +{name} or -{name}")
-            value = sign or (self._value() if self.take("=") else self._tagged())
+            value = _CONSTANTS.get(sign) or (self._value() if self.take("=") else self._tagged())
             if name == _SEMANTICS:
                 self._semantics.append(self._place(feature))
             else:
@@ -189,10 +189,9 @@ class _Parser:
         if quoted := self.take(_QUOTED):
             return atom(re.sub(r"\\(['\"\\])", r"\1", quoted[1] or quoted[2] or ""))
         if number := self.take(r"(-?)([0-9]+)(?![\w-])"):
-            digits = number[1] + number[2].lstrip("0") if number[2].strip("0") else "0"
-            return _TRUTH_VALUES.get(digits, digits)
+            return number[1] + number[2].lstrip("0") if number[2].strip("0") else "0"
         if symbol := self.take(r"(\w[\w-]*)"):
-            return _TRUTH_VALUES.get(symbol[1]) or atom(symbol[1])
+            return _CONSTANTS.get(symbol[1]) or atom(symbol[1])
         return self._formula()
 
     def _formula(self) -> Formula:

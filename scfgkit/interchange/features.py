@@ -10,6 +10,13 @@ from scfgkit.plumbing.errors import Place
 TYPE, SLASH, LENGTH = "(type)", "(slash)", "(length)"
 
 
+class Truth(str):
+    """`+` or `-`. As in NLTK, it equals the number 1 or 0."""
+
+
+TRUE, FALSE = Truth(1), Truth(0)
+
+
 class Variable(NamedTuple):
     name: str
 
@@ -28,7 +35,7 @@ class Structure(dict[str, "Value"]):
         return str(self[TYPE]).removeprefix("'")
 
 
-# Text is an atom: `+`, `-`, `None`, a number, or what `atom` gives.
+# Text is an atom: a Truth, `None`, a number, or what `atom` gives.
 Value = str | Variable | Formula | Structure
 
 # The edges of a structure lead to atoms and to the numbers of other nodes. None is a variable.
@@ -173,7 +180,7 @@ def describe(category: Graph) -> str:
 
     def text(value: str | int) -> str:
         if isinstance(value, str):
-            return value.removeprefix("'")
+            return "-+"[value == TRUE] if isinstance(value, Truth) else value.removeprefix("'")
         if (node := category.nodes[value]) is None or value in seen:
             return "?"
         seen.add(value)

@@ -121,6 +121,7 @@ def test_meanings_are_set_aside(tmp_path):
         ("S -> A[F->(1)]", "tag"),
         ("?x -> ?x 'and' ?x", "name of a category"),
         ("S -> A[F=<f(x)>]\nA -> 'a'", "1:10: .*formula"),
+        ("%start S[+Q, P=1]\nS[-Q] -> 'a'", r"`S\[P=1, \+Q\]` has no sentence"),
         ("S -> A[N=s]\nA[N=p] -> 'a'", "no sentence.*clash"),
         ("S -> Noun\nNuon -> 'a'", "no sentence.*did you mean `Nuon`"),
         ("S -> A[N=?n] A[N=?n]\nA[N=0] -> 'a'\nA[N=[S=?n]] -> A[N=?n] 'a'", "3:1: .*grow without end"),
@@ -150,7 +151,7 @@ def grammars(draw):
         return f"[{', '.join(each.format(name) for name, forms in choices.items() if (each := random.choice(forms)))}]"
 
     def category(names):
-        flat = ["", "", "{}=p", "{}=q", "{}=?x", "{}=?x", "{}=?y", "+{}", "-{}"]
+        flat = ["", "", "{}=p", "{}=q", "{}=?x", "{}=?x", "{}=?y", "+{}", "-{}", "{}=1"]
         nested = ["", "", "{}=?g", "{}=?g", "{}=?h", "{}=p", "{}=" + bracket(P=flat, Q=flat)]
         slash = random.choice([""] * 9 + ["/A", "/?s", "/B" + bracket(F=flat)])
         return random.choice(names) + bracket(F=flat, G=nested, H=[*flat, "", "", ""]) + slash
