@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from scfgkit.plain.trees import Tree
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
+    from scfgkit.splits.folder import split
+    from scfgkit.splits.negatives import negative_examples
     from scfgkit.statistics.summary import Statistics
 
 __version__ = "0.1.0"
@@ -54,12 +56,16 @@ __all__ = [
     "load_predictions",
     "loads",
     "minimal_pairs",
+    "negative_examples",
     "read_sentences",
     "score",
+    "split",
     "tune",
 ]
 
 _MODULES = {
+    "splits.negatives": ["negative_examples"],
+    "splits.folder": ["split"],
     "outputs.translation": ["Translation"],
     "items.design": ["Design"],
     "analyses.entropy": ["DerivationEntropies"],

@@ -49,7 +49,7 @@ class Delimited:
     def _cell(self, text: str) -> str:
         line = io.StringIO()
         csv.writer(line, delimiter=self.delimiter).writerow([spreadsheet_cell(text) if self._for_spreadsheet else text])
-        return line.getvalue().removesuffix("\r\n")
+        return line.getvalue().removesuffix("\r\n") if text else ""
 
 
 def record_lines(form: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
