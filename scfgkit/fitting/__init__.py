@@ -1,0 +1,1 @@
+"""Maximum-likelihood params and weights for a grammar, from a corpus."""

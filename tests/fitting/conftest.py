@@ -1,0 +1,1 @@
+from tests.plumbing.kernels import compiled_kernels  # noqa: F401
