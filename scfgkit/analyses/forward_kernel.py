@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from scfgkit.parsing.agenda import is_waiting, pop, push
-from scfgkit.parsing.chains import Steps
+from scfgkit.parsing.chains import Chains
 from scfgkit.parsing.costed import MANTISSA, ONE, Costed, accumulate, load, settled, store, times
 from scfgkit.parsing.rule_tries import HEAD, SYMBOL, RuleTries
 from scfgkit.parsing.span_storage import ARC, FIRST_ENTRY, FROM_ENTRY, ITEM, SpanChart
@@ -22,7 +22,7 @@ class Forward(NamedTuple):
 
 
 @kernel(allocates=False)
-def read_forward(tries: RuleTries, corners: Steps, onward: Array, chart: SpanChart, forward: Forward) -> None:
+def read_forward(tries: RuleTries, corners: Chains, onward: Array, chart: SpanChart, forward: Forward) -> None:
     """`onward` is the weight of all that may follow each arc in its rules."""
     entries, contexts = chart.entries, forward.contexts
     for column in range(len(forward.prefixes)):
@@ -59,7 +59,7 @@ def _whole(chart: SpanChart, onward: Array, contexts: Array, entry: int) -> Cost
 
 
 @subroutine(inline=True)
-def _predict(corners: Steps, forward: Forward, node: int, context: Costed) -> None:
+def _predict(corners: Chains, forward: Forward, node: int, context: Costed) -> None:
     if forward.sums[unsigned(node), MANTISSA] == 0:
         push(forward.agenda, corners.rank[node], node)
     accumulate(forward.sums, unsigned(node), context)

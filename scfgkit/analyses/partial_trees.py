@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from scfgkit.plain.scfg import Scfg
-from scfgkit.plain.trees import Tree
+from scfgkit.plain.trees import Tree, category_at
 
 TO_COME = "…"
 
@@ -29,7 +29,7 @@ def partial_tree(scfg: Scfg, rules: Iterable[int], read: int, arguments: bool = 
         nodes += [(depth, name, False)] * bool(name)
         side = scfg.symbols[scfg.first_symbol[rule] : scfg.first_symbol[rule + 1]].tolist()
         pending += [(child, depth + bool(name)) for child in reversed(side)]
-    return Tree(tuple(nodes), tuple(table or nodes[at][1] for at, table in tables))
+    return Tree(tuple(nodes), tuple(table or category_at(nodes, at) for at, table in tables))
 
 
 def _name(scfg: Scfg, nonterminal: int, arguments: bool) -> str:

@@ -18,7 +18,7 @@ class BestParser:
     """Words are numbers in the vocabulary, and rules are those of the grammar given."""
 
     def __init__(self, scfg: Scfg) -> None:
-        self._scfg, self._marked, self._words = scfg, scfg.with_marker(), len(scfg.vocabulary)
+        self._marked, self._words = scfg.with_marker(), len(scfg.vocabulary)
 
     @cached_property
     def _whole(self) -> Ranker:
@@ -34,12 +34,6 @@ class BestParser:
         with self._whole.parser.chart_of(lattice) as chart:
             for log_probability, rules in Forest(self._whole, chart, len(lattice)).derivations(len(lattice) - 1):
                 yield Derivation(log_probability, [rule - 1 for rule in rules[1:]])
-
-    def parse(self, words: Sequence[int]) -> tuple[Iterator[list[int]], float]:
-        """The right sides of the likeliest derivation, and its log probability. The sentence must be possible."""
-        log_probability, rules = next(self.ranked(words))
-        sides = self._scfg.right_sides()
-        return (sides[rule] for rule in rules), log_probability
 
     def beginnings(self, words: Sequence[int], most: int) -> list[list[Derivation]]:
         """After each word, the likeliest leftmost derivations that stop as soon as they have produced it."""

@@ -10,7 +10,7 @@ from scfgkit.plain.scfg import Array, starts, sums
 from scfgkit.solvers.closure import SourceOf, closure
 
 
-class Steps(NamedTuple):
+class Chains(NamedTuple):
     """A graph over the nonterminals and some further nodes."""
 
     first: Array  # by node
@@ -20,9 +20,9 @@ class Steps(NamedTuple):
     entrance: Array  # by nonterminal: the node at which weight arrives; it leaves from the nonterminal's own
 
 
-def best_steps(size: int, nodes: int, heads: Array, children: Array, cost: Array) -> Steps:
+def best_steps(size: int, nodes: int, heads: Array, children: Array, cost: Array) -> Chains:
     """From child to head, cycles and all. The edges must be sorted by child, and keep their numbers."""
-    return Steps(starts(children, nodes), heads, costed(np.ones(len(cost)), cost), np.zeros(nodes), np.arange(size))
+    return Chains(starts(children, nodes), heads, costed(np.ones(len(cost)), cost), np.zeros(nodes), np.arange(size))
 
 
 def summed_steps(
@@ -34,7 +34,7 @@ def summed_steps(
     escape: Array,
     upward: bool,
     source_of: SourceOf,
-) -> Steps:
+) -> Chains:
     """A graph with no cycle. Each nonterminal on a cycle gets an entrance, numbered from `nodes`.
 
     From there one step stands for all the paths to each member of its component. The rest is as for `closure`.
@@ -66,4 +66,4 @@ def summed_steps(
         parts.append((np.repeat(entrance[members], width), np.tile(members, width), block.ravel(), mean_cost.ravel()))
     source, target, probability, cost = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(source, kind="stable")
-    return Steps(starts(source, len(rank)), target[order], costed(probability[order], cost[order]), rank, entrance)
+    return Chains(starts(source, len(rank)), target[order], costed(probability[order], cost[order]), rank, entrance)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.parsing.chains import Steps
+from scfgkit.parsing.chains import Chains
 from scfgkit.parsing.costed import ONE
 from scfgkit.plain.productions import Productions
 from scfgkit.plain.scfg import Array, starts
@@ -21,7 +21,7 @@ class RuleTries(NamedTuple):
     weights: Array
     first_arc: Array  # by node
     first_opening: Array  # by the symbol that it reads
-    rank: Array  # as in `Steps`
+    rank: Array  # as in `Chains`
     nonterminals: int
     symbols: int
     first_state: int
@@ -37,7 +37,7 @@ def unit_rules(rules: Productions) -> tuple[Array, Array]:
 
 
 def lay_out(
-    rules: Productions, weights: Array, leaf_word: Array, words: int, units: Steps, takes_best: bool
+    rules: Productions, weights: Array, leaf_word: Array, words: int, units: Chains, takes_best: bool
 ) -> tuple[RuleTries, Array]:
     """The tries, and the arc that reads each entry of `rules.symbols`."""
     size, symbol_count, first_state = rules.size, rules.size + words, len(units.rank)
