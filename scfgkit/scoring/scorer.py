@@ -28,7 +28,7 @@ OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no 
 _MOST_THREADS = 4
 
 
-class _Batch(NamedTuple):
+class _PredictedBatch(NamedTuple):
     sentences: list[Words]
     corpus: Corpus
     model: Predictions
@@ -70,7 +70,7 @@ def score(
     # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
     threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
 
-    def with_predictions() -> Iterator[_Batch]:
+    def with_predictions() -> Iterator[_PredictedBatch]:
         before = 0
         for batch, given in batches:
             corpus = engine.vocabulary.encode_verbatim(batch)
@@ -80,10 +80,10 @@ def score(
             if threads > 1:  # a model may fill the same arrays again
                 arrays = ("probabilities", "offsets", "tokens")
                 model = replace(model, **{name: copy(getattr(model, name)) for name in arrays})
-            yield _Batch(batch, corpus, model if normalised else replace(model, normalised=False), before)
+            yield _PredictedBatch(batch, corpus, model if normalised else replace(model, normalised=False), before)
             before += len(batch)
 
-    def measured(batch: _Batch) -> _BatchSums:
+    def measured(batch: _PredictedBatch) -> _BatchSums:
         exact = exact_rows(engine, batch.sentences, batch.corpus, jobs if threads == 1 else 1, batch.before)
         causes = causes_of_illegality(grammar, batch.sentences, exact.rows[:, exact.column]) if blame else None
         return scorer.measure(batch.sentences, exact, batch.model, causes, batch.before)
