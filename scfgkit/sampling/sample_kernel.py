@@ -23,6 +23,7 @@ PIECE = np.dtype(
 SLICES_PER_FRAGMENT = 2
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_BLOCK = 64
 _u = unsigned
 
 
@@ -68,6 +69,16 @@ def _choose(script: Script, head: int, state: np.uint64) -> int:
     return int(fragment)
 
 
+@subroutine(inline=True)
+def _choose_ahead(script: Script, key: np.uint64, first_index: int, choices: Array) -> None:
+    """The first fragment of each sentence, kept for now where its stop will be.
+
+    With no branch to mispredict, the processor waits for the memory of many choices at once.
+    """
+    for sentence in range(len(choices)):
+        choices[sentence] = _choose(script, 0, mixed(key + np.uint64(first_index + sentence) * GOLDEN))
+
+
 @kernel(allocates=False)
 def draw(
     script: Script, key: np.uint64, first_index: int, most_words: int, stack: Array, output: Array, stops: Array
@@ -81,9 +92,11 @@ def draw(
     room = len(output) - STRIDE - int(max(pieces[script.closing]["bytes"], pieces[script.closing_if_empty]["bytes"]))
     written = 0
     for sentence in range(len(stops)):
+        if sentence % _BLOCK == 0:
+            _choose_ahead(script, key, first_index + sentence, stops[sentence : sentence + _BLOCK])
         state = mixed(key + np.uint64(first_index + sentence) * GOLDEN)
         start, depth, words, steps = written, 0, 0, 0
-        at = _choose(script, 0, state)
+        at = stops[sentence]
         while True:
             piece = pieces[_u(at)]
             words += piece["words"]
