@@ -87,6 +87,32 @@ def _forward(
 
 
 @_step
+def _forward_only(plan: Array, weights: Array, real: Array, units: Array, word: int) -> None:
+    """As `_forward`, to the same bits, from cells that hold no changes and so fit the cache."""
+    for layer in range(len(plan)):
+        rows, inputs = plan[layer, ROWS], plan[layer, INPUTS]
+        # Of the rows for the words, only one has an input.
+        dense_rows = rows if layer else plan[0, BELOW] - inputs
+        for strip in range(plan[layer, STRIPS]):
+            cell = plan[layer, CELLS] // 2 + strip * rows * LANES
+            even = odd = spread(0)
+            for row in range(0, dense_rows - 1, 2):
+                even = multiply_add(load(weights, cell + row * LANES), load_one(units, inputs + row), even)
+                odd = multiply_add(load(weights, cell + (row + 1) * LANES), load_one(units, inputs + row + 1), odd)
+            if dense_rows % 2:
+                last = dense_rows - 1
+                even = multiply_add(load(weights, cell + last * LANES), load_one(units, inputs + last), even)
+            if not layer and (dense_rows + word) % 2:
+                odd = odd + load(weights, cell + (dense_rows + word) * LANES)
+            elif not layer:
+                even = even + load(weights, cell + (dense_rows + word) * LANES)
+            value = even + odd
+            if layer < len(plan) - 1:
+                value = _sigmoid(value) * load(real, plan[layer, ERRORS] + strip * LANES)
+            store(units, plan[layer, OUTPUTS] + strip * LANES, value)
+
+
+@_step
 def _output_errors(plan: Array, units: Array, errors: Array, real: Array, target: Array, softmax: bool) -> None:
     """The gradient of the divergence, or of the squared error, at the net inputs of the last layer."""
     outputs, first, width = plan[-1, OUTPUTS], plan[-1, ERRORS], plan[-1, STRIPS] * LANES
@@ -250,7 +276,7 @@ def train_by_sentence(
 def run(
     plan: Array,
     recurrent: int,
-    cells: Array,
+    weights: Array,
     real: Array,
     units: Array,
     context: Array,
@@ -259,14 +285,11 @@ def run(
     readout: Array,
 ) -> None:
     """Before each token, copy the units from `first_unit` on into `readout`. Nothing is learnt."""
-    words, hidden, copies = plan[0, BELOW], plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
+    hidden, copies = plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
     _copy(context, 0, units, hidden, len(context))
     word = tokens[-1]
     for time in range(len(tokens)):
         _copy(units, hidden, units, copies, len(context))
-        units[words + word] = 1
-        _forward(plan, cells, real, units, units, units, 0.0, 0.0, False, False)
-        units[words + word] = 0
-        for unit in range(readout.shape[1]):
-            readout[time, unit] = units[first_unit + unit]
+        _forward_only(plan, weights, real, units, word)
+        _copy(units, first_unit, readout[time], 0, readout.shape[1])
         word = tokens[time]

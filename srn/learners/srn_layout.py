@@ -93,6 +93,8 @@ class Layout:
         readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
         if len(tokens):
             first = self._plan[layer, OUTPUTS]
-            network = (self._plan, self._recurrent, self._cells, self._real, self._units())
+            weights = _aligned_zeros(len(self._cells) // 2)
+            weights.reshape(-1, LANES)[...] = self._cells.reshape(-1, CELL)[:, :LANES]
+            network = (self._plan, self._recurrent, weights, self._real, self._units())
             srn_kernel.run(*network, context, tokens, first, readout)
         return readout
