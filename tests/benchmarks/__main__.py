@@ -1,12 +1,21 @@
 """Runs the benchmarks: python -m tests.benchmarks [NAME ...] [--grammars FOLDER]"""
 
 import argparse
+import compileall
 import importlib
+import os
 import platform
+import sys
 import tempfile
+import time
 from pathlib import Path
 
-NAMES = ["prediction", "sampling", "scale", "srn"]
+import scfgkit
+import srn
+from tests.benchmarks.workloads import GRAMMARS_VARIABLE
+
+# Each file bench_NAME.py has a function main(scratch_folder), which prints.
+NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"which of {', '.join(NAMES)} to run [all]")
@@ -14,10 +23,19 @@ parser.add_argument("--grammars", type=Path, metavar="FOLDER", help="holds white
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}")
+if arguments.grammars:
+    os.environ[GRAMMARS_VARIABLE] = str(arguments.grammars.resolve())
+sys.stdout.reconfigure(line_buffering=True)
+for package in (scfgkit, srn):  # as pip does
+    compileall.compile_dir(Path(package.__file__).parent, quiet=2)
 
-print(f"Python {platform.python_version()} on {platform.machine()}")
+print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
 for name in arguments.names or NAMES:
-    print()
+    print(f"\n== {name}")
+    started = time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
-        given = {"prediction": [Path(scratch), arguments.grammars], "srn": []}.get(name, [Path(scratch)])
-        importlib.import_module(f"tests.benchmarks.bench_{name}").main(*given)
+        try:
+            importlib.import_module(f"tests.benchmarks.bench_{name}").main(Path(scratch))
+        except ModuleNotFoundError as error:
+            print(f"skipped: it needs {error.name}")
+    print(f"({time.perf_counter() - started:.0f} s)")

@@ -1,9 +1,7 @@
 """Time and peak memory of whole commands, at one size and at ten times that size."""
 
-import statistics
-
 import scfgkit
-from tests.benchmarks.measure import command, timed
+from tests.benchmarks.measure import command, load_chart_kernels, timed
 from tests.benchmarks.workloads import write_lexicon
 
 
@@ -23,7 +21,8 @@ def long_sentences():
     }
     print(f"{'One long sentence, CPU seconds':52}{'5,000':>9}{'50,000':>9}{'growth':>9}")
     for name, (grammar, words) in cases.items():
-        small, large = (min(timed(grammar.predict_corpus, [words(size)])[1] for _ in "123") for size in (5000, 50_000))
+        load_chart_kernels(grammar)
+        small, large = (timed(grammar.predict_corpus, [words(size)])[1] for size in (5000, 50_000))
         print(f"{name:52}{small:9.3f}{large:9.3f}{large / small:8.1f}x")
 
 
@@ -40,12 +39,10 @@ def main(scratch):
     for size, count in [("small", 100_000), ("large", 1_000_000)]:
         command("scfg", "sample", lexicon, "-n", count, "-o", scratch / size / "lexicon.txt")
     command("srn", "train", "rohde-plaut/e", "--epochs", 1, "-o", scratch / "net.npz")
-    command("scfg", "predict", "oz")
+    # This compiles the kernels, if they are not cached.
+    command("srn", "eval", scratch / "net.npz", "rohde-plaut/e", "--sentences", 10_000)
 
-    for arguments in [["--help"], ["list"], ["predict", "rohde-plaut/e", "boy who"]]:
-        seconds = statistics.median(command("scfg", *arguments).seconds for _ in range(5))
-        print(f"scfg {' '.join(arguments):47}{seconds:9.2f} s")
-    print(f"\n{'Commands':52}{'s':>9}{'MB':>7}{'10x: s':>9}{'MB':>7}{'growth':>9}")
+    print(f"{'Commands':52}{'s':>9}{'MB':>7}{'10x: s':>9}{'MB':>7}{'growth':>9}")
     both("compile, 2,500 rows", "scfg", "compile", here / "lexicon.grammar", "-o", here / "plain.grammar")
     both("surprisal, 100,000 sentences", "scfg", "surprisal", "rohde-plaut/e", here / "e.txt")
     both("surprisal, the same with 30,003 words", "scfg", "surprisal", lexicon, here / "lexicon.txt")

@@ -1,8 +1,11 @@
 """Timing a function, or a whole command with its peak memory."""
 
+import multiprocessing
+import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +32,22 @@ def timed(function, *arguments, **options):
     return result, time.process_time() - started
 
 
-def command(program, *arguments):
-    path = Path(sys.executable).with_name(program)
-    done = subprocess.run([sys.executable, "-c", _MEASURER, path, *map(str, arguments)], capture_output=True, text=True)
+def in_fresh_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def load_chart_kernels(grammar):
+    """Builds the grammar's tables, and loads the compiled code that reads it, by reading one word."""
+    from scfgkit.plumbing import jit
+
+    with jit.forced(compiled=True):
+        grammar.log_probability([])
+
+
+def command(program, *arguments, **variables):
+    line = [sys.executable, "-c", _MEASURER, Path(sys.executable).with_name(program), *map(str, arguments)]
+    done = subprocess.run(line, capture_output=True, text=True, env=os.environ | variables)
     if done.returncode:
         raise RuntimeError(done.stderr)
     seconds, cpu_seconds, peak = map(float, done.stdout.split())

@@ -1,9 +1,12 @@
-"""The large grammars of the benchmarks. Each function writes one into a folder, and returns its path."""
+"""The large grammars and the trees of the benchmarks."""
 
 import csv
+import os
 import random
 from itertools import accumulate, islice, repeat
+from pathlib import Path
 
+GRAMMARS_VARIABLE = "SCFGKIT_BENCHMARK_GRAMMARS"
 LEXICON_GRAMMAR = """\
 end "."
 table Noun from "nouns.csv"
@@ -19,6 +22,14 @@ RC(n) -> {v[n.number]} NP(o)
   | NP(s) {v[s.number]}
     for s in Noun, v in Verb where suits(s, v, "subject") and suits(n, v, "object")
 """
+
+
+def outside_grammar(name):
+    """The path of a grammar that is not part of this project, or None."""
+    if folder := os.environ.get(GRAMMARS_VARIABLE):
+        return Path(folder) / name
+    print(f"{name} is skipped: give its folder with --grammars")
+    return None
 
 
 def write_lexicon(folder, scale):
