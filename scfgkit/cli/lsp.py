@@ -1,5 +1,6 @@
 """`scfg lsp`."""
 
+import sys
 from importlib.util import find_spec
 
 import click
@@ -26,4 +27,6 @@ def lsp() -> None:
 
     stop_guarding()
     compile_behind()
-    grammar_server().start_io()
+    # pygls closes the stream that it is given, and the command's own must outlive that.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as replies:
+        grammar_server().start_io(stdout=replies)

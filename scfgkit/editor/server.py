@@ -2,7 +2,11 @@
 
 import asyncio
 import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from importlib.metadata import version
+from typing import TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -15,6 +19,8 @@ from scfgkit.editor.documents import TOKEN_TYPES, Document
 _PAUSE_SECONDS = 0.1
 # Expansion adds diagnostics. A short wait for them spares a flicker at each key; a long one would show stale ones.
 _PATIENCE_SECONDS = 0.5
+
+_Result = TypeVar("_Result")
 
 
 class GrammarServer(LanguageServer):
@@ -69,13 +75,28 @@ class GrammarServer(LanguageServer):
         """One at a time, since a thread cannot be stopped; a version that has waited till it is old is passed over."""
         async with self._expanding:
             if self._documents.get(document.uri) is document:
-                document.analysis = await asyncio.to_thread(document.analysis.compiled)
+                document.analysis = await _in_daemon_thread(document.analysis.compiled)
 
     def _publish(self, document: Document) -> None:
         number = self.workspace.get_text_document(document.uri).version
         self.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(document.uri, document.diagnostics(), number)
         )
+
+
+def _in_daemon_thread(work: Callable[[], _Result]) -> asyncio.Future[_Result]:
+    """With `asyncio.to_thread`, the server could not exit until a runaway grammar had reached its limit."""
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(future)
 
 
 def _path_of(uri: str) -> str | None:
@@ -127,7 +148,7 @@ def grammar_server() -> GrammarServer:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
         document = await server.settled(params.text_document.uri)
-        return await asyncio.to_thread(document.hover, params.position)
+        return await _in_daemon_thread(lambda: document.hover(params.position))
 
     @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, types.SemanticTokensLegend(TOKEN_TYPES, []))
     def semantic_tokens(params: types.SemanticTokensParams) -> types.SemanticTokens:

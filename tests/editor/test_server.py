@@ -13,9 +13,14 @@ BASE = 'table Noun\n  | word | number |\n  | cat  | sg     |\nNP(n) -> {n} | {n}
 MAIN = 'include "base.grammar"\r\nstart S\r\nS -> "😀e\u0301" Np(n) for n in Noun\r\n'
 
 
+class Client(LanguageClient):
+    async def server_exit(self, server):
+        self.ending = server.returncode, await server.stderr.read()
+
+
 class Editor:
     def __init__(self):
-        self.client, self.texts, self.versions, self.published = LanguageClient("test", "1"), {}, {}, {}
+        self.client, self.texts, self.versions, self.published = Client("test", "1"), {}, {}, {}
 
         @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def note(params):
@@ -111,6 +116,7 @@ async def session(folder):
         await client.shutdown_async(None)
         client.exit(None)
         await client.stop()
+    assert client.ending == (0, b"")
 
 
 def test_a_session_of_editing(tmp_path):

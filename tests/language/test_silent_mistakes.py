@@ -151,3 +151,9 @@ def test_no_bundled_grammar_needs_networkx():
         "assert 'networkx' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_class_gives_each_of_its_rows_its_own_fallback_and_spelling():
+    rows = "table T\n| word | plural | weight |\n| ox | oxen | 1 |\n| cat | | 2 |\n| dog | | 5 |\n"
+    text = rows + 'S -> A(t) for t in T\nA(t) -> {(t.plural or t ~ "s").capitalize()}'
+    assert language(text) == close({"Oxen": 1 / 8, "Cats": 2 / 8, "Dogs": 5 / 8})
