@@ -12,7 +12,7 @@ from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
 from scfgkit.interchange.induced import Induced
 from scfgkit.interchange.nltk import read_nltk
-from scfgkit.interchange.treebank import TRACES, RuleCounts
+from scfgkit.interchange.treebank import TRACES, Treebank
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
@@ -48,7 +48,7 @@ def count_rules(
     check_type("trees", trees, os.PathLike | Iterable, "a file, or a list of trees or of files")
     if traces not in TRACES:
         raise ScfgError(f"`traces` cannot be {traces!r:.60}; {choices_hint(str(traces), TRACES, 'choices')}")
-    rare, counts = whole_number("rare", rare), RuleCounts(function_tags, traces, parents)
+    rare, counts = whole_number("rare", rare), Treebank(function_tags, traces, parents)
     is_one = isinstance(trees, str | os.PathLike) or hasattr(trees, "label")
     for number, item in enumerate([trees] if is_one else trees, 1):  # type: ignore[arg-type]
         if isinstance(item, os.PathLike) or (isinstance(item, str) and _names_file(item)):

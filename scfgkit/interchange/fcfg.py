@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scfgkit.interchange.collector import NLTK, Collector, Written
 from scfgkit.interchange.feature_source import FeatureRule, FeatureSource
-from scfgkit.interchange.features import FALSE, LENGTH, SLASH, TRUE, TYPE, Formula, Structure, Value, Variable, atom
+from scfgkit.interchange.features import FALSE, LENGTH, SLASH, TRUE, TYPE, Structure, Unevaluated, Value, Variable, atom
 from scfgkit.interchange.nltk_tokens import PRINTED, Joined
 from scfgkit.interchange.rules import no_rules
 from scfgkit.plumbing import limits
@@ -194,15 +194,15 @@ class _Parser:
             return _CONSTANTS.get(symbol[1]) or atom(symbol[1])
         return self._formula()
 
-    def _formula(self) -> Formula:
+    def _formula(self) -> Unevaluated:
         """Logic in angle brackets, a set or a tuple. It is only passed over."""
         place, opened = self._line.place(self._at), 0
         if self.take(r"<.*?(?<!-)>"):
-            return Formula(place)
+            return Unevaluated(place)
         if not self._sees("[({]"):
             raise self._expected("a value")
         while piece := self.take(rf"""{_QUOTED}|<.*?(?<!-)>|[^'"<]"""):
             opened += (piece[0][0] in "({") - (piece[0][0] in ")}")
             if not opened:
-                return Formula(place)
+                return Unevaluated(place)
         raise error_at(place, "this bracket is never closed")

@@ -14,10 +14,10 @@ import numpy as np
 from scfgkit.interchange.features import (
     SLASH,
     TYPE,
-    Formula,
     Graph,
     Index,
     Structure,
+    Unevaluated,
     Variable,
     atom,
     consume,
@@ -108,7 +108,7 @@ def _tested_features_only(rules: list[FeatureRule]) -> list[FeatureRule]:
     def kept(category: Structure) -> Structure:
         result = Structure({name: value for name, value in category.items() if (category.name, name) in tested})
         for leaf in leaves(result):
-            if isinstance(leaf, Formula):
+            if isinstance(leaf, Unevaluated):
                 hint = "only atoms, variables and brackets can be tested; a meaning belongs in a feature named SEM"
                 raise error_at(leaf.place, "a rule tests this value, which is a formula, a set or a tuple", hint)
         return result

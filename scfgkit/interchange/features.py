@@ -21,7 +21,7 @@ class Variable(NamedTuple):
     name: str
 
 
-class Formula(NamedTuple):
+class Unevaluated(NamedTuple):
     """A value that NLTK builds by substitution, and that is not evaluated here."""
 
     place: Place
@@ -36,7 +36,7 @@ class Structure(dict[str, "Value"]):
 
 
 # Text is an atom: a Truth, `None`, a number, or what `atom` gives.
-Value = str | Variable | Formula | Structure
+Value = str | Variable | Unevaluated | Structure
 
 # The edges of a structure lead to atoms and to the numbers of other nodes. None is a variable.
 Node = tuple[tuple[str, str | int], ...] | None

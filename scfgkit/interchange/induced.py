@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from scfgkit.interchange.comments import classes_comment, label_comments
 from scfgkit.interchange.export import distinct_names, nltk_rule, nltk_word
 from scfgkit.interchange.rules import Symbol
-from scfgkit.interchange.treebank import RuleCounts
+from scfgkit.interchange.treebank import Treebank
 from scfgkit.plain.spelling import Spelling
 
 
 class Induced:
-    def __init__(self, counts: RuleCounts, rare: int) -> None:
+    def __init__(self, counts: Treebank, rare: int) -> None:
         """A word is rare if it occurs `rare` times or fewer."""
         self.trees = counts.roots.total()
         start, counted = counts.rooted()

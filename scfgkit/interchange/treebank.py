@@ -27,7 +27,7 @@ _INDICES = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
 
 
 @dataclass(slots=True)
-class _Node:
+class _Bracket:
     label: str
     name: str  # with its parent's, where that is asked for
     children: list[Symbol] = field(default_factory=list)
@@ -36,7 +36,7 @@ class _Node:
 
 
 @dataclass
-class RuleCounts:
+class Treebank:
     function_tags: bool = False
     traces: str = "remove"
     parents: bool = False
@@ -44,7 +44,7 @@ class RuleCounts:
     roots: Counter[str] = field(default_factory=Counter)
 
     def read(self, lines: Iterable[str], file: str) -> None:
-        path: list[_Node] = []
+        path: list[_Bracket] = []
         began = Place(file, 1, 1, "")
         for number, line in enumerate(lines, 1):
             if not path and line.lstrip().startswith(_BETWEEN_TREES):
@@ -58,7 +58,7 @@ class RuleCounts:
         if path:
             raise error_at(began, "the tree that starts here is never closed", f"it lacks {len(path):,} `)`")
 
-    def _take(self, token: re.Match[str], path: list[_Node]) -> str:
+    def _take(self, token: re.Match[str], path: list[_Bracket]) -> str:
         """What is wrong with the token, if anything."""
         text = token[0]
         if text[0] == "(":
@@ -66,7 +66,7 @@ class RuleCounts:
                 if len(path) > 1:
                     return "the bracket before this one has no label"
                 path[-1].label = path[-1].name = ROOT
-            path.append(_Node("", ""))
+            path.append(_Bracket("", ""))
             if token[1]:
                 self._name(path, token[1])
         elif not path:
@@ -83,13 +83,13 @@ class RuleCounts:
             path[-1].children.append(_word(text))
         return ""
 
-    def _name(self, path: list[_Node], text: str) -> None:
+    def _name(self, path: list[_Bracket], text: str) -> None:
         node = path[-1]
         node.label = node.name = _label(text, self.function_tags)
         if self.parents and len(path) > 1:
             node.name = f"{node.label}^{path[-2].label}"
 
-    def _close(self, path: list[_Node]) -> None:
+    def _close(self, path: list[_Bracket]) -> None:
         node = path.pop()
         if self.traces == "remove" and not node.children and (node.lost_children or node.label == _TRACE):
             if path:
