@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from scfgkit.editor.analysis import Analysis, analyse
     from scfgkit.experiments.pairs import minimal_pairs
     from scfgkit.experiments.tuning import tune
+    from scfgkit.fitting.params import Fit, fit
+    from scfgkit.fitting.weights import FittedWeights, fit_weights
     from scfgkit.grammar.grammar import Grammar
     from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
@@ -36,6 +38,8 @@ __all__ = [
     "Analysis",
     "DerivationEntropies",
     "Design",
+    "Fit",
+    "FittedWeights",
     "Grammar",
     "GrammarError",
     "GrammarWarning",
@@ -51,6 +55,8 @@ __all__ = [
     "Translation",
     "Tree",
     "analyse",
+    "fit",
+    "fit_weights",
     "induce",
     "load",
     "load_predictions",
@@ -64,6 +70,8 @@ __all__ = [
 ]
 
 _MODULES = {
+    "fitting.weights": ["FittedWeights", "fit_weights"],
+    "fitting.params": ["Fit", "fit"],
     "splits.negatives": ["negative_examples"],
     "splits.folder": ["split"],
     "outputs.translation": ["Translation"],
