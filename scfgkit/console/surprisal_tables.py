@@ -61,9 +61,9 @@ def write_surprisals(
     output: str | None,
 ) -> None:
     """The table, a batch at a time, and then the picture."""
-    from scfgkit.stimuli.tables import Table
+    from scfgkit.stimuli.tables import SurprisalTable
 
-    table = Table(stimuli, by, figures, names_models)
+    table = SurprisalTable(stimuli, by, figures, names_models)
     if plot:
         from scfgkit.console.surprisal_plots import SurprisalPlot
 

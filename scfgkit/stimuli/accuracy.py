@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError, choices_hint
-from scfgkit.stimuli.design import Region, Stimuli, Stimulus
-from scfgkit.stimuli.formulas import Formula, Term
+from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion
+from scfgkit.stimuli.formulas import SuiteFormula, Term
 
 _METRICS: dict[str, Callable[[np.ndarray], Any]] = {
     "sum": np.sum,
@@ -39,7 +39,7 @@ class Suite:
         self._items: dict[str, dict[str, int]] = defaultdict(dict)
         for number, stimulus in enumerate(self.stimuli):
             self._items[stimulus.fields["item"]][stimulus.fields["condition"]] = number
-        self._formulas = [Formula(text, self.name) for text in formulas or stimuli.formulas]
+        self._formulas = [SuiteFormula(text, self.name) for text in formulas or stimuli.formulas]
         if not self._formulas:
             raise ScfgError(f'{self.name} has no predictions; give one, as in --formula "(2;%bad%) > (2;%good%)"')
         for term in dict.fromkeys(term for formula in self._formulas for term in formula.terms):
@@ -87,5 +87,5 @@ class Suite:
             return sum((float(self._metric(part)) for part in named if len(part)), 0.0)
 
 
-def _is_named(region: Region, term: Term) -> bool:
+def _is_named(region: StimulusRegion, term: Term) -> bool:
     return term.region in ("*", str(region.number) if term.region.isdecimal() else region.name)

@@ -13,7 +13,7 @@ END_REGION = "end"
 Batching = Callable[[Iterable[Words]], Iterable[list[Words]]]
 
 
-class Region(NamedTuple):
+class StimulusRegion(NamedTuple):
     name: str
     number: int
     words: Words
@@ -26,10 +26,10 @@ class Stimulus(NamedTuple):
     words: Words
     where: str  # the file and the line, for messages
     fields: Mapping[str, str]
-    regions: tuple[Region, ...] = ()
+    regions: tuple[StimulusRegion, ...] = ()
 
 
-def stimulus_of(regions: Iterable[Region], where: str, fields: Mapping[str, str]) -> Stimulus:
+def stimulus_of(regions: Iterable[StimulusRegion], where: str, fields: Mapping[str, str]) -> Stimulus:
     regions = tuple(regions)
     return Stimulus(tuple(word for region in regions for word in region.words), where, fields, regions)
 
@@ -72,7 +72,7 @@ class Stimuli:
                 else:
                     *regions, last = stimulus.regions
                     if last.name != END_REGION:
-                        regions, last = [*regions, last], Region(END_REGION, last.number + 1, (), {})
+                        regions, last = [*regions, last], StimulusRegion(END_REGION, last.number + 1, (), {})
                     regions.append(last._replace(words=(*last.words, end)))
                     yield stimulus_of(regions, stimulus.where, stimulus.fields)
 

@@ -64,7 +64,7 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, start="claim", parser="lalr")
 
 
-class Formula:
+class SuiteFormula:
     def __init__(self, text: str, where: str) -> None:
         self.text = text = normalise(text)
         try:

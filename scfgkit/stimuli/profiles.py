@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.stimuli.design import Region, Stimuli, Stimulus
+from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion
 from scfgkit.stimuli.tables import Measured, sums
 
 # A region's name, and how many of that name come before it in its sentence.
@@ -46,7 +46,7 @@ class Profiles:
                         self.examples[slot].setdefault(condition, " ".join(region.words))
             start = stop
 
-    def _place(self, regions: list[Region]) -> list[Slot]:
+    def _place(self, regions: list[StimulusRegion]) -> list[Slot]:
         """The regions' slots. A new one goes after the slot of the region before it."""
         seen: Counter[str] = Counter()
         slots: list[Slot] = []
@@ -72,5 +72,7 @@ class Profiles:
         return Estimate(float(means.mean()), float(stdtrit(len(means) - 1, 0.975) * error))
 
 
-def _regions(stimulus: Stimulus) -> list[Region]:
-    return list(stimulus.regions) or [Region(str(at), at, (word,), {}) for at, word in enumerate(stimulus.words, 1)]
+def _regions(stimulus: Stimulus) -> list[StimulusRegion]:
+    return list(stimulus.regions) or [
+        StimulusRegion(str(at), at, (word,), {}) for at, word in enumerate(stimulus.words, 1)
+    ]

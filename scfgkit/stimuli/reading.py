@@ -11,7 +11,7 @@ from scfgkit.corpora.sentences import noting_blank_lines, numbered_lines, split
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.progress import note
-from scfgkit.stimuli.design import Region, Stimuli, Stimulus, stimulus_of
+from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion, stimulus_of
 from scfgkit.stimuli.suites import read_suite
 
 _REGION_COLUMNS = ("item", "condition", "region", "text")
@@ -131,8 +131,10 @@ def _region_table(file: TextFile) -> Stimuli:
     return Stimuli(file.name, stimuli, columns, varying, has_regions=True)
 
 
-def _regions(rows: list[Record], columns: tuple[str, ...]) -> Iterator[Region]:
+def _regions(rows: list[Record], columns: tuple[str, ...]) -> Iterator[StimulusRegion]:
     names = [_cell(row.get("region")) for row in rows]
     are_numbers = all(name.isdecimal() and len(name) < 10 for name in names)
     for position, (name, row) in enumerate(zip(names, rows, strict=True), 1):
-        yield Region(name, int(name) if are_numbers else position, split(row.text("text")), _fields(row, columns))
+        yield StimulusRegion(
+            name, int(name) if are_numbers else position, split(row.text("text")), _fields(row, columns)
+        )

@@ -6,7 +6,7 @@ from typing import Any
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.text import normalise
-from scfgkit.stimuli.design import Region, Stimuli, Stimulus, stimulus_of
+from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion, stimulus_of
 
 _KINDS = {list: "a list", dict: "an object", str: "text", int: "a whole number"}
 
@@ -50,7 +50,7 @@ def _conditions(conditions: list[Any], item: str, names: dict[str, Any], where: 
         regions = []
         for region in _field(condition, "regions", list, here):
             number, words = _field(region, "region_number", int, here), split(_field(region, "content", str, here))
-            regions.append(Region(str(names.get(str(number), number)), number, words, {}))
+            regions.append(StimulusRegion(str(names.get(str(number), number)), number, words, {}))
         if name in stimuli:
             raise ScfgError(f"{where}: two conditions are named `{name}`")
         if len({region.number for region in regions}) < len(regions):

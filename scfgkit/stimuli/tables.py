@@ -36,7 +36,7 @@ def sums(values: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
     return np.where(is_infinite, np.inf, np.bincount(stretch, values, len(lengths)))
 
 
-class Table:
+class SurprisalTable:
     """The toolkit's columns come first, and then the file's own, each under `input_NAME` if its name is taken."""
 
     def __init__(self, stimuli: Stimuli, by: str, figures: Sequence[str], names_models: bool = False) -> None:

@@ -48,7 +48,7 @@ def surprisal(
     from scfgkit.corpora.vocabulary import Vocabulary
     from scfgkit.stimuli.reading import read_stimuli
     from scfgkit.stimuli.tables import Measured
-    from srn.evaluation.surprisals import COMPARISONS, FIGURES, Comparison, measured
+    from srn.evaluation.surprisals import COMPARISONS, FIGURES, GrammarComparison, measured
     from srn.models.storage import is_pretrained
 
     models = tuple(dict.fromkeys(models))
@@ -65,7 +65,7 @@ def surprisal(
             opener = replace(open_model, device=None, settings={}) if is_spared else open_model
             model = opener(name, grammar.vocabulary if grammar else ())
             closed = stimuli if grammar or not model.vocabulary else stimuli.closed(Vocabulary(model.vocabulary))
-            comparison = Comparison(grammar, jobs) if grammar else None
+            comparison = GrammarComparison(grammar, jobs) if grammar else None
             total = len(stimuli.each) if isinstance(stimuli.each, list) else None
             with model_progress(model, "Sentences", total) as advance:
                 for batch in measured(model, name, closed, comparison):

@@ -69,7 +69,7 @@ def grammatical_prediction_error(exact: np.ndarray, rows: np.ndarray) -> np.ndar
     return (1 - hits / (1 + misses)).clip(min=0)
 
 
-class Comparison:
+class GrammarComparison:
     """Sets a model's rows beside a grammar's."""
 
     def __init__(self, grammar: Grammar, jobs: int | None) -> None:
@@ -89,7 +89,7 @@ class Comparison:
         return [exact.surprisal, divergence, illegal, rows[:, words:].sum(axis=1), error]
 
 
-def measured(model: Any, name: str, stimuli: Stimuli, comparison: Comparison | None) -> Iterator[Measured]:
+def measured(model: Any, name: str, stimuli: Stimuli, comparison: GrammarComparison | None) -> Iterator[Measured]:
     """`FIGURES`, and `COMPARISONS` if there is a grammar, for stimuli closed by any end marker."""
     vocabulary, done = Vocabulary(model.vocabulary), 0
     if comparison:

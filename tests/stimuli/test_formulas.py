@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from scfgkit import ScfgError
 from scfgkit.stimuli.accuracy import Suite
-from scfgkit.stimuli.formulas import Formula
+from scfgkit.stimuli.formulas import SuiteFormula
 from scfgkit.stimuli.reading import read_stimuli
 from tests.stimuli.support import delimited, region_rows, suite
 
@@ -63,7 +63,7 @@ SUMS = st.recursive(TERMS, lambda parts: joined(parts, "+-"), max_leaves=4)
 @given(st.recursive(joined(SUMS, "<>="), lambda parts: joined(parts, "&|"), max_leaves=4))
 def test_random_formulas_mean_what_they_were_built_from(formula):
     text, value = formula
-    assert Formula(text, "").verdicts(lambda term: np.array([float(term.region)])).holds.tolist() == [value]
+    assert SuiteFormula(text, "").verdicts(lambda term: np.array([float(term.region)])).holds.tolist() == [value]
 
 
 @pytest.mark.parametrize(("metric", "value"), [("mean", 3), ("median", 3), ("range", 2), ("max", 4), ("min", 2)])
