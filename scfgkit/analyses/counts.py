@@ -1,4 +1,4 @@
-"""How often each rule is expected to have been used in some sentences: the inside-outside algorithm (Baker, 1979)."""
+"""How often each rule is expected to have been used in some sentences: the inside-outside algorithm."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from scfgkit.solvers.mean_matrix import MeanMatrix
 _PIECES = 16
 
 
-class RuleCounts(NamedTuple):
+class ExpectedUses(NamedTuple):
     uses: Array  # by rule
     log_probabilities: Array  # by sentence; an impossible one has -inf, and uses nothing
 
@@ -27,7 +27,7 @@ class RuleCounter:
     def __init__(self, sentences: Sequence[Sequence[int]], repeats: Array) -> None:
         self._lattices, self._repeats = [in_a_row(words) for words in sentences], repeats.tolist()
 
-    def count(self, scfg: Scfg, jobs: int | None = None) -> RuleCounts:
+    def count(self, scfg: Scfg, jobs: int | None = None) -> ExpectedUses:
         inside = Inside(scfg)
         root_weights = np.zeros((len(self._lattices), 3))
 
@@ -43,7 +43,7 @@ class RuleCounter:
 
         of_variants = np.sum(inside.map(count_piece, range(_PIECES), jobs), axis=0)
         # Rule 0 adds the end marker, and the tails of cut rules come last.
-        return RuleCounts(_unfolded(inside, of_variants)[1 : 1 + len(scfg.probability)], logarithms(root_weights))
+        return ExpectedUses(_unfolded(inside, of_variants)[1 : 1 + len(scfg.probability)], logarithms(root_weights))
 
 
 def _unfolded(inside: Inside, of_variants: Array) -> Array:

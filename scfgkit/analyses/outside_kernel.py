@@ -1,4 +1,4 @@
-"""Outer weights over a filled span chart: the steps of the span kernel, taken backward (Eisner, 2016)."""
+"""Outer weights over a filled span chart: the steps of the span kernel, taken backward."""
 
 from typing import NamedTuple
 

@@ -40,7 +40,7 @@ class Choices(NamedTuple):
         return sums(self.slot, self.counts * self.has_rival, len(weights)) - weights * self.exposure(weights)
 
     def best_weights(self, weights: Array, heads: Array) -> Array:
-        """By Hunter's (2004) iteration, which takes one round if a head's contexts all have the same alternatives.
+        """By minorise-maximise rounds; one is enough if a head's contexts all have the same alternatives.
 
         A slot that never has a rival keeps its weight, and the others of its head keep their sum.
         """

@@ -1,6 +1,6 @@
 """The weights of the span chart: a probability of any magnitude, with the mean cost of what it sums over.
 
-This is the expectation semiring (Eisner, 2002). A cost is minus a log probability. A weight is a mantissa, an exponent
+This is the expectation semiring. A cost is minus a log probability. A weight is a mantissa, an exponent
 and a cost, as a tuple or as a row of an array. The exponent counts in steps of 2³⁰⁰, so that most sums are between
 equal exponents and cost one addition. A product of three normal weights is still in the range of a float.
 A row that is being added to holds mantissa times cost, and is not normal, until it is `settled`.

@@ -2,7 +2,7 @@
 
 The chart holds the cheapest way to make each item. Any derivation is then the cheapest one but for some detours, each
 a choice of the k-th cheapest way at one node. The next derivation adds a detour after the last, or makes the last
-one dearer (Lawler, 1972). So each costs one walk over its tree, even where cycles make the derivations endless.
+one dearer. So each costs one walk over its tree, even where cycles make the derivations endless.
 """
 
 import heapq
