@@ -6,7 +6,6 @@ given grammar's.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -23,15 +22,13 @@ from scfgkit.plain.binary import binarise, source_of
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, too_improbable
 from scfgkit.plain.productions import Productions
 from scfgkit.plain.scfg import Array, Scfg, sums
-from scfgkit.plumbing.errors import whole_number
-from scfgkit.plumbing.jit import usable_cores
+from scfgkit.plumbing.threads import map_ahead, thread_count
 from scfgkit.solvers.empties import null_probabilities
 from scfgkit.solvers.mean_matrix import MeanMatrix
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 256
 # Below this many rules, a sentence is over too soon for threads to pay.
 _RULES_FOR_THREADS = 2_000
 
@@ -88,14 +85,8 @@ class Inside:
         return MeanMatrix(rules, self.source_of).expected_totals(own)
 
     def map(self, work: Callable[[Job], Result], sentences: Sequence[Job], jobs: int | None) -> list[Result]:
-        cores = usable_cores() if jobs is None else min(whole_number("jobs", jobs, 1), _MOST_THREADS)
-        if min(cores, len(sentences)) < 2 or len(self.cost) < _RULES_FOR_THREADS:
-            return list(map(work, sentences))
-        pool = ThreadPoolExecutor(cores)
-        try:
-            return list(pool.map(work, sentences))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        threads = thread_count(jobs)
+        return list(map_ahead(work, sentences, threads if len(self.cost) >= _RULES_FOR_THREADS else 1))
 
 
 _OF_ENGINES: WeakKeyDictionary[Engine, Inside] = WeakKeyDictionary()

@@ -133,6 +133,7 @@ def _write_weights(fitted: "FittedWeights", text: str, encoding: str, form: str,
         fields = {"weights": fitted.weights, "passed_over": fitted.passed_over, "converged": fitted.converged}
         with open_output(output) as file:
             file.write(_as_json(fitted, **fields, grammar=text) if form == "json" else text)
+            file.flush()  # before the notes, where both go to one log
     note(f"fitted the weights of {len(fitted.weights):,} head{'s' * (len(fitted.weights) != 1)}: {_likelihood(fitted)}")
     for reason in reasons_in_words(fitted.passed_over):
         note(f"left as they were: {reason}")

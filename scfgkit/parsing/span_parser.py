@@ -73,10 +73,12 @@ class SpanParser:
         room = len(chart.items if of_items else chart.entries)
         if room >= limits.CHART_ITEMS:
             raise _too_long(f"{limits.CHART_ITEMS:,} items")
+        # A small last step would hold two large charts at once.
+        room = _GROWTH * room if 3 * _GROWTH * room < limits.CHART_ITEMS else limits.CHART_ITEMS
         larger = {}
         for name, first in parts.items():
             old, used = getattr(chart, name), chart.columns[column, first]
-            larger[name] = np.empty((min(_GROWTH * room, limits.CHART_ITEMS), old.shape[1]), old.dtype)
+            larger[name] = np.empty((room, old.shape[1]), old.dtype)
             larger[name][:used] = old[:used]
         chart.columns[:column, QUEUE] = -1
         return chart._replace(origins=np.zeros_like(chart.origins), scratch=new_span_scratch(self.tries), **larger)  # type: ignore[arg-type]
