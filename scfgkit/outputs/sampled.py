@@ -1,21 +1,42 @@
 """The source derivations behind a seeded sample."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
 from scfgkit.engine.engine import Engine
 from scfgkit.outputs.tracing import Frames, Tracer
+from scfgkit.plumbing.jit import usable_cores
+
+_Batch = TypeVar("_Batch")
 
 # The frames of so many sentences stay in the processor's cache.
 _SENTENCES = 4096
+_WORTH_THREADS = 100_000
 
 
 def sampled_frames(tracer: Tracer, engine: Engine, count: int | None, seed: int, uniform: bool) -> Iterator[Frames]:
-    sampler, done = (engine.uniform if uniform else engine).sampler, 0
-    for rules, stops in sampler.rule_batches(count, seed):
-        origins, bounds = sampler.scfg.origin.take(rules), np.append(0, stops)
-        for first in range(0, len(stops), _SENTENCES):
-            wanted = bounds[first : first + _SENTENCES + 1]
-            yield tracer.frames(origins, wanted, "uniform" if uniform else "drawn", seed, done + first)
-        done += len(stops)
+    """For a large sample, drawing and tracing each have a thread, and run ahead of the caller."""
+    sampler = (engine.uniform if uniform else engine).sampler
+    ahead = _ahead if count and count >= _WORTH_THREADS and usable_cores() > 1 else iter
+
+    def traced() -> Iterator[Frames]:
+        done = 0
+        for rules, stops in ahead(sampler.rule_batches(count, seed)):
+            origins, bounds = sampler.scfg.origin.take(rules), np.append(0, stops)
+            for first in range(0, len(stops), _SENTENCES):
+                wanted = bounds[first : first + _SENTENCES + 1]
+                yield tracer.frames(origins, wanted, "uniform" if uniform else "drawn", seed, done + first)
+            done += len(stops)
+
+    return ahead(traced())
+
+
+def _ahead(batches: Iterator[_Batch]) -> Iterator[_Batch]:
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(next, batches, None)
+        while (batch := pending.result()) is not None:
+            pending = pool.submit(next, batches, None)
+            yield batch

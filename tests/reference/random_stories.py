@@ -4,11 +4,13 @@ Tables have few kinds for their rows, so merging is always tempting. Rows are pr
 recursions, compared, and asked for columns by value, so it is often wrong.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 
 from hypothesis import strategies as st
 
 from tests.reference.story import Alternative, Expr, Row, Story, Use
+from tests.reference.story_outputs import OUTPUT, PARTS, Mention, Position
 
 CONSTRAINTS = ("suits", "agree", "not_self")
 _NOUN_COLUMNS = ("word", "number", "kind", "proper")
@@ -156,20 +158,33 @@ def _alternative(draw, parameters, signatures, nouns, verbs):
             items.append(Use(head, tuple(_fill(draw, arguments[kind], scope) for kind in signatures[head])))
         else:
             items.append(_fill(draw, _WORDS, scope))
-    return Alternative(tuple(items), weight, tuple(draws), _condition(draw, scope) if draw(st.booleans()) else None)
+    where = _condition(draw, scope) if draw(st.booleans()) else None
+    return Alternative(tuple(items), weight, tuple(draws), where, tuple(scope.items()))
 
 
 def _written(alternative):
-    def item(each):
-        return f"{each.head}({', '.join(a.text for a in each.arguments)})" if isinstance(each, Use) else each.text
+    def item(at, each):
+        text = f"{each.head}({', '.join(a.text for a in each.arguments)})" if isinstance(each, Use) else each.text
+        return f"i{at}:{text}" if alternative.templates else text
 
-    text = " ".join(map(item, alternative.items)) + (f" [{alternative.weight.text}]" if alternative.weight else "")
+    text = " ".join(item(*each) for each in enumerate(alternative.items))
+    text += f" [{alternative.weight.text}]" if alternative.weight else ""
     draws = [f"{name} in {domain.text}" + (f" by {by.text}" if by else "") for name, domain, by in alternative.draws]
     return (
         text
         + (f" for {', '.join(draws)}" if draws else "")
         + (f"\n    where {alternative.where.text}" if alternative.where else "")
+        + "".join(
+            f"\n    => {name}: {' '.join(each.text for each in pieces)}" for name, pieces in alternative.templates
+        )
     )
+
+
+def _rules_text(heads):
+    lines = (
+        f"{head}({', '.join(names)}) -> " + "\n  | ".join(map(_written, alts)) for head, (names, alts) in heads.items()
+    )
+    return "\n".join(lines)
 
 
 @st.composite
@@ -187,14 +202,13 @@ def stories(draw, recursive=True):
     )
     kinds = st.sampled_from(["N", "NN", "N", "V", "NV", "NI", "T", "I", ""])
     signatures = {"S": "", **{head: draw(kinds) for head in "AB"[: draw(st.sampled_from([1, 2, 0]))]}}
-    heads, lines = {}, []
+    heads = {}
     for position, (head, signature) in enumerate(signatures.items()):
         parameters = {f"p{at}": kind for at, kind in enumerate(signature)}
         callees = dict(list(signatures.items())[max(position, 1) if recursive else position + 1 :])
         count = draw(st.integers(1, 3))
         heads[head] = tuple(parameters), [_alternative(draw, parameters, callees, nouns, verbs) for _ in range(count)]
-        lines.append(f"{head}({', '.join(parameters)}) -> " + "\n  | ".join(map(_written, heads[head][1])))
-    return Story(_PRELUDE + noun_text + verb_text + "\n".join(lines), heads)
+    return Story(_PRELUDE + noun_text + verb_text + _rules_text(heads), heads)
 
 
 @st.composite
@@ -219,13 +233,39 @@ def relays(draw):
         ]
         weight = _fill(draw, _WEIGHTS, scope) if not draws and draw(st.booleans()) else None
         where = _fill(draw, comparisons, scope) if draw(st.integers(0, 2)) == 2 else None
-        return Alternative(tuple(items), weight, draws, where)
+        return Alternative(tuple(items), weight, draws, where, tuple(scope.items()))
 
     both = tuple((name, Expr("Noun", lambda env: nouns), None) for name in scope)
     heads = {"S": ((), [alternative("AB", both)])}
     for head, callees in [("A", "BA"), ("B", "")]:
         heads[head] = tuple(scope), [alternative(callees) for _ in range(draw(st.integers(1, 2)))]
-    lines = [
-        f"{head}({', '.join(names)}) -> " + "\n  | ".join(map(_written, alts)) for head, (names, alts) in heads.items()
-    ]
-    return Story(_PRELUDE + noun_text + "\n".join(lines), heads)
+    return Story(_PRELUDE + noun_text + _rules_text(heads), heads)
+
+
+@st.composite
+def with_templates(draw, plain_stories):
+    """A story with one output and two parts. In a third of them no item is used twice, and no position."""
+    story, is_linear = draw(plain_stories), draw(st.integers(0, 2)) == 0
+
+    def pieces(alternative):
+        found, unused, scope = [], list(enumerate(alternative.items)), dict(alternative.kinds)
+        for kind in draw(st.lists(st.sampled_from("iiiwwp"), min_size=1, max_size=4)):
+            if kind == "w" or not unused or (kind == "p" and is_linear):
+                found.append(_fill(draw, _WORDS, scope))
+                continue
+            at, item = unused[pick := draw(st.integers(0, len(unused) - 1))]
+            if kind == "p":
+                found.append(Position(at, draw(st.sampled_from(["", *(name for name in scope if scope[name] == "N")]))))
+            elif isinstance(item, Use):
+                found.append(Mention(at, draw(st.sampled_from(["", "sentence", OUTPUT, *PARTS]))))
+                del unused[pick : pick + is_linear]
+            else:
+                found.append(Mention(at, ""))
+        return tuple(found)
+
+    def templated(head, alternative):
+        names = [OUTPUT] * (draw(st.integers(0, 3)) < 3) + [*PARTS] * (head != "S")
+        return replace(alternative, templates=tuple((name, pieces(alternative)) for name in names))
+
+    heads = {head: (names, [templated(head, each) for each in alts]) for head, (names, alts) in story.heads.items()}
+    return Story(f"outputs {OUTPUT}\n{story.text.partition('S() -> ')[0]}{_rules_text(heads)}", heads)

@@ -38,6 +38,12 @@ class Alternative:
     weight: Expr | None
     draws: tuple  # of (variable, domain, by)
     where: Expr | None
+    kinds: tuple = ()  # of (variable, its type), for making up expressions
+    templates: tuple = ()  # of (name, pieces); see story_outputs.py
+
+
+class Tip(tuple):
+    """The words and (head, arguments) that a run of choices ends in. It keeps its `alternative` and `variables`."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,9 @@ def _choices(alternative, position, variables):
                 items.append((item.head, tuple(argument.value(variables) for argument in item.arguments)))
             else:
                 items += item.value(variables).split()
-        return tuple(items)
+        tip = Tip(items)
+        tip.alternative, tip.variables = alternative, variables
+        return tip
     name, domain, by = alternative.draws[position]
     options = []
     for value in domain.value(variables):
