@@ -39,10 +39,11 @@ def check_templates(provenance: Provenance, evaluator: Evaluator) -> None:
                 )
     errors: list[Diagnostic] = []
     for alternative, uses in starts.items():
+        drawn = {draw.variable.text for draw in alternative.draws}
         for node, is_whole in _known_at_load(alternative):
             closure = evaluator.closure(node, _words if is_whole else None)
             try:
-                for bindings in _with_rows(_bindings(provenance, uses, node.variables)):
+                for bindings in _with_rows(_bindings(provenance, uses, node.variables), drawn):
                     evaluator.spend(node.size)
                     closure(bindings)
             except GrammarError as error:
@@ -85,21 +86,21 @@ def _bindings(provenance: Provenance, starts: list[_Start], names: frozenset[str
             yield known
 
 
-def _with_rows(cases: Iterator[dict[str, Value]]) -> Iterator[Bindings]:
-    """With a row in place of each class. Two variables of one class may hold one row, so they are given the same."""
+def _with_rows(cases: Iterator[dict[str, Value]], drawn: set[str]) -> Iterator[Bindings]:
+    """With a row in place of each class. Two parameters of one class may hold one row, so they are given the same."""
     tried: set[tuple[str, RowClass]] = set()
     left = _CASES
     for case in cases:
-        classes = {name: value for name, value in case.items() if isinstance(value, RowClass)}
-        members = {each: [row for row, _ in each.members] for each in classes.values()}
-        picks: list[dict[RowClass, Row]] = []
+        classes = {name: (name * (name in drawn), each) for name, each in case.items() if isinstance(each, RowClass)}
+        members = {key: [row for row, _ in key[1].members] for key in classes.values()}
+        picks: list[dict[tuple[str, RowClass], Row]] = []
         if len(case) > 1:
             picks += (dict(zip(members, rows, strict=True)) for rows in islice(product(*members.values()), left))
             left -= len(picks)
-        first = {each: rows[0] for each, rows in members.items()}
-        picks += [
-            {**first, each: row} for name, each in classes.items() if (name, each) not in tried for row in members[each]
-        ]
-        tried |= classes.items()
+        first = {key: rows[0] for key, rows in members.items()}
+        for name, key in classes.items():
+            if (name, key[1]) not in tried:
+                tried.add((name, key[1]))
+                picks += ({**first, key: row} for row in members[key])
         for pick in picks or [first]:
-            yield {**case, **{name: pick[each] for name, each in classes.items()}}
+            yield {**case, **{name: pick[key] for name, key in classes.items()}}

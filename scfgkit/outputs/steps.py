@@ -45,7 +45,7 @@ class Steps:
         alike = np.zeros((len(self._alike), len(tracer.values)), np.int32)
         for row, firsts in zip(alike, self._alike, strict=True):
             row[list(firsts)] = list(firsts.values())
-        inputs = np.array([(slot, max(row * len(tracer.values), -1)) for slot, row in self._inputs], INPUT)
+        inputs = np.array([(slot, row * len(tracer.values) if row >= 0 else -1) for slot, row in self._inputs], INPUT)
         self.templates = Templates(first_step, np.array(self._steps, STEP), inputs, alike.ravel())
 
     def _number(self, text: Text) -> int:

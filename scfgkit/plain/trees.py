@@ -1,6 +1,6 @@
 """Derivations as trees in the names of the source. Trees may be very deep, so nothing here recurses."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -91,11 +91,7 @@ class TreeBuilder:
     def from_rules(self, rules: Iterable[int]) -> Tree:
         """The tree of a leftmost derivation."""
         rules = list(rules)
-        return self.from_sides(map(self._sides.__getitem__, rules), tuple(map(self._origins.__getitem__, rules)))
-
-    def from_sides(self, sides: Iterator[list[int]], origins: tuple[int, ...] = ()) -> Tree:
-        """The same from right sides, in which nonterminals past the grammar's own are helpers."""
-        scfg = self._scfg
+        scfg, sides = self._scfg, map(self._sides.__getitem__, rules)
         nodes: list[tuple[int, str, bool]] = []
         tables = []
         pending = [(0, 0)]
@@ -105,13 +101,13 @@ class TreeBuilder:
                 nodes.append((depth, scfg.vocabulary[scfg.leaf_word[~symbol]], True))
                 tables.append(scfg.leaf_table[~symbol])
                 continue
-            if symbol < len(self._sources) and self._sources[symbol]:
+            if self._sources[symbol]:
                 nodes.append((depth, self._sources[symbol], False))
                 depth += 1
             pending += [(child, depth) for child in reversed(next(sides))]
         positions = (position for position, (_, _, is_word) in enumerate(nodes) if is_word)
         categories = tuple(table or category_at(nodes, at) for at, table in zip(positions, tables, strict=True))
-        return Tree(tuple(nodes), categories, origins=origins)
+        return Tree(tuple(nodes), categories, origins=tuple(map(self._origins.__getitem__, rules)))
 
 
 def category_at(nodes: list[tuple[int, str, bool]], position: int) -> str:
