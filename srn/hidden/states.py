@@ -25,7 +25,7 @@ def states_after(learner: Any, sentences: Sequence[Words], layer: str | int | No
     return states
 
 
-class Components(NamedTuple):
+class PrincipalComponents(NamedTuple):
     """Principal components, largest first: `axes` is units x components, and `shares` are of the variance."""
 
     centre: np.ndarray
@@ -36,14 +36,14 @@ class Components(NamedTuple):
         return (states - self.centre) @ self.axes
 
 
-def principal_components(states: np.ndarray) -> Components:
+def principal_components(states: np.ndarray) -> PrincipalComponents:
     centre = states.mean(axis=0, dtype=np.float64)
     centred = states - centre
     variances, axes = np.linalg.eigh(centred.T @ centred)
     variances, axes = variances[::-1].clip(0), axes[:, ::-1]
     # An axis has no direction of its own, so choose one that does not depend on the machine.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
-    return Components(centre, axes, variances / (variances.sum() or 1))
+    return PrincipalComponents(centre, axes, variances / (variances.sum() or 1))
 
 
 def mean_states(states: np.ndarray, words: Sequence[str], most: int) -> dict[str, np.ndarray]:

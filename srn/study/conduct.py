@@ -22,7 +22,7 @@ from srn.study.plan import Run, Study, StudyCondition
 from srn.study.reading import read_study
 from srn.study.report import check_next_words, write_report
 from srn.study.results import Results
-from srn.study.running import Job, make_learner, versions
+from srn.study.running import RunJob, make_learner, versions
 from srn.study.sections import located
 from srn.study.sources import Sources
 from srn.study.workers import run_locally, run_on_cluster
@@ -125,7 +125,9 @@ def conduct(
     if lost:
         note(f"Of those, {len(lost):,} are done again because their models are missing from {path / 'models'}.")
     home, release = str(study.path.parent.absolute()), version("scfgkit")
-    jobs = [Job(run, study.conditions[run.condition], pickled[run.condition], home, device, release) for run in waiting]
+    jobs = [
+        RunJob(run, study.conditions[run.condition], pickled[run.condition], home, device, release) for run in waiting
+    ]
     outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, processes or usable_cores())
     with progress("Runs", len(jobs)) as advance, closing(outcomes):
         advance(0)

@@ -91,14 +91,14 @@ def _runs(results: Results) -> str:
     most = max(study.replications, *(run.replication for run in results.runs))
     planned = len(study.runs(list(study.conditions), most))
     sentences = [
-        f"Each condition is crossed with its regimens and learners, and each cell is run {most:,} times.",
+        f"Each condition is crossed with its regimens and learners. Replications: {most:,}.",
         f"Runs done: {len(results.runs):,} of {planned:,}.",
         "Each replication has its own corpora and test sets, which its regimens and learners share, so the errors "
         "cover corpora as well as the learners' seeds."
         if first.resample
         else "A condition's runs share their corpora and test sets, so the errors cover only the learners' seeds.",
-        f"Figures are means ± standard errors over the best {study.keep_best:.0%} of each cell's runs, by divergence "
-        "on its first test set."
+        f"Figures are means ± standard errors over the best {100 * study.keep_best:g}% of each cell's runs, by "
+        "divergence on its first test set."
         if study.keep_best < 1
         else "Figures are means ± standard errors over each cell's runs.",
         f"The seed is {first.seed}.",

@@ -26,7 +26,7 @@ Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Job:
+class RunJob:
     """All that a worker needs, so that it reads no file.
 
     `sources` are the condition's grammars and the sentences of its files, pickled by the process that started the
@@ -54,7 +54,7 @@ _prepared: dict[int, Materials] = {}
 _lock = threading.Lock()
 
 
-def _materials(job: Job) -> Materials:
+def _materials(job: RunJob) -> Materials:
     """A worker keeps the grammars of its latest condition, and the corpora of its latest edition."""
     edition = job.run.replication if job.condition.resample else 0
     key = (digest(asdict(job.condition)), job.sources)
@@ -101,7 +101,7 @@ def _measures(scores: Scores) -> Record:
     return {name: known[name] for name in (*MEASURES, "sentences", "tokens")} | {"blame": scores.blame or {}}
 
 
-def _train(learner: Learner, job: Job, materials: Materials) -> list[Record]:
+def _train(learner: Learner, job: RunJob, materials: Materials) -> list[Record]:
     """Take the learner through its regimen. Gives the learning curve."""
     curve: list[Record] = []
     size = job.condition.curve_sentences
@@ -139,7 +139,7 @@ def _test(learner: Learner, materials: Materials, name: str) -> Record:
     return _measures(scores) | counted | swapped | {"positions": positions}
 
 
-def perform(job: Job) -> Outcome:
+def perform(job: RunJob) -> Outcome:
     if job.version != version("scfgkit"):
         raise ScfgError(f"a worker has scfgkit {version('scfgkit')}, but the study was started with {job.version}")
     with located(f"condition {job.run.condition}"):

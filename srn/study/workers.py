@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 
 from scfgkit.plumbing.errors import ScfgError
-from srn.study.running import Job, Outcome, perform
+from srn.study.running import Outcome, RunJob, perform
 
 _CONNECT_SECONDS = 10
 _RESUME = "finished runs are kept, and the same command goes on from them"
@@ -42,7 +42,7 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def run_locally(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
+def run_locally(jobs: Sequence[RunJob], processes: int) -> Generator[Outcome, None, None]:
     if min(processes, len(jobs)) <= 1:
         yield from map(perform, jobs)
         return
@@ -61,7 +61,7 @@ def run_locally(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None,
         pool.shutdown()
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
+def run_on_cluster(jobs: Sequence[RunJob], address: str) -> Generator[Outcome, None, None]:
     try:
         import distributed
     except ImportError:
