@@ -1,7 +1,8 @@
 """Probabilistic Earley parsing with prefix probabilities (Stolcke, 1995), over the arrays of storage.py.
 
 Predicted rules never enter the chart unless they can begin with the next word, and completion works on symbols,
-not on rules (Opedal and others, 2023). Each word's probability is divided out as it is read.
+not on rules (Opedal and others, 2023). Each word's probability is divided out as it is read. A *word*
+here is the number of its terminal (terminals.py).
 """
 
 from typing import Any
@@ -97,10 +98,10 @@ def _index_waiting(tables: Tables, chart: Chart, column: int, word: int) -> int:
             return ENTRIES_FULL
         nodes.first[_u(node)], nodes.forward[_u(node)] = entry, forward[symbol]
         for arc in range(openings.first[symbol], openings.first[symbol + 1] if top > entry else 0):
-            wanted = forward[_u(openings.head[_u(arc)])]
-            if wanted != 0 and openings.target[_u(arc)] >= 0:
+            predicted = forward[_u(openings.head[_u(arc)])]
+            if predicted != 0 and openings.target[_u(arc)] >= 0:
                 entries.origin[_u(entry)], entries.state[_u(entry)] = column, openings.target[_u(arc)]
-                entries.weight[_u(entry)] = multiply(wanted, openings.probability[_u(arc)])
+                entries.weight[_u(entry)] = multiply(predicted, openings.probability[_u(arc)])
                 entry += 1
         nodes.stop[_u(node)] = entry
     for item in range(columns.first_item[column], columns.first_item[column + 1]):
@@ -327,4 +328,4 @@ def _run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, w
 
 
 # The same code twice, so that a small job in wide numbers starts uncompiled even after a large one in floats.
-run, run_wide = (kernel(allocates=False, name=name)(_run) for name in ("run", "run_wide"))
+run, run_wide = (kernel(allocates=False, patience=2.5, name=name)(_run) for name in ("run", "run_wide"))

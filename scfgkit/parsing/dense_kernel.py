@@ -277,7 +277,7 @@ def _advance(tables: Tables, chart: DenseChart, column: int, word: int, log_prob
     return DONE
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, patience=2.5)
 def run(tables: Tables, chart: DenseChart, job: Job, out: Reading, work_before_pause: int) -> int:
     """As chart_kernel.run, for sentences of at most MOST_TOKENS. After OUT_OF_RANGE the chart must be replaced."""
     tokens, offsets, order, progress = job

@@ -30,7 +30,7 @@ from scfgkit.plumbing.jit import Kernel
 WORK_BETWEEN_PAUSES = 20_000_000
 # A job that starts uncompiled and proves large goes on compiled after a pause.
 _UNCOMPILED_WORK_BETWEEN_PAUSES = 5_000
-_LEAST_STEPS_A_WORD = 60
+_LEAST_STEPS_A_WORD = 30
 # A refusal is foreseen once this part of a limit is spent, if the rest of the sentence would pass it by this margin.
 _PART_SPENT = 1 / 16
 _MARGIN = 1.25
@@ -38,10 +38,20 @@ _LEAST_WORDS_TO_JUDGE = 16
 _PARTS = {ITEMS_FULL: "items", ENTRIES_FULL: "entries", NODES_FULL: "nodes"}
 
 
-def _until_a_pause(run: Kernel[..., int], job: Job, *arguments: Any) -> int:
-    if run.is_small(_LEAST_STEPS_A_WORD * (len(job.tokens) - int(job.progress[DEPTH]))):
-        return run.uncompiled(*arguments, _UNCOMPILED_WORK_BETWEEN_PAUSES)
-    return run(*arguments, WORK_BETWEEN_PAUSES)
+def _until_a_pause(run: Kernel[..., int], tables: Tables, chart: Any, job: Job, *arguments: Any) -> int:
+    sentences_left = 1 - job.progress[SENTENCE] / max(len(job.order), 1)
+    if not run.is_small(_LEAST_STEPS_A_WORD * (len(job.tokens) * sentences_left - job.progress[DEPTH])):
+        return run(tables, chart, job, *arguments, WORK_BETWEEN_PAUSES)
+    if run is chart_kernel.run:
+        tables, chart, job = _as_views((tables, chart, job))
+    return run.uncompiled(tables, chart, job, *arguments, _UNCOMPILED_WORK_BETWEEN_PAUSES)
+
+
+def _as_views(value: Any) -> Any:
+    """The same memory, whose items Python reads as its own numbers, which are faster than NumPy's."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_as_views, value))
+    return value.data if isinstance(value, np.ndarray) else value
 
 
 class SparseRunner:
@@ -62,7 +72,7 @@ class SparseRunner:
             self.chart.columns.bucket[:] = -1
         run = chart_kernel.run if self.weight is np.float64 else chart_kernel.run_wide
         while not (stop and stop.is_set()):
-            status = _until_a_pause(run, job, self.tables, self.chart, job, out, self.most_work)
+            status = _until_a_pause(run, self.tables, self.chart, job, out, self.most_work)
             if status == DONE:
                 break
             if status != PAUSED:
@@ -128,7 +138,7 @@ class DenseRunner:
         """Goes on from the job's progress. False if the sentence that it has then reached needs a SparseRunner."""
         status = PAUSED
         while status == PAUSED and not (stop and stop.is_set()):
-            status = _until_a_pause(dense_kernel.run, job, self.tables, self.chart, job, out)
+            status = _until_a_pause(dense_kernel.run, self.tables, self.chart, job, out)
         if status == OUT_OF_RANGE:
             self.chart = dense_kernel.new_dense_chart(self.tables)
         return status != OUT_OF_RANGE

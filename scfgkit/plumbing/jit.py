@@ -26,9 +26,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SECONDS_A_STEP = 1e-6
-# Uncompiled kernels get this long before numba is imported, and then each gets this long before it is compiled.
+# Uncompiled kernels get this long before numba is imported.
 _SECONDS_BEFORE_LOADING = 0.1
-_SECONDS_BEFORE_COMPILING = 1.2
 
 
 class _Policy:
@@ -56,9 +55,9 @@ def forced(compiled: bool) -> Iterator[None]:
 class Kernel(Generic[Arguments, Result]):
     """Calling it runs the compiled code. `sized` gives a small job the uncompiled start."""
 
-    def __init__(self, function: Callable[Arguments, Result], options: dict[str, Any]) -> None:
+    def __init__(self, function: Callable[Arguments, Result], patience: float, options: dict[str, Any]) -> None:
         update_wrapper(self, function)
-        self.function, self.options = function, options
+        self.function, self.patience, self.options = function, patience, options
         with_form(self, Jitted(function, options))
         self._seconds_uncompiled = 0.0
         self._is_loaded = False
@@ -87,7 +86,7 @@ class Kernel(Generic[Arguments, Result]):
         if "numba" not in sys.modules and _Policy.seconds_uncompiled + seconds < _SECONDS_BEFORE_LOADING:
             return True
         spent = 0 if _Policy.behind else self._seconds_uncompiled
-        return spent + seconds < _SECONDS_BEFORE_COMPILING and not self._compiled.is_cached
+        return spent + seconds < self.patience and not self._compiled.is_cached
 
     def uncompiled(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if _Policy.behind and not self._compiler and _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING:
@@ -115,14 +114,15 @@ class Kernel(Generic[Arguments, Result]):
 
 
 def kernel(
-    allocates: bool = True, **options: Any
+    allocates: bool = True, patience: float = 1.2, **options: Any
 ) -> Callable[[Callable[Arguments, Result]], Kernel[Arguments, Result]]:
     """Compiled, it releases the interpreter lock, and is cached on disk until anything that it uses is edited.
 
     A kernel that never `allocates` an array does without reference counts, which dominate short calls. A `name`
-    keeps apart the caches of two kernels that are made of one function.
+    keeps apart the caches of two kernels that are made of one function. Until it is cached, it runs small jobs
+    uncompiled for `patience` seconds in all.
     """
-    return lambda function: Kernel(function, {"allocates": allocates, **options})
+    return lambda function: Kernel(function, patience, {"allocates": allocates, **options})
 
 
 def subroutine(inline: bool = False) -> Callable[[Function], Function]:

@@ -11,6 +11,7 @@ COMMANDS = [
     ["predict", "rohde-plaut/e", "boy who"],
     ["sample", "rohde-plaut/e", "-n", "10"],
     ["parse", "rohde-plaut/e", "boy who chases dogs walks"],
+    ["check", "rohde-plaut/e"],
 ]
 
 

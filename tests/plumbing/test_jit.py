@@ -80,7 +80,7 @@ def test_small_jobs_add_up_and_a_server_compiles_behind_them(run):
 from user import *
 from scfgkit.plumbing import jit
 print(compute.is_small(10), "numba" in sys.modules, compute.is_small(1e8))
-jit._SECONDS_BEFORE_LOADING, jit._SECONDS_BEFORE_COMPILING = 0, 1e-3
+jit._SECONDS_BEFORE_LOADING, compute.patience = 0, 1e-3
 while compute.is_small(10):
     compute.uncompiled(pair)
 jit.compile_behind()
