@@ -7,20 +7,10 @@ import click
 from scfgkit.console.grammar_options import grammar_argument
 from scfgkit.console.options import assignments, output_option
 from scfgkit.console.output import open_output
+from scfgkit.console.vary import read_spans
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
-
-
-def _spans(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, object]:
-    spans: dict[str, object] = {}
-    for name, _, span in (text.partition("=") for text in texts):
-        try:
-            low, high = map(float, span.split("..")) if span else (None, None)
-        except ValueError:
-            raise click.BadParameter(f"expected a range such as {name}=0..0.5, not {span!r}") from None
-        spans[name] = (low, high) if span else None
-    return spans
 
 
 def _targets(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
@@ -35,7 +25,7 @@ def _targets(context: click.Context, option: click.Parameter, texts: tuple[str, 
 
 @click.command()
 @grammar_argument
-@click.option("--vary", metavar="P[=LOW..HIGH]", multiple=True, required=True, callback=_spans, help="A param to find.")
+@click.option("--vary", metavar="P[=LOW..HIGH]", multiple=True, required=True, help="A param to find.")
 @click.option(
     "--target",
     "targets",
@@ -46,9 +36,7 @@ def _targets(context: click.Context, option: click.Parameter, texts: tuple[str, 
     help="mean_length, share:NAME (of sentences that use a nonterminal) or uses:NAME (in a sentence).",
 )
 @output_option
-def tune(
-    grammar: "Grammar", vary: dict[str, tuple[float, float] | None], targets: dict[str, float], output: str | None
-) -> None:
+def tune(grammar: "Grammar", vary: tuple[str, ...], targets: dict[str, float], output: str | None) -> None:
     """Solve for the params that give exact figures. Give as many params as targets.
 
     \b
@@ -58,6 +46,6 @@ def tune(
     """
     from scfgkit.experiments.tuning import tune as solve
 
-    solution = solve(grammar, vary, targets)
+    solution = solve(grammar, read_spans(vary), targets)
     with open_output(output) as file:
         file.writelines(f"{name}={value:.12g}\n" for name, value in solution.items())

@@ -13,11 +13,10 @@ from scfgkit.conditions.condition import Condition, impose
 from scfgkit.experiments.whole_params import Trial, search_whole_numbers, takes_whole_numbers
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.grammar.varying import Span, Vary, checked_spans
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, choices_hint, did_you_mean
 from scfgkit.statistics.summary import expected_uses
-
-Span = tuple[float, float]
 
 _DIGITS = 12
 _TOLERANCE = 1e-7
@@ -29,23 +28,14 @@ _LARGE_COUNT = 100
 _UNBOUNDED = 1e8
 
 
-def tune(
-    grammar: Grammar, vary: Iterable[str] | Mapping[str, Span | None], targets: Mapping[str, float]
-) -> dict[str, float]:
+def tune(grammar: Grammar, vary: Vary, targets: Mapping[str, float]) -> dict[str, float]:
     """Values of the params in `vary`, which may map each to a range, that meet as many `targets`.
 
     A target is "mean_length", "share:NAME" (of sentences that use a nonterminal) or "uses:NAME" (per sentence).
     """
-    spans = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys([vary] if isinstance(vary, str) else vary)
+    spans = checked_spans(grammar, vary)
     if not spans or len(spans) != len(targets):
         raise ScfgError(f"give as many params to vary as targets; there are {len(spans)} and {len(targets)}")
-    for name, span in spans.items():
-        if name not in grammar.params:
-            raise ScfgError(f"there is no param `{name}`; {choices_hint(name, grammar.params, 'params')}")
-        if type(grammar.params[name]) not in (int, float):
-            raise ScfgError(f"param `{name}` is not a number, so it cannot be tuned")
-        if span and not -math.inf < span[0] < span[1] < math.inf:
-            raise ScfgError(f"the range of `{name}` must run from a lower number to a higher one")
     for target, value in targets.items():
         if not (isinstance(value, numbers.Real) and math.isfinite(value)):
             raise ScfgError(f"the target `{target}` must be a finite number, not {value!r}")
