@@ -14,7 +14,7 @@ from scfgkit.plumbing import limits
 from tests.plumbing.kernels import both_ways
 from tests.reference import slow_analyses, story
 from tests.reference.random_scfgs import unless_too_slow
-from tests.reference.random_stories import stories
+from tests.reference.random_stories import relays, stories
 from tests.support import bundled, close
 
 NOUNS = "table Noun\n | word | weight |\n | cat | 2 |\n | dog | 1 |\n | ox | 1 |\n"
@@ -52,7 +52,7 @@ def test_entropy_is_over_the_derivations_of_the_source(text, sentence, entropy, 
 
 
 @settings(max_examples=settings.default.max_examples // 3)
-@given(stories(), st.integers(0, 9))
+@given(stories() | relays(), st.integers(0, 9))
 def test_entropy_against_the_told_story(told, seed):
     runs = story.tell(told)
     rules = [(symbol, items, float(p)) for symbol, of_symbol in runs.items() for p, items in of_symbol]

@@ -165,3 +165,16 @@ def test_the_file_is_written_as_it_was_saved(tmp_path, encoding):
     assert json.loads(scfg(*arguments, "--format", "json").stdout)["weights"] == {"S": [0.75, 0.25]}
     assert "also an input" in scfg(*arguments, "-o", grammar, status=1).stderr
     assert grammar.read_bytes() == saved(["", " [0.5]"])
+
+
+def test_weights_from_the_sentences_of_an_output():
+    text = 'outputs back\nS -> a:A b:B => back: b a\nA -> "a" | "c"\nB -> "b" | "d"'
+    found = fit_weights(scfgkit.loads(text, output="back"), ["b a"] * 3 + ["d a"])
+    assert found.weights == {"A": (1, 0), "B": (0.75, 0.25)}
+
+
+def test_a_grammar_that_is_conditioned_on_ending():
+    """The weights 0.2 and 0.8 of `S S` give the same language."""
+    found = fit_weights(scfgkit.loads('S -> S S [0.9] | "a"', finite=True, warn=False), ["a", "a", "a a"])
+    assert found.converged
+    assert math.prod(found.weights["S"]) == pytest.approx(0.16)
