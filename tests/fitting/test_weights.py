@@ -16,6 +16,8 @@ from tests.reference import slow_fitting
 from tests.reference.random_scfgs import plain_grammars, unless_too_slow
 from tests.support import scfg
 
+EARLEYX = "ROOT->[_a A] : {}\nROOT->[_c] : {}\nA->[_b] : 1\n"
+
 
 def fitted(text, counts, **options):
     return fit_weights(scfgkit.loads(text, warn=False), Counter(counts).elements(), **options)
@@ -137,6 +139,7 @@ def test_no_small_change_makes_the_corpus_likelier(plain, seed):
             "S -> 'a' A [0.5] | 'c' [.5] # half\nA -> 'b' [1.0]\n",
             "S -> 'a' A [0.75] | 'c' [0.25] # half\nA -> 'b' [1.0]\n",
         ),
+        ("g.grammar", EARLEYX.format(0.5, 0.5), EARLEYX.format(0.75, 0.25)),
         ("g.gr", "5\tROOT\ta A\n1\tROOT\tc\n7\tA\tb\n", "0.75\tROOT\ta A\n0.25\tROOT\tc\n7\tA\tb\n"),
     ],
 )
