@@ -19,7 +19,7 @@ def register(shell: Any) -> None:
             raise UsageError("name the grammar, as in `%%grammar pets`")
         try:
             # The first line is the magic's, so that line numbers are the cell's.
-            compiled = loads(f"\n{cell}", warn=False)
+            compiled = loads(f"\n{cell}", path=name, warn=False)
         except ScfgError as error:
             # Later cells must not go on with an earlier grammar, as if it were this one.
             if isinstance(shell.user_ns.get(name), Grammar):

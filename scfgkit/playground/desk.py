@@ -63,7 +63,7 @@ class Desk:
         elif self._opened:
             file = self.read(self._name)
         starters = {name: _starter(path) for name, path in bundled_grammars().items()}
-        return {"file": file, "folder": str(self.folder), "starters": starters}
+        return {"file": file, "folder": str(self.folder), "isNamed": bool(self._opened), "starters": starters}
 
     def read(self, name: str) -> dict[str, Any]:
         path = self.path(name)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scfgkit.console.display import probability_text
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.grammar.grammar import Grammar, build_of
-from scfgkit.plumbing.errors import SentenceError
+from scfgkit.plumbing.errors import ScfgError, SentenceError
 from scfgkit.statistics.summary import describe
 
 Answer = tuple[dict[str, Any], str]
@@ -60,8 +60,8 @@ def sentence(subject: Subject, words: str) -> Answer:
     """The words so far: what may follow them, and their tree if they are a whole sentence, or else where they fail."""
     grammar, typed = subject.grammar, split(words)
     end = grammar.vocabulary[-1]
-    if end in typed[:-1]:  # as everywhere, a new sentence starts after the end marker
-        return sentence(subject, " ".join(typed[len(typed) - 1 - typed[-2::-1].index(end) :]))
+    if end in typed[:-1]:
+        raise ScfgError(f"there are words after the end marker `{end}`; type one sentence at a time")
     surprisals = next(grammar.surprisals([typed], jobs=1)).surprisal[: len(typed)].tolist() if typed else []
     possible = typed[: surprisals.index(math.inf)] if math.inf in surprisals else typed
     is_closed = possible[-1:] == (end,)

@@ -116,3 +116,26 @@ def test_a_slow_grammar_can_be_cancelled(page):
     page.get_by_role("button", name="Open").click()
     page.get_by_role("button", name="Replace it").click()
     expect(page.locator("#figures")).to_contain_text(f"{len(bundled('oz').vocabulary)} words")
+
+
+def test_a_saved_page_follows_its_file_under_a_new_name(page):
+    write(page, 'S -> "one"')
+    page.get_by_label("File name").fill("pets")
+    page.keyboard.press("ControlOrMeta+s")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    Path("pets.grammar").write_text('S -> "two"')
+    page.reload()
+    expect(page.locator("#samples td").first).to_have_text("two")
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def test_a_tab_that_only_looks_does_not_undo_another_tabs_typing(page, address):
+    write(page, 'S -> "early"')
+    other = page.context.new_page()
+    other.goto(address)
+    expect(other.locator("#samples td").first).to_have_text("early")
+    write(page, 'S -> "late"')
+    other.get_by_role("button", name="Draw others").click()
+    later = page.context.new_page()
+    later.goto(address)
+    expect(later.locator("#samples td").first).to_have_text("late")

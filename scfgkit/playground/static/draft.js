@@ -1,15 +1,19 @@
-// What has been typed, kept in the browser: for this tab, and for a later visit to the same file.
+// What has been typed, kept in the browser: all of it for this tab, and each file's unsaved text for later visits.
+
+const recall = (storage, key) => JSON.parse(storage.getItem(key));
 
 export class Draft {
-  constructor(folder, file) {
-    this.key = `scfgkit draft 1: ${folder}/${file.name}`;
-    const kept = JSON.parse(sessionStorage.getItem(this.key) ?? localStorage.getItem(this.key));
-    // `saved` is the text that was opened or last saved; `digest` stands for the bytes of the file `savedAs` then.
-    this.state = { params: {}, relax: [], words: "", seed: 0, ...kept };
-    // Without edits to keep, the file on disk is the newer.
-    if (!kept || (kept.text === kept.saved && kept.name === file.name)) this.open(file);
+  // `isNamed` is false if the playground was started with no grammar. It then goes on with the last one edited.
+  constructor(folder, file, isNamed) {
+    this.keyOf = (what) => `scfgkit 1: ${folder}/${what}`;
+    this.tabKey = this.keyOf(`tab of ${isNamed ? file.name : ""}`);
+    this.state = { params: {}, relax: [], words: "", seed: 0 };
+    this.open(file);
+    const unsaved = recall(localStorage, this.keyOf(isNamed ? file.name : recall(localStorage, this.keyOf(""))));
+    Object.assign(this.state, recall(sessionStorage, this.tabKey) ?? unsaved);
   }
 
+  // `saved` is the text that was opened or last saved; `digest` stands for the bytes of the file `savedAs` then.
   open({ name, text, digest = null }) {
     Object.assign(this.state, { name, text, saved: text, savedAs: name, digest });
   }
@@ -23,14 +27,16 @@ export class Draft {
     return this.state.name === this.state.savedAs ? this.state.digest : null;
   }
 
+  // Only an edit or a save reaches later visits, so a tab that just looks cannot undo another's typing.
   // False if the browser has no room.
-  keep() {
+  keep(isEdit) {
     try {
-      const json = JSON.stringify(this.state);
-      sessionStorage.setItem(this.key, json);
-      // A second tab that only looks must not wipe out the edits of the first.
-      if (this.isEdited || this.wasEdited) localStorage.setItem(this.key, json);
-      this.wasEdited ||= this.isEdited;
+      sessionStorage.setItem(this.tabKey, JSON.stringify(this.state));
+      if (!isEdit) return true;
+      const { name, text, saved, savedAs, digest } = this.state;
+      if (this.isEdited) localStorage.setItem(this.keyOf(name), JSON.stringify({ name, text, saved, savedAs, digest }));
+      else localStorage.removeItem(this.keyOf(name));
+      localStorage.setItem(this.keyOf(""), JSON.stringify(name));
       return true;
     } catch {
       return false;

@@ -8,6 +8,12 @@ const colours = cm.StateField.define({
   provide: (field) => cm.EditorView.decorations.from(field),
 });
 
+// Indentation means nothing in a grammar, so a new line starts without any.
+function plainNewline(view) {
+  view.dispatch(view.state.replaceSelection("\n"), { scrollIntoView: true, userEvent: "input" });
+  return true;
+}
+
 export class Editor {
   constructor(parent, text, onChange) {
     this.view = new cm.EditorView({
@@ -20,7 +26,7 @@ export class Editor {
         cm.history(),
         cm.placeholder('S -> "hello" | "goodbye"'),
         // Tab is left alone, so that the keyboard can always leave the editor.
-        cm.keymap.of([...cm.defaultKeymap, ...cm.historyKeymap, ...cm.searchKeymap, ...cm.lintKeymap]),
+        cm.keymap.of([{ key: "Enter", run: plainNewline }, ...cm.defaultKeymap, ...cm.historyKeymap, ...cm.searchKeymap, ...cm.lintKeymap]),
         cm.EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
         cm.EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
         cm.EditorView.updateListener.of((update) => update.docChanged && onChange()),

@@ -10,21 +10,25 @@ const PANELS = ["samples", "sentence", "download", "figures"];
 const PAUSE_MS = 25;
 const SLOW_MS = 500;
 
-const { file, folder, starters } = await call("opening").catch((error) => {
+const { file, folder, isNamed, starters } = await call("opening").catch((error) => {
   find("#welcome").textContent = error.message;
   throw error;
 });
-const draft = new Draft(folder, file);
+const draft = new Draft(folder, file, isNamed);
 const { state } = draft;
 const editor = new Editor(find("#editor"), state.text, () => {
+  const isEdit = state.text !== editor.text;
   state.text = editor.text;
+  if (isEdit) showSaved(true);
   // Their places are in the text as it was.
   for (const mend of document.querySelectorAll("#problems button:not(.plain)")) mend.disabled = true;
   grammarChanged();
 });
 
 const outdated = new Set();
-let revision, timer, isKept;
+let revision, timer;
+let isKept = true;
+let differsFromDisk = false;
 let asking = new AbortController();
 let downloading = new AbortController();
 
@@ -35,11 +39,23 @@ function question(wanted) {
 
 const toDownload = () => ({ kind: find("#kind").value, number: Number(find("#number").value), seed: state.seed });
 
-function showSaved() {
-  isKept = draft.keep();
-  const isSaved = draft.digest && !draft.isEdited;
-  find("#saved").textContent = isSaved ? "Saved" : isKept ? "Not saved" : "Not saved, and too large to survive a reload";
+function showSaved(isEdit = false) {
+  isKept = draft.keep(isEdit) && (isEdit || isKept);
+  const isSaved = draft.digest && !draft.isEdited && !differsFromDisk;
+  const why = !isKept ? ", and too large to survive a reload" : differsFromDisk ? ", and changed on disk" : "";
+  find("#saved").textContent = isSaved ? "Saved" : `Not saved${why}`;
+  find("#answers").classList.toggle("unsaved", !isSaved);
   document.title = `${isSaved ? "" : "• "}${state.name} – scfgkit`;
+}
+
+// With no edits to lose, the page follows the file.
+async function compareWithDisk() {
+  const { name, digest } = state;
+  const onDisk = draft.digest && (await call("read", { name }).catch(() => null));
+  if (!onDisk || name !== state.name || digest !== state.digest) return;
+  differsFromDisk = onDisk.digest !== digest;
+  if (differsFromDisk && onDisk.digest && !draft.isEdited) open(onDisk);
+  showSaved();
 }
 
 function showStatus(text, button) {
@@ -68,7 +84,7 @@ function showPanel({ panel, answer, command, error }) {
   section.querySelector(".answer").replaceChildren(...parts.filter(Boolean));
   section.querySelector(".command").textContent = command ?? "";
   section.classList.remove("stale");
-  if (hadFocus) section.querySelector(".answer button")?.focus();
+  if (hadFocus) (section.querySelector(".answer button") ?? section.querySelector("input, button"))?.focus();
   find("#answers").hidden = false;
   find("#welcome").hidden = true;
 }
@@ -80,7 +96,10 @@ function showKinds({ kinds, kind }) {
 
 function showAnalysis({ tokens, problems, controls }) {
   editor.show(tokens, problems);
-  showProblems(problems);
+  const changed = controls.filter(({ name, kind }) => kind !== "constraint" && Object.hasOwn(state.params, name));
+  const isBroken = problems.some(({ severity }) => severity === "error");
+  const reminder = ({ name }) => ({ severity: "hint", text: `A control sets ${name} to ${state.params[name]}.` });
+  showProblems([...problems, ...(isBroken ? changed.map(reminder) : [])]);
   showControls(controls, state, grammarChanged);
   if (controls.length) find("#answers").hidden = false;
   find("#welcome").hidden = !find("#answers").hidden;
@@ -134,6 +153,7 @@ function setWords(words) {
 
 function open(opened) {
   draft.open(opened);
+  differsFromDisk = false;
   find("#name").value = state.name;
   editor.text = opened.text;
   grammarChanged();
@@ -144,17 +164,21 @@ async function save(overwrite = false) {
   try {
     const { digest } = await call("save", { name, text, digest: draft.digest, overwrite });
     Object.assign(state, { saved: text, savedAs: name, digest });
-    showSaved();
+    differsFromDisk = false;
+    showSaved(true);
   } catch (error) {
     if (!error.isConflict) return choose(`Not saved: ${error.message}`, "Close");
     const answer = await choose(error.message, "Overwrite it", "Load it instead", "Cancel");
     if (answer === "Overwrite it") await save(true);
-    if (answer === "Load it instead") await call("read", { name }).then(open, ({ message }) => choose(message, "Close"));
+    if (answer !== "Load it instead") return;
+    await call("read", { name }).then(open, ({ message }) => choose(message, "Close"));
+    showSaved(true);
   }
 }
 
 async function download() {
   downloading.abort();
+  grammarChanged();
   const { signal } = (downloading = new AbortController());
   const say = (...parts) => find("#download .answer").replaceChildren(...parts);
   say("Working… ", element("button", { onclick: () => (downloading.abort(), say()) }, "Cancel"));
@@ -185,6 +209,8 @@ find("#name").value = state.name;
 find("#name").onchange = ({ target }) => {
   const name = target.value.trim();
   target.value = state.name = name.endsWith(".grammar") ? name : `${name}.grammar`;
+  differsFromDisk = false;
+  showSaved(draft.isEdited);
   grammarChanged();
 };
 find("#save").onclick = () => save();
@@ -196,7 +222,7 @@ find("#cancel").onclick = () => {
 find("#retry").onclick = () => refresh();
 find("#more").onclick = () => {
   state.seed += 1;
-  refresh("samples", "download");
+  grammarChanged();
 };
 find("#words").value = state.words;
 find("#words").oninput = ({ target }) => {
@@ -215,9 +241,13 @@ addEventListener("keydown", (event) => {
   if (document.activeElement === find("#name")) find("#save").focus(); // which takes in a name just typed
   save();
 });
-// A table or an included file may have been edited in another window.
-addEventListener("focus", () => find("#retry").hidden && find("#cancel").hidden && grammarChanged());
+// The file, a table or an included file may have been edited in another window.
+addEventListener("focus", () => {
+  compareWithDisk();
+  if (find("#retry").hidden && find("#cancel").hidden) grammarChanged();
+});
 addEventListener("beforeunload", (event) => draft.isEdited && !isKept && event.preventDefault());
 
 editor.view.focus();
 grammarChanged();
+compareWithDisk();
