@@ -16,9 +16,13 @@ from tests.benchmarks.workloads import GRAMMARS_VARIABLE
 
 # Each file bench_NAME.py has a function main(scratch_folder), which prints.
 NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+# This one downloads a model, and takes minutes more.
+ONLY_BY_NAME = "pretrained"
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"which of {', '.join(NAMES)} to run [all]")
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"which of {', '.join(NAMES)} to run [all but {ONLY_BY_NAME}]"
+)
 parser.add_argument("--grammars", type=Path, metavar="FOLDER", help="holds white_cotterell.gr and cfg3f.pcfg")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
@@ -30,7 +34,7 @@ for package in (scfgkit, srn):  # as pip does
     compileall.compile_dir(Path(package.__file__).parent, quiet=2)
 
 print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
-for name in arguments.names or NAMES:
+for name in arguments.names or [name for name in NAMES if name != ONLY_BY_NAME]:
     print(f"\n== {name}")
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:

@@ -62,12 +62,15 @@ def compare(scratch, name, path, count, peer_count, longest=sys.maxsize):
     theirs = sorted(sentences, key=len)[step // 2 :: step]
     peer, their_setup = peer_for(grammar)
     load_chart_kernels(grammar)  # compiles them, if they are not cached
-    # The three take turns, so that a shared machine's changes of speed fall on all.
+    # They take turns, so that a shared machine's changes of speed fall on all. The peer also comes between ours and the
+    # filling, since a virtual machine gives memory that was just freed far sooner than memory that has lain idle.
     ours, fills, their_seconds = [], [], 0
-    for piece in range(ROUNDS):
-        ours.append(in_fresh_process(first_call, path, corpus))
-        fills.append(in_fresh_process(fill, (rows, len(grammar.vocabulary))))
-        their_seconds += timed(peer_predicts, peer, theirs[piece::ROUNDS])[1] * rows / rows_in(theirs)
+    for piece in range(2 * ROUNDS):
+        if piece % 2:
+            fills.append(in_fresh_process(fill, (rows, len(grammar.vocabulary))))
+        else:
+            ours.append(in_fresh_process(first_call, path, corpus))
+        their_seconds += timed(peer_predicts, peer, theirs[piece :: 2 * ROUNDS])[1] * rows / rows_in(theirs)
     seconds, setup = map(median, zip(*ours, strict=True))
     print(
         f"{name:19}{count:10,}{rows / seconds:11,.0f}{rows / their_seconds:8,.1f}{their_seconds / seconds:8,.0f}x"
