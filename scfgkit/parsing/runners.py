@@ -42,16 +42,7 @@ def _until_a_pause(run: Kernel[..., int], tables: Tables, chart: Any, job: Job, 
     sentences_left = 1 - job.progress[SENTENCE] / max(len(job.order), 1)
     if not run.is_small(_LEAST_STEPS_A_WORD * (len(job.tokens) * sentences_left - job.progress[DEPTH])):
         return run(tables, chart, job, *arguments, WORK_BETWEEN_PAUSES)
-    if run is chart_kernel.run:
-        tables, chart, job = _as_views((tables, chart, job))
     return run.uncompiled(tables, chart, job, *arguments, _UNCOMPILED_WORK_BETWEEN_PAUSES)
-
-
-def _as_views(value: Any) -> Any:
-    """The same memory, whose items Python reads as its own numbers, which are faster than NumPy's."""
-    if isinstance(value, tuple):
-        return tuple.__new__(type(value), map(_as_views, value))
-    return value.data if isinstance(value, np.ndarray) else value
 
 
 class SparseRunner:

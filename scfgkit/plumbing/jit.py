@@ -55,9 +55,11 @@ def forced(compiled: bool) -> Iterator[None]:
 class Kernel(Generic[Arguments, Result]):
     """Calling it runs the compiled code. `sized` gives a small job the uncompiled start."""
 
-    def __init__(self, function: Callable[Arguments, Result], patience: float, options: dict[str, Any]) -> None:
+    def __init__(
+        self, function: Callable[Arguments, Result], patience: float, only_indexes: bool, options: dict[str, Any]
+    ) -> None:
         update_wrapper(self, function)
-        self.function, self.patience, self.options = function, patience, options
+        self.function, self.patience, self.only_indexes, self.options = function, patience, only_indexes, options
         with_form(self, Jitted(function, options))
         self._seconds_uncompiled = 0.0
         self._is_loaded = False
@@ -85,8 +87,9 @@ class Kernel(Generic[Arguments, Result]):
         seconds = steps * _SECONDS_A_STEP
         if "numba" not in sys.modules and _Policy.seconds_uncompiled + seconds < _SECONDS_BEFORE_LOADING:
             return True
-        spent = 0 if _Policy.behind else self._seconds_uncompiled
-        return spent + seconds < self.patience and not self._compiled.is_cached
+        if _Policy.behind:
+            return seconds < self.patience
+        return self._seconds_uncompiled + seconds < self.patience and not self._compiled.is_cached
 
     def uncompiled(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if _Policy.behind and not self._compiler and _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING:
@@ -95,7 +98,7 @@ class Kernel(Generic[Arguments, Result]):
         started, _Policy.thread.is_uncompiled = time.thread_time(), True
         try:
             with np.errstate(all="ignore"):  # as in compiled code, integers wrap and 1 / 0 is infinite
-                return self.function(*arguments, **named)
+                return self.function(*(_as_views(arguments) if self.only_indexes else arguments), **named)
         finally:
             _Policy.thread.is_uncompiled = False
             self._seconds_uncompiled += (seconds := time.thread_time() - started)
@@ -113,16 +116,23 @@ class Kernel(Generic[Arguments, Result]):
         return CompiledKernel(Jitted(self.function, self.options))
 
 
+def _as_views(value: Any) -> Any:
+    """The same memory, whose items Python reads as its own numbers, which are faster than NumPy's."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_as_views, value))
+    return value.data if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "biuf" else value
+
+
 def kernel(
-    allocates: bool = True, patience: float = 1.2, **options: Any
+    allocates: bool = True, patience: float = 1.2, only_indexes: bool = False, **options: Any
 ) -> Callable[[Callable[Arguments, Result]], Kernel[Arguments, Result]]:
     """Compiled, it releases the interpreter lock, and is cached on disk until anything that it uses is edited.
 
-    A kernel that never `allocates` an array does without reference counts, which dominate short calls. A `name`
-    keeps apart the caches of two kernels that are made of one function. Until it is cached, it runs small jobs
-    uncompiled for `patience` seconds in all.
+    A kernel that never `allocates` an array does without reference counts, which dominate short calls. Until it is
+    cached, it runs small jobs uncompiled for `patience` seconds in all; that is faster if it `only_indexes` its flat
+    arrays. A `name` keeps apart the caches of two kernels that are made of one function.
     """
-    return lambda function: Kernel(function, patience, {"allocates": allocates, **options})
+    return lambda function: Kernel(function, patience, only_indexes, {"allocates": allocates, **options})
 
 
 def subroutine(inline: bool = False) -> Callable[[Function], Function]:

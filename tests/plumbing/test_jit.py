@@ -17,16 +17,17 @@ FILES = {
     "constants.py": "FACTOR = 10",
     "shapes.py": "from typing import NamedTuple\nclass Pair(NamedTuple):\n    left: int\n    right: int",
     "user.py": """
+import numpy
 from constants import FACTOR
 from helper import helped
 from shapes import Pair
 from scfgkit.plumbing.jit import kernel
 
-@kernel(allocates=False)
+@kernel(allocates=False, only_indexes=True)
 def compute(pair: Pair):
     return helped(pair.left) * FACTOR
 
-pair = Pair(left=1, right=5)
+pair = Pair(left=1, right=numpy.arange(5))
 """,
 }
 NOTICES = "import logging, sys; logging.basicConfig(level='INFO', stream=sys.stdout, format='compiling%(msg).0s')\n"
@@ -86,17 +87,9 @@ while compute.is_small(10):
 jit.compile_behind()
 print(compute.is_small(10), compute.sized(10)(pair), flush=True)
 compute._compiler.join()
-print(compute.is_small(10), compute(pair))
+print(compute.is_small(10), compute(pair), len(compute._compiled._dispatcher.signatures))
 """
-    assert [word for word in run(code) if word != "compiling"] == [
-        "True",
-        "False",
-        "False",
-        "True",
-        "20",
-        "False",
-        "20",
-    ]
+    assert " ".join(word for word in run(code) if word != "compiling") == "True False False True 20 False 20 1"
 
 
 def test_the_first_small_jobs_compile_nothing(run):
