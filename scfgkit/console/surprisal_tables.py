@@ -75,6 +75,7 @@ def write_surprisals(
             _write_delimited(file, Delimited(None, form), table.header, pieces)
         else:
             file.writelines(record_lines(form, table.header, _records(table.header, pieces)))
+        file.flush()  # before any warning about the rows
     if plot:
         picture.save(plot)
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from scfgkit.corpora.records import Record, TextFile
@@ -16,7 +16,7 @@ from scfgkit.stimuli.suites import read_suite
 
 _REGION_COLUMNS = ("item", "condition", "region", "text")
 _KINDS = "a table needs a column `sentence`, or the columns `item`, `condition`, `region` and `text`"
-_JSON_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
+_JSON_OBJECT = re.compile(r'^\s{0,200}\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LINES_OF_TITLE = 8
 
 
@@ -34,7 +34,7 @@ def read_stimuli(path: FilePath, encoding: str = "utf-8") -> Stimuli:
         return Stimuli(file.name, _pair_members(file, columns[2:]), columns, from_grammar=holds_a_grammar_s_pairs(file))
     start = list(islice(file.lines, _LINES_OF_TITLE))
     file.lines = chain(start, file.lines)
-    if _JSON_OBJECT.match("".join(start)):
+    if (_JSON_OBJECT.search if extension(path) == "json" else _JSON_OBJECT.match)("".join(start)):
         return read_suite("".join(file.lines), file.name)
     _check_is_no_table(file, start, extension(path))
     name = file.name
@@ -121,6 +121,11 @@ def _region_table(file: TextFile) -> Stimuli:
     stimuli = [
         stimulus_of(_regions(rows, varying), rows[0].where, _fields(rows[0], columns)) for rows in groups.values()
     ]
+    _check_regions(stimuli)
+    return Stimuli(file.name, stimuli, columns, varying, has_regions=True)
+
+
+def _check_regions(stimuli: list[Stimulus]) -> None:
     for stimulus in stimuli:
         if not stimulus.words:
             raise ScfgError(f"{stimulus.where}: every region of this item and condition is empty")
@@ -128,7 +133,14 @@ def _region_table(file: TextFile) -> Stimuli:
         if (numbers := [region.number for region in stimulus.regions]) != sorted(numbers):
             note(f"warning: {stimulus.where}: regions are read in the order of their rows, and not of their numbers")
             break
-    return Stimuli(file.name, stimuli, columns, varying, has_regions=True)
+    # A misspelt item or condition cuts a sentence in two, so that one has none of the regions of the next.
+    for one, other in pairwise(stimuli):
+        if {region.name for region in one.regions}.isdisjoint(region.name for region in other.regions):
+            note(
+                f"warning: the sentences at {one.where} and {other.where} share no region; if they are one sentence, "
+                "spell their item and condition alike"
+            )
+            break
 
 
 def _regions(rows: list[Record], columns: tuple[str, ...]) -> Iterator[StimulusRegion]:

@@ -1,6 +1,7 @@
 """Reading a SyntaxGym suite."""
 
 import json
+import re
 from typing import Any
 
 from scfgkit.corpora.sentences import split
@@ -8,7 +9,7 @@ from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.text import normalise
 from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion, stimulus_of
 
-_KINDS = {list: "a list", dict: "an object", str: "text", int: "a whole number"}
+_KINDS = {list: "a list", dict: "an object", str: "text"}
 
 
 def read_suite(text: str, name: str) -> Stimuli:
@@ -22,7 +23,7 @@ def read_suite(text: str, name: str) -> Stimuli:
         raise ScfgError(f"{name}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
         raise ScfgError(f"{name}: this is not JSON: {error}") from None
-    if "items" not in suite:
+    if not isinstance(suite, dict) or "items" not in suite:
         raise ScfgError(f"{name} has no `items`, as a SyntaxGym suite has, and no `sentence`, as JSON lines have")
     names = _field(suite, "region_meta", dict, name, default={})
     stimuli, labels = [], set()
@@ -49,7 +50,7 @@ def _conditions(conditions: list[Any], item: str, names: dict[str, Any], where: 
         here = f"{where}, condition {name}"
         regions = []
         for region in _field(condition, "regions", list, here):
-            number, words = _field(region, "region_number", int, here), split(_field(region, "content", str, here))
+            words, number = split(_field(region, "content", str, here)), _region_number(region, here)
             regions.append(StimulusRegion(str(names.get(str(number), number)), number, words, {}))
         if name in stimuli:
             raise ScfgError(f"{where}: two conditions are named `{name}`")
@@ -62,6 +63,13 @@ def _conditions(conditions: list[Any], item: str, names: dict[str, Any], where: 
     if not stimuli:
         raise ScfgError(f"{where} has no conditions")
     return list(stimuli.values())
+
+
+def _region_number(region: dict[str, Any], where: str) -> int:
+    """Programs write 2, 2.0 or "2"."""
+    if match := re.fullmatch(r"([0-9]{1,9})(\.0)?", str(region.get("region_number"))):
+        return int(match[1])
+    raise ScfgError(f"{where}: a region needs a `region_number`, which is a whole number")
 
 
 def _field(holder: Any, key: str, kind: type, where: str, default: Any = None) -> Any:

@@ -41,7 +41,7 @@ def load_model(source: str, device: str, masked: bool) -> LoadedModel:
     source = _checked_source(os.path.expanduser(source))
     loader = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
     with _explaining(name), _quiet():
-        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        config = _read_config(source)
         _check_kind(config, masked)
         _check_no_pickles(source, config)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
@@ -83,6 +83,18 @@ def _checked_source(source: str) -> str:
     elif folder.is_absolute() or source.startswith(".") or len(folder.parts) > 2:
         raise ScfgError(f"there is no folder {source}")
     return source
+
+
+def _read_config(source: str) -> Any:
+    try:
+        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    except OSError as error:
+        if os.path.isdir(source):
+            raise
+        raise ScfgError(
+            "there is no such folder, and the hub gave no such model; check the name, the network and, for a gated "
+            f"model, your login. {error}"
+        ) from None
 
 
 def _check_kind(config: Any, masked: bool) -> None:

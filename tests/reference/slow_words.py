@@ -11,7 +11,7 @@ class SlowWords:
         self.network = AutoModelForCausalLM.from_pretrained(name.removeprefix("hf:")).eval()
         self.tokenizer = AutoTokenizer.from_pretrained(name.removeprefix("hf:"))
         self.start = self.tokenizer.convert_tokens_to_ids(self.tokenizer.bos_token or self.tokenizer.cls_token)
-        self.window = window
+        self.window, self.special = window, set(self.tokenizer.all_special_ids)
         self.texts = self.tokenizer.convert_ids_to_tokens(list(range(len(self.tokenizer))))
 
     def tokens(self, text):
@@ -31,7 +31,9 @@ class SlowWords:
         first = chr(int(text[3:5], 16)) if text.startswith("<0x") and text[3] < "8" else text[0]
         # GPT-2 writes the bytes below 33 as the letters from U+0100 on.
         is_space = first == "▁" or first.isspace() or ("Ā" <= first <= "Ġ" and chr(ord(first) - 256).isspace())
-        return is_space or token in self.tokenizer.all_special_ids or (prose and first in ".,;:!?")
+        # It writes spaces outside ASCII, such as U+00A0, as several letters.
+        is_space |= first in "Ââãá" and self.tokenizer.decode([token])[0].isspace()
+        return is_space or token in self.special or (prose and first in ".,;:!?")
 
     def log_probability(self, text, whole=True, prose=False):
         """That a text starts so, and, if `whole`, that its last word ends there."""

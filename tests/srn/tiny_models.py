@@ -15,7 +15,7 @@ def tokenizer_of(kind, words):
     from transformers import PreTrainedTokenizerFast
 
     whole = sorted(word for word in words if len(word) <= 4)
-    letters = sorted({letter for word in words for letter in word + word.upper()} | set(".,e"))
+    letters = sorted({letter for word in words for letter in word + word.upper()} | set(".,"))
     special = {"bos_token": START, "eos_token": END}
     if kind == "bytes":
         pieces = sorted({*pre_tokenizers.ByteLevel.alphabet(), *(f"Ġ{word}" for word in whole if word.isascii())})
@@ -28,7 +28,8 @@ def tokenizer_of(kind, words):
         backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 0, byte_fallback=True))
         backend.pre_tokenizer, backend.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     else:
-        pieces = sorted({*map(str.lower, whole + letters), *(f"##{letter.lower()}" for letter in letters)})
+        plain = normalizers.BertNormalizer().normalize_str
+        pieces = sorted({*map(plain, whole + letters), *(f"##{plain(letter)}" for letter in letters)})
         special = {"cls_token": "[CLS]", "sep_token": "[SEP]", "mask_token": "[MASK]", "unk_token": "[UNK]"}
         numbers = {piece: number for number, piece in enumerate([*special.values(), *pieces])}
         backend = Tokenizer(models.WordPiece(numbers, unk_token="[UNK]"))

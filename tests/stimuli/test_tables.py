@@ -35,6 +35,7 @@ def near(expected):
         ("excel.csv", "\ufeffsep=;\r\n" + delimited(region_rows(), ";").replace("item", " Item") + ";;;\r\n"),
         ("sorted.csv", delimited([region_rows()[0], *(row for at in (1, 2, 3) for row in region_rows()[at::3])])),
         ("s.json", json.dumps(suite())),
+        ("quoted.json", json.dumps(suite()).replace('number": 2, "content', 'number": "2", "content')),
         ("indented.txt", json.dumps(suite(), indent=2)),
     ],
     ids=lambda value: value[:12],
@@ -116,6 +117,7 @@ def test_lines_that_start_with_a_brace_are_sentences():
         ("s.json", '{"items": [{"conditions": [{"condition_name": "a"}]}]}', "item 1, condition a: expected an object"),
         ("s.json", '{"items": 3}', "`items` must be a list"),
         ("s.json", '{"items": [\n,]}', "s.json:2:1: this is not JSON"),
+        ("s.json", '// mine\n{\n"items": []}', "s.json:1:1: this is not JSON"),
         ("s.jsonl", '{"text": "dog"}\n{"text": "dog"}\n', "need a field `sentence`"),
     ],
 )
@@ -123,7 +125,8 @@ def test_a_bad_file_is_explained(name, content, message):
     assert message in surprisal(name, content, "--by", "region", status=1).stderr
 
 
-def test_numbered_regions_out_of_order_earn_a_warning():
+def test_likely_slips_earn_a_warning():
+    assert "s.csv:2 and s.csv:3 share no region" in surprisal("s.csv", "item,region,text\n1,a,dog\nl,b,runs\n").stderr
     assert "order of their rows" in surprisal("s.csv", "item,region,text\n1,2,dog\n1,1,runs\n").stderr
 
 

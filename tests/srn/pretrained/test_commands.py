@@ -188,6 +188,13 @@ class TestRefusals:
             path.write_text(content) if content else path.unlink()
         assert message in self.message()
 
+    def test_a_model_that_the_hub_does_not_give(self, monkeypatch):
+        def absent(*arguments, **options):
+            raise OSError("Not found.\nA page of advice")
+
+        monkeypatch.setattr("transformers.AutoConfig.from_pretrained", absent)
+        assert self.message("hf:nobody/nothing").endswith("for a gated model, your login. Not found.\n")
+
     def test_bad_names_and_options(self):
         assert "no folder ./nowhere" in self.message("hf:./nowhere")
         assert "needs a model's name" in self.message("hf:")
