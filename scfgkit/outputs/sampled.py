@@ -12,8 +12,6 @@ from scfgkit.plumbing.jit import usable_cores
 
 _Batch = TypeVar("_Batch")
 
-# The frames of so many sentences stay in the processor's cache.
-_SENTENCES = 4096
 _WORTH_THREADS = 100_000
 
 
@@ -25,10 +23,8 @@ def sampled_frames(tracer: Tracer, engine: Engine, count: int | None, seed: int,
     def traced() -> Iterator[Frames]:
         done = 0
         for rules, stops in ahead(sampler.rule_batches(count, seed)):
-            origins, bounds = sampler.scfg.origin.take(rules), np.append(0, stops)
-            for first in range(0, len(stops), _SENTENCES):
-                wanted = bounds[first : first + _SENTENCES + 1]
-                yield tracer.frames(origins, wanted, "uniform" if uniform else "drawn", seed, done + first)
+            origins = sampler.scfg.origin.take(rules)
+            yield tracer.frames(origins, np.append(0, stops), "uniform" if uniform else "drawn", seed, done)
             done += len(stops)
 
     return ahead(traced())

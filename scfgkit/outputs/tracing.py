@@ -75,8 +75,9 @@ class Tracer:
         key = np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0]
         origins, bounds = np.asarray(origins, np.int32), np.asarray(bounds, np.int64)
         count, roots = int(bounds[-1] - bounds[0]), np.empty(len(bounds), np.int32)
+        longest = int(np.diff(bounds).max(initial=0))
         while True:
-            stack, tape = (np.empty(self._cells_per_rule * (count + 1), np.int32) for _ in range(2))
+            stack, tape = (np.empty(self._cells_per_rule * (rules + 1), np.int32) for rules in (longest, count))
             outcome = tracing_kernel.trace.sized(_STEPS_PER_RULE * count)(
                 self._tracing, paths, self._cumulatives[settling], origins, bounds, key, first_index, stack, tape, roots
             )

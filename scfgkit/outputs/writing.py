@@ -27,7 +27,7 @@ from scfgkit.plumbing.kernel_forms import STRIDE
 _FIRST_ENTRIES = 1 << 15
 _MOST_ENTRIES = 1 << 21
 _QUESTIONS = 1 << 13
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
 _MOST_STEPS = 20 * limits.SENTENCE_WORDS
 _STEPS_PER_CELL = 8
 
@@ -92,15 +92,16 @@ class Writer:
                 self._answer(tape)
                 count = max(result[1], 1)
             elif result[0] == MEMORY_FULL and not result[1]:
-                self._forget(len(memory.entries) * (4 if is_fresh or len(memory.entries) < _MOST_ENTRIES else 1))
+                room = len(memory.links) // 2
+                self._forget(4 * room if is_fresh or room < _MOST_ENTRIES else room)
                 is_fresh = True
             else:
                 return result
 
     def _forget(self, room: int) -> None:
-        known = CLOSINGS + len(self._steps.questions)
-        room = max(room, 1 << (2 * known).bit_length())
-        entries = np.zeros(room, ENTRY)
+        """Starts afresh, with room for so many hashed entries."""
+        known = self._steps.entries
+        entries = np.zeros(known + room, ENTRY)
         entries["bytes"][:known] = UNKNOWN
         questions = np.empty((_QUESTIONS, 3), np.int64)
         self._memory = Memory(np.zeros(2 * room, LINK), entries, np.empty(0, np.uint8), questions, np.array([known, 0]))
@@ -116,7 +117,7 @@ class Writer:
         for entry, frame in zip(
             steps.templates.steps["target"][asked[:, 1]].tolist(), asked[:, 2].tolist(), strict=True
         ):
-            expression, variables, positions = steps.questions[entry - CLOSINGS]
+            expression, variables, positions = steps.questions[entry]
             bindings: dict[str, Value] = {name: tape.item(frame + slot) for name, slot in positions.items()}
             for name, slot in variables.items():
                 value = tape.item(frame + slot)

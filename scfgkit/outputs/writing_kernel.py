@@ -10,11 +10,13 @@ from scfgkit.plumbing.kernel_forms import STRIDE
 from scfgkit.sampling.sample_kernel import GOLDEN
 
 # A template is a run of steps: write an expression's words, write a text of an item, note a position, or return.
-WORDS, WORDS_BY_POSITION, TEXT, POSITION, RETURN = range(5)
-# For words: the expression's entry, and the range of its inputs. Otherwise `target` is a slot, and `first` a text.
+# The words are in an entry, which is found by adding up the numbers of the inputs or, if it could be any of too many,
+# by hashing them one after another.
+WORDS, HASHED_WORDS, WORDS_BY_POSITION, TEXT, POSITION, RETURN = range(6)
+# For words: the expression's first entry, and the range of its inputs. Otherwise a slot, and in `first` a text.
 STEP = np.dtype([(name, np.int32) for name in ("kind", "target", "first", "stop")])
-# A variable of an expression, and where its row of `Templates.alike` starts, or -1 if it has none.
-INPUT = np.dtype([("slot", np.int32), ("first_alike", np.int32)])
+# A variable of an expression, and where its row of `Templates.numbers` starts, or -1 if its value is its number.
+INPUT = np.dtype([("slot", np.int32), ("first_number", np.int32)])
 # An expression's words for some inputs, each with a space after it. `bytes` may be one of these instead.
 UNKNOWN, ASKED = -1, -2
 ENTRY = np.dtype([("first_byte", np.int64), ("bytes", np.int32), ("words", np.int32)])
@@ -30,13 +32,13 @@ class Templates(NamedTuple):
     first_step: Array  # (alternatives, texts)
     steps: Array
     inputs: Array
-    alike: Array  # by value: the first value that the expression cannot tell from it
+    numbers: Array  # by value; those that the expression cannot tell apart have the same
 
 
 class Memory(NamedTuple):
     """The words of the expressions met so far, and the questions that the kernel leaves for its caller."""
 
-    links: Array  # a power of 2 of them, and twice as many as entries
+    links: Array  # a power of 2 of them, and twice as many as there is room for in `entries`
     entries: Array
     content: Array
     questions: Array  # rows of an entry, its step and a frame
@@ -52,8 +54,11 @@ def _entry(templates: Templates, memory: Memory, step: Any, tape: Array, frame: 
         value = tape[unsigned(frame + variable["slot"])]
         if value < 0:
             value = tape[unsigned(~value)]
-        if variable["first_alike"] >= 0:
-            value = templates.alike[unsigned(variable["first_alike"] + value)]
+        if variable["first_number"] >= 0:
+            value = templates.numbers[unsigned(variable["first_number"] + value)]
+        if step["kind"] == WORDS:
+            entry += value
+            continue
         key = (entry << 32) + np.int64(value) + 1
         place = np.int64((np.uint64(key) * GOLDEN) >> np.uint64(36)) & mask
         while memory.links[unsigned(place)]["key"] != key:

@@ -4,7 +4,7 @@ import pytest
 
 import scfgkit
 from scfgkit.grammar.grammar import build_of
-from scfgkit.outputs import sampled, writing
+from scfgkit.outputs import sampled, steps, writing
 from tests.plumbing.kernels import both_ways
 from tests.support import error_of, scfg
 
@@ -29,12 +29,12 @@ def test_compiled_and_uncompiled_kernels_agree():
     assert compiled == uncompiled
 
 
-def test_little_memory_small_blocks_and_threads_change_nothing(monkeypatch):
+def test_hashing_little_memory_small_blocks_and_threads_change_nothing(monkeypatch):
     given = "sample", "logical-forms", "-n", 400, "--format", "tsv"
     expected = scfg(*given).stdout
     for name, value in [("_FIRST_ENTRIES", 1), ("_MOST_ENTRIES", 1), ("_QUESTIONS", 3), ("_BLOCK_BYTES", 64)]:
         monkeypatch.setattr(writing, name, value)
-    monkeypatch.setattr(sampled, "_SENTENCES", 7)
+    monkeypatch.setattr(steps, "_CELLS", 0)
     monkeypatch.setattr(sampled, "_WORTH_THREADS", 1)
     assert scfg(*given).stdout == expected
 
