@@ -38,6 +38,7 @@ def ending(
 ) -> Scfg:
     if _plainly_shrinks(scfg):
         return scfg
+    from scfgkit.plain.binary import source_of
     from scfgkit.solvers.branching import Branching
     from scfgkit.solvers.partition import imprecise
 
@@ -57,7 +58,7 @@ def ending(
         scfg = branching.conditioned_on_ending()
         branching = Branching(scfg)
         if branching.supercritical.any():
-            raise imprecise()
+            raise imprecise(source_of(scfg, int(branching.supercritical.argmax())))
     if branching.critical.any() and np.isinf(branching.mean_length):
         names = _sources(scfg, branching.critical)
         message = f"sentences always end, but have no finite mean length, because of {listing(names)}"

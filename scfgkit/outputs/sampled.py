@@ -8,7 +8,7 @@ import numpy as np
 
 from scfgkit.engine.engine import Engine
 from scfgkit.outputs.tracing import Frames, Tracer
-from scfgkit.plumbing.jit import usable_cores
+from scfgkit.plumbing.threads import usable_cores
 
 _Batch = TypeVar("_Batch")
 
