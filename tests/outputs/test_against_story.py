@@ -55,8 +55,10 @@ def assert_drawn_from(drawn, chances):
 
 
 @fewer
-@given(templated)
-def test_enumerating_translating_and_items_find_every_derivation(story):
+@pytest.mark.parametrize("grammars", [stories, relays])
+@given(st.data())
+def test_enumerating_translating_and_items_find_every_derivation(grammars, data):
+    story = data.draw(with_templates(grammars()))
     told, grammar = told_derivations(story), bounded(story)
     texts = [(text_of(node, "sentence"), text_of(node, OUTPUT), p) for node, p in told]
     expected = summed(((sentence, output), p) for sentence, output, p in texts)
