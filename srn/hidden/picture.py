@@ -26,11 +26,12 @@ _LETTER = (5.2, 10)
 
 
 def _label(axes: Axes, points: np.ndarray, words: Words, span: np.ndarray) -> None:
-    """Each word by its dot, in the first spot that no earlier one has taken."""
-    taken: list[tuple[float, float, float]] = []
-    for number, (word, point) in enumerate(zip(words, points, strict=True), 1):
+    """Each word by its dot, in the first spot that is free of dots and of earlier words."""
+    places = points / span * _PANEL_INCHES * 55
+    taken = [(x, y - _LETTER[1] * 0.35, 0.0) for x, y in places]
+    for number, (word, point, (x, y)) in enumerate(zip(words, points, places, strict=True), 1):
         text = printable(f"{number} {word}")
-        width, (x, y) = _LETTER[0] * len(text), point / span * _PANEL_INCHES * 55
+        width = _LETTER[0] * len(text)
         for side, rise in _SPOTS:
             box = (x + side * (3 + width / 2), y + rise, width)
             if all(abs(box[0] - at) > (width + wide) / 2 or abs(box[1] - up) >= _LETTER[1] for at, up, wide in taken):
@@ -43,12 +44,12 @@ def _label(axes: Axes, points: np.ndarray, words: Words, span: np.ndarray) -> No
 
 def _draw_path(axes: Axes, cloud: np.ndarray, points: np.ndarray, words: Words) -> None:
     axes.scatter(cloud[:_MOST_DOTS, 0], cloud[:_MOST_DOTS, 1], s=3, color="0.85", linewidths=0)
-    axes.scatter(points[:, 0], points[:, 1], s=14, color=_PATH, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=14, color=_PATH, zorder=4)
     for start, stop in pairwise(points):
         axes.annotate("", stop, start, arrowprops={"arrowstyle": "-|>", "color": _PATH, "lw": 0.9})
     _label(axes, points, words, np.ptp(cloud, axis=0).clip(1e-12))
     axes.margins(0.12)
-    axes.set_title(textwrap.fill(printable(" ".join(words)), 52, max_lines=2, placeholder=" …"), size=9)
+    axes.set_title(textwrap.fill(printable(" ".join(words[:-1])), 52, max_lines=2, placeholder=" …"), size=9)
 
 
 def _draw_tree(axes: Axes, means: Mapping[str, np.ndarray], categories: Mapping[str, str]) -> None:
