@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit.corpora.predictions import Predictions, rows_in_a_piece
+from scfgkit.corpora.prediction_shapes import rows_in_a_piece
+from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
 from scfgkit.engine.reading import ExactRows, check_not_one_sentence, exact_rows

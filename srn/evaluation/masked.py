@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scfgkit import Grammar
 from scfgkit.corpora.predictions import Predictions, in_pieces
 from scfgkit.corpora.sentences import Words
-from scfgkit.grammar.grammar import Grammar
 from scfgkit.scoring.measures import Scores
 from scfgkit.scoring.scorer import OTHER_WORDS, Scorer
 

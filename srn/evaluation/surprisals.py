@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
+from scfgkit import Grammar
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.grammar.grammar import Grammar
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.scoring.alignment import checked_outputs
 from scfgkit.scoring.measures import UNITS, token_measures

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scfgkit.corpora import predictions as module
+from scfgkit.corpora import prediction_archive, prediction_shapes
 from scfgkit.corpora.predictions import Predictions, in_pieces, load_predictions, read_predictions, write_predictions
 from scfgkit.plumbing.errors import LimitError, ScfgError
 
@@ -51,8 +51,8 @@ def test_pieces_add_up_to_the_whole(tmp_path_factory, lengths, order, dtype):
     rows = np.arange(offsets[-1] * 2).reshape(-1, 2).astype(dtype, order=order)
     np.savez_compressed(folder / "in.npz", vocabulary=["a", "."], probabilities=rows, offsets=offsets.astype(np.uint32))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "_CELLS_IN_A_PIECE", 4 * 16)
-        patch.setattr(module, "_SENTENCES_IN_A_BLOCK", 5)
+        patch.setattr(prediction_shapes, "_CELLS_IN_A_PIECE", 4 * 16)
+        patch.setattr(prediction_archive, "_SENTENCES_IN_A_BLOCK", 5)
         pieces = list(read_predictions(folder / "in.npz"))
         write_predictions(folder / "out.npz", ["a", "."], in_pieces(load_predictions(folder / "in.npz")), len(rows))
     assert all(len(piece.probabilities) <= 4 or len(piece.offsets) == 2 for piece in pieces)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import scfgkit
 from scfgkit import Predictions, ScfgError
-from scfgkit.corpora import predictions as prediction_files
+from scfgkit.corpora import prediction_shapes
 from scfgkit.scoring.scorer import Scorer
 from tests.plumbing.kernels import both_ways
 
@@ -79,7 +79,7 @@ def test_scores_match_their_definitions(grammar, lexical, is_lexical, seed, coun
     rows = random.uniform(0.01, 1, (offsets[-1], len(words)))
     rows /= rows.sum(axis=1, keepdims=True) if normalised else 1
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(prediction_files, "_CELLS_IN_A_PIECE", piece_rows * len(words))
+        patch.setattr(prediction_shapes, "_CELLS_IN_A_PIECE", piece_rows * len(words))
         model = Predictions(words, rows, offsets)
         scores = asdict(scfgkit.score(grammar, iter(corpus), model, normalised=normalised, extra_words=bool(extra)))
 
@@ -155,7 +155,7 @@ def test_blame_sums_to_the_probability_on_illegal_words(grammar, sentences, exac
     ],
 )
 def test_a_row_that_is_no_distribution_is_found(grammar, sentences, exact, monkeypatch, row, message):
-    monkeypatch.setattr(prediction_files, "_CELLS_IN_A_PIECE", 26 * 10)
+    monkeypatch.setattr(prediction_shapes, "_CELLS_IN_A_PIECE", 26 * 10)
     rows = exact.probabilities.copy()
     rows[exact.offsets[6] + 1] = row
     with pytest.raises(ScfgError, match=f"sentence 7, token 2 .*{message}"):
@@ -201,7 +201,7 @@ def test_a_declared_end_marker_counts_in_the_length(preamble, length):
 
 
 def test_scores_are_the_same_on_any_cores_compiled_or_not_and_from_arrays_filled_again(lexical, monkeypatch):
-    monkeypatch.setattr(prediction_files, "_CELLS_IN_A_PIECE", 16 * 20)
+    monkeypatch.setattr(prediction_shapes, "_CELLS_IN_A_PIECE", 16 * 20)
     corpus, words = lexical.sample(200), len(lexical.vocabulary)
 
     class Thrifty:
@@ -227,7 +227,7 @@ def test_rows_that_are_spelt_out_score_alike_at_any_scale(lexical, scale):
 
 
 def test_the_first_fault_is_the_one_reported(grammar, monkeypatch):
-    monkeypatch.setattr(prediction_files, "_CELLS_IN_A_PIECE", 26)
+    monkeypatch.setattr(prediction_shapes, "_CELLS_IN_A_PIECE", 26)
     corpus = ["boy walks"] * 5 + ["boy walk", "boy zebra"]
     even = [Predictions(grammar.vocabulary, np.full((3, 26), 1 / 26), [0, 3])] * 7
     with pytest.raises(ScfgError, match=r"^sentence 6: word 2, `walk`"):
