@@ -27,5 +27,5 @@ def test_the_page_names_every_folder_and_what_it_imports(package):
         assert folder in PICTURE
         allowed = order[: order.index(ceiling) + 1] if ceiling else []
         assert imported_folders(ROOT / package / folder) <= set(allowed), folder
-        files = set(re.findall(r"`(\w+)`", holds)) - {"analyse", "check"}
+        files = set(re.findall(r"`(\w+)`", holds))
         assert files <= {path.stem for path in (ROOT / package / folder).glob("*.py")}

@@ -16,11 +16,11 @@ def lsp() -> None:
     The editor starts this itself, for .grammar files. It needs the extra `lsp`.
 
     \b
-    Example, for Neovim:
+    Example, which has Neovim run `scfg lsp`:
       vim.lsp.config("scfg", { cmd = { "scfg", "lsp" }, filetypes = { "scfg" } })
     """
     if find_spec("pygls") is None:
-        raise ScfgError("the language server needs pygls: pip install 'scfgkit[lsp]'")
+        raise ScfgError('the language server needs the extra `lsp`; in the clone, run: pip install ".[lsp]"')
     from scfgkit.editor.server import grammar_server
     from scfgkit.plumbing.jit import compile_behind
     from scfgkit.plumbing.ledger import stop_guarding

@@ -9,7 +9,7 @@ from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.text import normalise
 from scfgkit.stimuli.design import Stimuli, Stimulus, StimulusRegion, stimulus_of
 
-_KINDS = {list: "a list", dict: "an object", str: "text"}
+_KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "text"}
 
 
 def read_suite(text: str, name: str) -> Stimuli:

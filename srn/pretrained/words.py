@@ -117,7 +117,7 @@ class WordReader:
         self._note_sliding(spine)
         distinct, which = np.unique(np.array(places, np.int64), return_inverse=True)
         # Neighbours in this order share the most.
-        order = np.array(sorted(range(len(distinct)), key=lambda row: spine.text(distinct[row])), np.int64)
+        order = np.array(sorted(range(len(distinct)), key=lambda row: spine.text(int(distinct[row]))), np.int64)
         rows = np.empty((len(distinct), len(vocabulary)))
         for is_first in (True, False):
             chosen = order[(distinct[order] == spine.first) == is_first]

@@ -112,7 +112,7 @@ def _software(results: Results) -> str:
         for name, version in record.get("versions", {}).items():
             used[name].add(version)
     return escaped(
-        "Run with: " + ", ".join(f"{name} {' and '.join(sorted(each))}" for name, each in used.items()) + "."
+        "Installed: " + ", ".join(f"{name} {' and '.join(sorted(each))}" for name, each in used.items()) + "."
     )
 
 

@@ -4,11 +4,11 @@ import json
 import os
 import pickle
 import platform
-import sys
 import threading
 import time
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from scfgkit import Grammar, ScfgError, Scores
@@ -73,7 +73,7 @@ def _materials(job: RunJob) -> Materials:
 
 
 def versions() -> dict[str, str]:
-    packages = ["scfgkit", "numpy", "scipy", "numba", *sorted({"torch", "transformers"} & sys.modules.keys())]
+    packages = ["scfgkit", "numpy", "scipy", "numba", *filter(find_spec, ["torch", "transformers"])]
     return {"python": platform.python_version(), "machine": platform.machine()} | {
         name: version(name) for name in packages
     }
