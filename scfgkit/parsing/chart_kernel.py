@@ -329,5 +329,5 @@ def _run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, w
 
 # The same code twice, so that a small job in wide numbers starts uncompiled even after a large one in floats.
 run, run_wide = (
-    kernel(allocates=False, patience=2.5, only_indexes=True, name=name)(_run) for name in ("run", "run_wide")
+    kernel(allocates=False, patience=5, only_indexes=True, name=name)(_run) for name in ("run", "run_wide")
 )

@@ -125,6 +125,8 @@ def serve(desk: Desk, port: int | None, announce: Callable[[str], None]) -> None
     """Until interrupted. `announce` is given the page's address."""
     token = secrets.token_urlsafe(24)
     with _listen(port) as listener:
+        # Each answer is a short line, which must not wait to fill a packet. asyncio sets this only on its own sockets.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/{token}/"
         app = application(desk, token, lambda: announce(address))
         # The default loop on Windows, and no other there, can start processes.

@@ -1,5 +1,6 @@
 """A process that reads a question on each line, and answers with a JSON line for each panel and then a blank one."""
 
+import gc
 import json
 import logging
 import sys
@@ -80,6 +81,7 @@ def main() -> None:
     # All that questions need is loaded while the browser is still starting, and not at some later keystroke.
     import_module("scfgkit.plumbing.numba_bridge")
     list(replies(_REHEARSAL))
+    gc.freeze()  # or each full collection walks all of numba
     for line in sys.stdin.buffer:
         for reply in replies(json.loads(line)):
             print(json.dumps(reply, allow_nan=False), flush=True)

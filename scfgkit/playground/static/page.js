@@ -114,11 +114,12 @@ async function ask() {
   }, SLOW_MS);
   const options = { analysis: {}, samples: { seed: state.seed }, sentence: { words: state.words }, download: toDownload(), figures: {} };
   const wanted = Object.fromEntries(Object.entries(options).filter(([panel]) => outdated.has(panel)));
+  let analysed; // compiling seldom adds to what reading found
   try {
     for await (const message of answersTo(question(wanted), signal)) {
       if (!message.panel) throw new Error(message.error);
-      if (message.panel === "analysis") showAnalysis(message.answer);
-      else showPanel(message);
+      if (message.panel !== "analysis") showPanel(message);
+      else if (analysed !== (analysed = JSON.stringify(message.answer))) showAnalysis(message.answer);
       if (!message.isPartial) outdated.delete(message.panel);
     }
     showStatus("");
