@@ -77,6 +77,8 @@ def fit(
         from scfgkit.fitting.weights import fit_weights
 
         text, encoding = _own_text(grammar)
+        if form == "text" and output:
+            _check_reads_back(grammar, text, output)
         with progress("Passes over the corpus") as advance:
             fitted = fit_weights(grammar, sentences, pseudocount=pseudocount, passes=passes, jobs=jobs, on_pass=advance)
         _write_weights(fitted, fitted.rewrite(text), encoding, form, output)
@@ -103,6 +105,19 @@ def _own_text(grammar: "Grammar") -> tuple[str, str]:
     if path is None:
         raise ScfgError(f"--weights reads the grammar twice, so {name} must be a file, and not a pipe")
     return path.read_bytes().decode(encoding), encoding
+
+
+def _check_reads_back(grammar: "Grammar", text: str, output: str) -> None:
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.interchange.opening import reader_for
+    from scfgkit.plumbing.files import extension
+
+    name = build_of(grammar).source.file
+    if extension(output) and reader_for(output, text) is not reader_for(name, text):
+        raise click.UsageError(
+            f"--weights keeps the notation of {name}, so name the output .{extension(name) or 'grammar'}; "
+            "`scfg compile` converts it"
+        )
 
 
 def _write_params(found: "Fit", form: str, output: str | None) -> None:

@@ -45,13 +45,15 @@ def items(
       scfg items attraction -n 12 -o suite.json
       scfg items attraction -n 12 --lists --fillers fillers.txt -o lists.csv
     """
-    from scfgkit.corpora.sentences import read_sentences
     from scfgkit.grammar.grammar import build_of
     from scfgkit.items.design import LIST_COLUMNS, TABLE_COLUMNS
+    from scfgkit.stimuli.reading import read_stimuli
 
     if fillers and not lists:
         raise click.UsageError("--fillers go between the items of --lists; add that")
-    padding = list(read_sentences(fillers, given_encoding())) if fillers else []
+    padding = (
+        [each.words for each in read_stimuli(fillers, given_encoding(), is_numbered=False).each] if fillers else []
+    )
     if fillers and not padding:
         raise ScfgError(f"{fillers} holds no sentence to be a filler")
     design = grammar.design(number, seed, no_repeat=no_repeat, uniform=uniform)

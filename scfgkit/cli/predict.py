@@ -12,7 +12,7 @@ from scfgkit.console.grammar_options import grammar_argument
 from scfgkit.console.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
 from scfgkit.console.output import open_output
 from scfgkit.console.unknown_words import note_unknown_words, noting_unknown_words
-from scfgkit.corpora.sentences import read_sentences, split
+from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.progress import progress
 
 if TYPE_CHECKING:
@@ -85,6 +85,7 @@ def predict(
 
 
 def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: bool, jobs: int | None) -> None:
+    from scfgkit.corpora.prediction_table import corpus_for
     from scfgkit.corpora.predictions import write_predictions
     from scfgkit.grammar.grammar import build_of
 
@@ -92,7 +93,7 @@ def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: b
     # The size must be known first, and the corpus may be a pipe, which can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as copy:
         tokens = 0
-        for words in vocabulary.closed(noting_unknown_words(grammar, read_sentences(corpus, given_encoding()))):
+        for words in vocabulary.closed(noting_unknown_words(grammar, corpus_for(path, corpus, given_encoding()))):
             copy.write(" ".join(words) + "\n")
             tokens += len(words)
         copy.seek(0)

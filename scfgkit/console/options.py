@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from scfgkit.corpora.sentences import Words, noting_blank_lines, read_sentences, sentences_by_line
+from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
 from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
 
@@ -77,7 +77,7 @@ exclude_option = click.option(
 
 def numbered_corpus(file: str) -> Iterator[Words]:
     """The sentences of a file, for a command that numbers them. It says so if the numbers are not the lines'."""
-    return (words for _, words in noting_blank_lines(sentences_by_line(file, given_encoding())))
+    return sentences_to_number(file, given_encoding())
 
 
 def excluded(files: tuple[str, ...]) -> Iterable[Words]:

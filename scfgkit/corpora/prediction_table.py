@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.corpora.records import Record, TextFile
+from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, atomic_write, extension
@@ -23,6 +24,11 @@ class SentenceRows(NamedTuple):
     probabilities: np.ndarray  # tokens x vocabulary
     tokens: np.ndarray | None
     normalised: bool
+
+
+def corpus_for(output: FilePath, corpus: FilePath, encoding: str) -> Iterator[Words]:
+    """The sentences to predict. Only a table numbers them."""
+    return (sentences_to_number if extension(output) in EXTENSIONS else read_sentences)(corpus, encoding)
 
 
 def is_table(path: FilePath) -> bool:

@@ -13,6 +13,8 @@ from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.text import from_spreadsheet, normalise
 
 _DECLARED_DELIMITER = re.compile(r"sep=([^\"\s]|\t)\s*")
+# In a corpus, punctuation is a word, and so has a space before it.
+PUNCTUATION_AS_A_WORD = re.compile(" [,;]")
 _LINES_BEFORE_HEADER = 100
 _CELL_CHARACTERS = 2**31 - 1
 
@@ -54,6 +56,7 @@ class TextFile:
         self.lines: Iterator[str] = chain(start, rest)
         self._skipped = max(0, len(start) - 1)
         header = start[-1] if start else ""
+        self._has_loose_punctuation = bool(PUNCTUATION_AS_A_WORD.search(header))
         self._delimiter = declared or self._likely_delimiter(header)
         self._array = self._read_array() if self._extension == "json" and header.lstrip().startswith("[") else None
         self.is_json = self._array is not None or header.lstrip().startswith("{")
@@ -89,7 +92,7 @@ class TextFile:
         """Whether the first line is a header with this name in it, in any case, and not a sentence with this word."""
         is_header = self.is_json or self._extension in ("csv", "tsv") or len(self.columns) > 1
         if self._delimiter != "\t" and self._extension != "csv" and not self.is_json:
-            is_header &= not any(" " in column for column in self.columns)
+            is_header &= not (self._has_loose_punctuation or any(" " in column for column in self.columns))
         return self._array == [] or (is_header and name.casefold() in map(str.casefold, self.columns))
 
     def records(self) -> Iterator[Record]:
@@ -130,6 +133,8 @@ class TextFile:
                         f"{where}: this row has a cell that no column is named for; "
                         f"put a cell that holds `{self._delimiter}` in double quotes"
                     )
+                if len(named) > 1 and cells == self.columns:
+                    raise ScfgError(f"{where}: this row repeats the header; remove it")
                 if any(cells):
                     cells += [""] * (len(self.columns) - len(cells))
                     yield Record(where, {name: cells[position] for position, name in named})

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from scfgkit.corpora.records import TextFile
+from scfgkit.corpora.records import Record, TextFile
 from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.progress import note
 from scfgkit.plumbing.text import normalise
 
@@ -31,14 +31,31 @@ def read_sentences(path: FilePath, encoding: str = "utf-8") -> Iterator[Words]:
 def sentences_by_line(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, Words]]:
     """Each sentence with the number of its line or, in a table, with 0."""
     file = TextFile(path, encoding)
-    if file.has_column("sentence"):
-        yield from ((0, words) for record in file.records() if (words := split(record.text("sentence"))))
-    else:
+    if not file.has_column("sentence"):
         yield from numbered_lines(file)
+        return
+    if not (file.is_json or path == "-" or extension(path) in ("csv", "tsv")):
+        note(f"warning: {path} is read as a table, by its column `sentence`; if that is meant, name it .tsv or .csv")
+    yield from ((0, words) for _, words in rows_with_sentences(file))
+
+
+def rows_with_sentences(file: TextFile) -> Iterator[tuple[Record, Words]]:
+    is_told = False
+    for record in file.records():
+        if words := split(record.text("sentence")):
+            yield record, words
+        elif not is_told:
+            is_told = True
+            note(f"warning: {record.where}: this row has no sentence; it and any like it are left out")
 
 
 def numbered_lines(file: TextFile) -> Iterator[tuple[int, Words]]:
     return ((number, words) for number, line in enumerate(file.lines, 1) if (words := split(line)))
+
+
+def sentences_to_number(path: FilePath, encoding: str) -> Iterator[Words]:
+    """For a table with a `sentence_id`. It says so if the numbers are not the lines'."""
+    return (words for _, words in noting_blank_lines(sentences_by_line(path, encoding)))
 
 
 def noting_blank_lines(sentences: Iterable[tuple[int, Words]]) -> Iterator[tuple[int, Words]]:

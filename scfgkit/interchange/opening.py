@@ -1,6 +1,7 @@
 """Finding a grammar by path or name, and reading it as its extension says."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from scfgkit.interchange.earleyx import is_earleyx, read_earleyx
@@ -32,7 +33,12 @@ def open_source(grammar: FilePath | NltkGrammar, encoding: str) -> Source | Plai
         hint = did_you_mean(name, [*bundled_grammars(), *nearby]) or "`scfg list` shows the bundled ones"
         raise ScfgError(f"`{name}` is neither a file nor a bundled grammar; {hint}")
     text = read_text(path, encoding)
-    reader = read_earleyx if is_earleyx(text) else _READERS.get(path.suffix.lower())
-    # What NLTK prints is often saved as .txt.
-    reader = reader or (read_nltk if PRINTED.match(text) else None)
+    reader = reader_for(path, text)
     return reader(text, name) if reader else read_source(text, name, path, encoding)
+
+
+def reader_for(path: FilePath, text: str) -> Callable[[str, str], Source | PlainSource] | None:
+    """None for a .grammar file."""
+    reader = read_earleyx if is_earleyx(text) else _READERS.get(Path(path).suffix.lower())
+    # What NLTK prints is often saved as .txt.
+    return reader or (read_nltk if PRINTED.match(text) else None)

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
-from scfgkit.corpora.records import Record, TextFile
-from scfgkit.corpora.sentences import noting_blank_lines, numbered_lines, split
+from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile
+from scfgkit.corpora.sentences import noting_blank_lines, numbered_lines, rows_with_sentences, split
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.progress import note
@@ -20,7 +20,7 @@ _JSON_OBJECT = re.compile(r'^\s{0,200}\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LINES_OF_TITLE = 8
 
 
-def read_stimuli(path: FilePath, encoding: str = "utf-8") -> Stimuli:
+def read_stimuli(path: FilePath, encoding: str = "utf-8", is_numbered: bool = True) -> Stimuli:
     if extension(path) in ("xlsx", "xls", "xlsm", "ods"):
         raise ScfgError(f"{path} is a workbook; save the sheet as CSV UTF-8, and give that file")
     file = TextFile(path, encoding)
@@ -37,9 +37,8 @@ def read_stimuli(path: FilePath, encoding: str = "utf-8") -> Stimuli:
     if (_JSON_OBJECT.search if extension(path) == "json" else _JSON_OBJECT.match)("".join(start)):
         return read_suite("".join(file.lines), file.name)
     _check_is_no_table(file, start, extension(path))
-    name = file.name
-    lines = (Stimulus(words, f"{name}:{line}", {}) for line, words in noting_blank_lines(numbered_lines(file)))
-    return Stimuli(name, lines, are_lines=True)
+    name, lines = file.name, noting_blank_lines(numbered_lines(file)) if is_numbered else numbered_lines(file)
+    return Stimuli(name, (Stimulus(words, f"{name}:{line}", {}) for line, words in lines), are_lines=True)
 
 
 def holds_a_grammar_s_pairs(file: TextFile) -> bool:
@@ -51,7 +50,8 @@ def _check_is_no_table(file: TextFile, start: list[str], kind: str) -> None:
     """A model that takes any text would score a header, and the commas after it, without complaint."""
     for number, line in enumerate(start, 1):
         cells = [cell.strip('" \n').casefold() for cell in re.split("[\t,;]", line)]
-        is_cut = kind in ("csv", "tsv") or (len(cells) > 1 and not any(" " in cell for cell in cells))
+        has_words = PUNCTUATION_AS_A_WORD.search(line) or any(" " in cell for cell in cells)
+        is_cut = kind in ("csv", "tsv") or (len(cells) > 1 and not has_words)
         if is_cut and ("sentence" in cells or {"region", "text"} <= set(cells)):
             raise ScfgError(f"{file.name}:{number}: this looks like the header; remove the lines above it")
     named = [column for column in file.columns if column]
@@ -70,13 +70,7 @@ def _fields(record: Record, columns: tuple[str, ...]) -> dict[str, str]:
 
 
 def _sentence_rows(file: TextFile, columns: tuple[str, ...]) -> Iterator[Stimulus]:
-    is_told = False
-    for record in file.records():
-        if words := split(record.text("sentence")):
-            yield Stimulus(words, record.where, _fields(record, columns))
-        elif not is_told:
-            is_told = True
-            note(f"warning: {record.where}: this row has no sentence; it and any like it are left out")
+    return (Stimulus(words, record.where, _fields(record, columns)) for record, words in rows_with_sentences(file))
 
 
 def _pair_members(file: TextFile, columns: tuple[str, ...]) -> Iterator[Stimulus]:
@@ -117,12 +111,23 @@ def _region_table(file: TextFile) -> Stimuli:
         for column in others
         if any(len({_cell(row.get(column)) for row in rows}) > 1 for rows in groups.values())
     )
+    if len(keys) == 1 and (unsure := [column for column in varying if _may_name_conditions(column, groups.values())]):
+        note(
+            f"warning: {file.name}: the rows of an item are read as one sentence, though `{unsure[0]}` changes among "
+            "them; if it names conditions, call it `condition`"
+        )
     columns = (*keys, *(column for column in others if column not in varying))
     stimuli = [
         stimulus_of(_regions(rows, varying), rows[0].where, _fields(rows[0], columns)) for rows in groups.values()
     ]
     _check_regions(stimuli)
     return Stimuli(file.name, stimuli, columns, varying, has_regions=True)
+
+
+def _may_name_conditions(column: str, items: Iterable[list[Record]]) -> bool:
+    """A label of regions mostly changes from row to row."""
+    runs = (len(list(run)) for rows in items for _, run in groupby(rows, lambda row: row.get(column)))
+    return column.casefold().startswith("cond") or min(runs) > 1
 
 
 def _check_regions(stimuli: list[Stimulus]) -> None:
@@ -133,6 +138,12 @@ def _check_regions(stimuli: list[Stimulus]) -> None:
         if (numbers := [region.number for region in stimulus.regions]) != sorted(numbers):
             note(f"warning: {stimulus.where}: regions are read in the order of their rows, and not of their numbers")
             break
+    conditions = [stimulus.fields.get("condition", "") for stimulus in stimuli]
+    regions = [region.name for stimulus in stimuli for region in stimulus.regions]
+    for kind, names in [("conditions", conditions), ("regions", regions)]:
+        first = {name.casefold(): name for name in reversed(names)}
+        if other_case := next((name for name in names if name != first[name.casefold()]), None):
+            note(f"warning: `{first[other_case.casefold()]}` and `{other_case}` are taken as two {kind}")
     # A misspelt item or condition cuts a sentence in two, so that one has none of the regions of the next.
     for one, other in pairwise(stimuli):
         if {region.name for region in one.regions}.isdisjoint(region.name for region in other.regions):

@@ -91,7 +91,8 @@ def hidden(
 
     shown = list(Vocabulary(grammar.vocabulary).closed(examples))
     is_alone = bool(shown) and writes and not probes
-    corpus = shown if is_alone else list(corpus_of(grammar, file, size or (None if file else _SENTENCES), seed))
+    size = size or (None if file else _SENTENCES)
+    corpus = shown if is_alone else list(corpus_of(grammar, file, size, seed, is_numbered=True))
     if not corpus:
         raise ScfgError(f"{file} holds no sentences")
     with model_progress(learner, "Reading sentences", len(corpus)):

@@ -120,11 +120,12 @@ def against_option(command: Command) -> Command:
     return optional_grammar(command, option)
 
 
-def corpus_of(grammar: "Grammar", file: str | None, count: int | None, seed: int) -> Iterator[tuple[str, ...]]:
-    from scfgkit.corpora.sentences import read_sentences
+def corpus_of(
+    grammar: "Grammar", file: str | None, count: int | None, seed: int, is_numbered: bool = False
+) -> Iterator[tuple[str, ...]]:
+    from scfgkit.corpora.sentences import read_sentences, sentences_to_number
     from scfgkit.corpora.vocabulary import Vocabulary
 
-    drawn = (
-        islice(read_sentences(file, given_encoding()), count) if file else grammar.stream(count or SENTENCES, seed=seed)
-    )
+    read = sentences_to_number if is_numbered else read_sentences
+    drawn = islice(read(file, given_encoding()), count) if file else grammar.stream(count or SENTENCES, seed=seed)
     return Vocabulary(grammar.vocabulary).closed(drawn)

@@ -52,7 +52,15 @@ def read_pairs(path: FilePath, encoding: str = "utf-8") -> Pairs:
             )
     if not (pairs := list(map(_read_pair, file.records()))):
         raise ScfgError(f"{file.name} holds no pairs")
+    # JSON's "" is the empty sentence, but a table's empty cell is a missing one.
+    for pair in [] if file.is_json else pairs:
+        _refuse_empty(pair)
     return Pairs(pairs, holds_a_grammar_s_pairs(file))
+
+
+def _refuse_empty(pair: Pair) -> None:
+    if not (pair.sentences.good and pair.sentences.bad):
+        raise ScfgError(f"{pair.sentences.where}: a sentence of this pair is empty")
 
 
 def _read_pair(record: Record) -> Pair:
@@ -82,8 +90,7 @@ def for_model(pairs: Pairs, model: Any) -> Pairs:
     """A learner must know every word, and its sentences are closed. A model of text takes them as they are."""
     if isinstance(model, TextModel):
         for pair in pairs.each:
-            if not (pair.sentences.good and pair.sentences.bad):
-                raise ScfgError(f"{pair.sentences.where}: a sentence of this pair is empty")
+            _refuse_empty(pair)
         return pairs
     vocabulary, closed = Vocabulary(model.vocabulary), []
     for pair in pairs.each:

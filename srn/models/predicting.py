@@ -3,8 +3,9 @@
 import tempfile
 from collections.abc import Callable, Iterator
 
+from scfgkit.corpora.prediction_table import corpus_for
 from scfgkit.corpora.predictions import Predictions, write_predictions
-from scfgkit.corpora.sentences import Sentence, read_sentences, split
+from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
@@ -31,7 +32,7 @@ def predict_file(
     # The tokens must be counted first, and a pipe can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         tokens = sentences = 0
-        for batch in in_batches(vocabulary.closed(read_sentences(path, encoding)), len(vocabulary)):
+        for batch in in_batches(vocabulary.closed(corpus_for(output, path, encoding)), len(vocabulary)):
             tokens += len(vocabulary.encode_for_learner(batch, sentences).tokens)
             sentences += len(batch)
             spool.writelines(" ".join(words) + "\n" for words in batch)

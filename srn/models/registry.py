@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit.plumbing.ledger import will_read
 
 ENTRY_POINT_GROUP = "srn.learners"
 PRETRAINED = "hf:"
@@ -49,6 +50,8 @@ def find(name: str) -> Any:
         raise ScfgError(f"cannot load the learner `{name}`: {error}{hint}") from None
     if not inspect.isclass(found):
         raise ScfgError(f"`{name}` is not a class")
+    if file := getattr(sys.modules.get(found.__module__), "__file__", None):
+        will_read(file)
     if missing := [method for method in _METHODS if not callable(getattr(found, method, None))]:
         raise ScfgError(f"`{name}` is not a learner: it lacks {listing(missing)}")
     return found
