@@ -49,4 +49,5 @@ def _with_spelling(scfg: Scfg, source: PlainSource) -> Scfg:
     if not source.spelling_classes:
         return scfg
     words = {text for rules in source.rules.values() for rule in rules for text, is_word in rule.symbols if is_word}
-    return replace(scfg, spelling=Spelling(source.spelling_classes, frozenset(words.difference(scfg.vocabulary))))
+    impossible = source.impossible_words.union(words).difference(scfg.vocabulary)
+    return replace(scfg, spelling=Spelling(source.spelling_classes, impossible))

@@ -23,6 +23,8 @@ _MOST_STEPS = 200
 _SETTLED = 1e-4
 # Of the information between params, scaled to 1 for each: a direction with less than this is flat.
 _FLAT = 1e-5
+# One with less than this curves upward, by more than the error of the differences.
+_HOLLOW = -1e-3
 
 
 class Axis(NamedTuple):
@@ -81,7 +83,11 @@ class Climber:
             elif not (self._hold_at_ends(free, slopes.step) or self._step(free, slopes) or self._let_go()):
                 errors = np.full(len(self._axes), np.nan)
                 errors[free] = np.sqrt(slopes.variance) * [self._axes[at].slope(self.point[at]) for at in free]
-                return errors
+                # The grammar may not load at the very end of a range, and close to it the coordinate moves nothing.
+                is_at_end = [
+                    axis.inside(value, 1e-7) != value for axis, value in zip(self._axes, self.point, strict=True)
+                ]
+                return np.where(np.isinf(errors) & is_at_end, np.nan, errors)
         raise ScfgError(f"the likelihood has no peak within {_MOST_STEPS} steps; give each param a range, as P=0..0.5")
 
     def _moved(self, free: Sequence[int], change: Array) -> Array:
@@ -179,7 +185,10 @@ def _newton(gradient: Array, information: Array, noise: float) -> _Slopes:
     curvature, directions = np.linalg.eigh(information[np.ix_(felt, felt)] * np.outer(unit, unit))
     along, is_flat = directions.T @ (gradient[felt] * unit), curvature < _FLAT
     along[is_flat & (np.abs(along) < 1e-3)] = 0
-    step[felt] = unit * (directions @ (along / np.maximum(np.abs(curvature), _FLAT)))
+    # At the bottom of a hollow there is no slope, and either way is up.
+    along = np.where(curvature < _HOLLOW, np.copysign(np.maximum(np.abs(along), -curvature), along), along)
+    lengths = along / np.maximum(np.abs(curvature), _FLAT)
+    step[felt] = unit * (directions @ lengths)
     spread = unit**2 * (directions[:, ~is_flat] ** 2 @ (1 / curvature[~is_flat]))
     variance[felt] = np.where((np.abs(directions[:, is_flat]) > 1e-2).any(axis=1), np.inf, spread)
-    return _Slopes(step, float(gradient @ step), variance)
+    return _Slopes(step, float(along @ lengths), variance)

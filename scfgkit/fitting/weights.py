@@ -77,6 +77,7 @@ def fit_weights(
     search = _Search(build, written, evidence, float(pseudocount), whole_number("passes", passes, 1), jobs, on_pass)
     with suppress(_OutOfPasses):
         search.climb()
+        search.break_ties()
     weights, edits = _as_written(written, search.best.weights.tolist(), search.is_informed)
     final = search.build_with(weights).under(build.conditions)
     unseen = [head for head, slots in written.of_head.items() if len(slots) > 1 and not search.is_informed[slots].any()]
@@ -142,11 +143,26 @@ class _Search:
         self._passes_left, self._jobs, self._on_pass = passes, jobs, on_pass
         self._head_of = np.repeat(np.arange(len(written.of_head)), list(map(len, written.of_head.values())))
         self._counters: dict[tuple[str, ...], RuleCounter] = {}
-        # Switches make an unwritten weight differ between contexts, so these are the grammar's own only roughly.
-        weights = np.array([slot.weight for slot in written.slots])
-        self.best = self._measured(build.unconditioned(), weights)._replace(height=-math.inf)
+        plain = build.unconditioned()
+        self.best = self._measured(plain, self._own_weights(plain))._replace(height=-math.inf)
         self.is_informed = self.best.choices.exposure(self.best.weights) > 0
         self.heads = [head for head, slots in written.of_head.items() if self.is_informed[slots].any()]
+
+    def _own_weights(self, build: Build) -> Array:
+        """Switches can make an unwritten weight differ between contexts. It is taken beside its first written rival."""
+        slots, rules, slot_of = self._written.slots, build.provenance.unmerged, self._slot_of_rules(build)
+        weights = np.array([slot.weight for slot in slots])
+        chosen = np.flatnonzero(slot_of >= 0)[::-1]
+        entries = list(zip(rules.heads[chosen].tolist(), slot_of[chosen], rules.probability[chosen], strict=True))
+        scale = {context: weights[slot] / share for context, slot, share in entries if slots[slot].place.width}
+        for context, slot, share in entries:
+            if context in scale and not slots[slot].place.width:
+                weights[slot] = share * scale[context]
+        return weights
+
+    def _slot_of_rules(self, build: Build) -> Array:
+        number, choices = self._written.number, build.provenance.choices
+        return np.array([number(each.alternative) if each.chooses_alternative else -1 for each in choices])
 
     def build_with(self, weights: list[float]) -> Build:
         return Build.of_source(self._written.source_with(weights, self.heads), self._build.settings)
@@ -164,6 +180,24 @@ class _Search:
             if self.best.height < before + 1e-9:
                 break
         self._drop_negligible()
+
+    def break_ties(self) -> None:
+        """Equal weights may hold the search at a saddle, where two readings explain the corpus alike."""
+        before = self.best
+        slots = np.flatnonzero(self.is_informed & (before.weights > 0))
+        heads = self._head_of[slots]
+        if len(set(zip(heads.tolist(), before.weights[slots].round(9).tolist(), strict=True))) == len(slots):
+            return
+        weights = before.weights.copy()
+        weights[slots] *= np.random.default_rng(0).uniform(0.8, 1.25, len(slots))
+        weights[slots] *= np.bincount(heads, before.weights[slots])[heads] / np.bincount(heads, weights[slots])[heads]
+        try:
+            if point := self._try(weights):
+                self.best = point
+                self.climb()
+        finally:
+            if self.best.height < before.height + _NEGLIGIBLE * (1 + abs(before.height) * 1e-3):
+                self.best = before
 
     def slope(self, point: _Point) -> float:
         information = point.weights * point.choices.exposure(point.weights)
@@ -228,19 +262,15 @@ class _Search:
         uses, log_probabilities = self._counters[scfg.vocabulary].count(scfg, self._jobs)
         if self._on_pass:
             self._on_pass(1)
-        slot = np.array(
-            [
-                self._written.number(each.alternative) if each.chooses_alternative else -1
-                for each in build.provenance.choices
-            ]
-        )
+        slot = self._slot_of_rules(build)
         rules = np.flatnonzero(slot >= 0)
 
         def of_choices(uses: Array) -> Choices:
             counts = np.bincount(scfg.origin + 1, uses, len(slot) + 1)[1:][rules]
             if not np.isfinite(counts).all():
                 raise ScfgError(
-                    "the weights cannot be fitted from these: a derivation has no finite mean size under them"
+                    "the fit cannot start from the written weights, under which a derivation has no finite mean size; "
+                    "write some that make recursion less likely"
                 )
             return Choices(source_rules.heads[rules], slot[rules], counts)
 

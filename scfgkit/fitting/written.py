@@ -58,6 +58,8 @@ class WrittenWeights:
             parts = alternative.weight.walk() if alternative.weight else ()
             if any(part.kind not in ("constant", "binary", "sign") for part in parts):
                 return "a weight uses a param or an argument"
+        if self._source.file.lower().endswith(".fcfg"):
+            return "a .fcfg file has no weights"
         return "" if _place(alternative) else "the weights have no place on a line of the file"
 
     def number(self, alternative: Alternative | PlainRule | None) -> int:

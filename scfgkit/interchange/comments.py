@@ -15,6 +15,7 @@ def _pattern(comment: str) -> re.Pattern[str]:
 
 _END = re.compile(r"^# scfgkit end marker: (\S+)", re.MULTILINE)
 _CLASSES = _pattern(r"# scfgkit spelling classes, version ([0-9]{1,9}):(.*)")
+_IMPOSSIBLE = _pattern(r"# scfgkit impossible words:(.*)")
 _LABEL = _pattern(r"# scfgkit label of (\S+) is (\S+)")
 
 
@@ -25,6 +26,11 @@ def end_comment(marker: str) -> str:
 
 def classes_comment(classes: Iterable[str]) -> str:
     return f"# scfgkit spelling classes, version {spelling.VERSION}: {' '.join(sorted(classes))}"
+
+
+def impossible_comment(words: Iterable[str]) -> str:
+    """Words that have no rule, but must not be taken for unseen ones."""
+    return f"# scfgkit impossible words: {' '.join(sorted(words))}"
 
 
 def label_comments(labels: dict[str, str]) -> Iterator[str]:
@@ -51,4 +57,5 @@ def read_comments(source: PlainSource, text: str) -> PlainSource:
             place = Place(source.file, text.count("\n", 0, comment.start()) + 1, 1, comment[0], len(comment[0]))
             raise error_at(place, "these classes of spelling are from a newer scfgkit", "upgrade to read them")
         source.spelling_classes = frozenset(comment[2].split())
+        source.impossible_words = frozenset(" ".join(_IMPOSSIBLE.findall(text)).split())
     return source

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from scfgkit.interchange.comments import classes_comment, end_comment, label_comments
+from scfgkit.interchange.comments import classes_comment, end_comment, impossible_comment, label_comments
 from scfgkit.interchange.rules import ROOT
 from scfgkit.language.source import STAMP
 from scfgkit.language.syntax import RESERVED_NONTERMINALS
@@ -94,7 +94,12 @@ _WRITERS = {"grammar": _grammar, "nltk": _nltk, "gr": _gr}
 
 def _for_other_tools(scfg: Scfg) -> tuple[list[str], Scfg]:
     """They have no end marker, and their parsers mishandle empty rules."""
-    comments = [classes_comment(scfg.spelling.classes)] if scfg.spelling else []
+    comments = []
+    if scfg.spelling:
+        comments.append(classes_comment(scfg.spelling.classes))
+        used = {scfg.vocabulary[word] for word in np.unique(scfg.leaf_word[~scfg.symbols[scfg.symbols < 0]]).tolist()}
+        if impossible := scfg.spelling.out_of_reach.union(scfg.vocabulary[:-1]) - used:
+            comments.append(impossible_comment(impossible))
     if scfg.prints_end:
         return [end_comment(scfg.vocabulary[-1]), *comments], without_empty_rules(scfg.with_marker())
     return comments, without_empty_rules(scfg)

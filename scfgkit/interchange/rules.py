@@ -43,6 +43,7 @@ class PlainSource:
     # If the start is only the first head: how this format would name another, with {} for its name.
     start_advice: str = ""
     spelling_classes: frozenset[str] = frozenset()
+    impossible_words: frozenset[str] = frozenset()
 
     @property
     def places(self) -> dict[str, Place]:

@@ -49,7 +49,11 @@ def output_language(
     provenance = writer.tracer.provenance
     bounding, rules = _Bounding(writer.tracer, output).grammar()
     first, others = (np.flatnonzero(np.isin(rules, each) & (not uniform)) for each in _unread_rows(writer.tracer))
-    groups = by_sentence(ending(bounding, places, True, []), most_rules, first, others, f"a text of `{output}`")
+    trouble = (
+        f"the texts of `{output}` cannot be listed by length: `{{}}` can recur without a word of its own in them; "
+        "without --as, `enumerate` has a column for them"
+    )
+    groups = by_sentence(ending(bounding, places, True, []), most_rules, first, others, trouble)
     pending: dict[Words, float] = {}
     for bound, group in groupby(groups, itemgetter(0)):
         derivations = (

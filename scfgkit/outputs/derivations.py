@@ -31,6 +31,10 @@ _Option = tuple[list[int], int, float]
 WeightedDerivation = tuple[list[int], float]
 
 _JUST_A_WORD: _Option = [], -1, 0.0
+_ENDLESS = (
+    "a sentence has infinitely many derivations, so its outputs cannot be listed: `{}` can recur without adding a "
+    "word; bound it with --count"
+)
 
 
 def lengths(scfg: Scfg, most_rules: int) -> Iterator[tuple[int, Binary, int]]:
@@ -46,11 +50,12 @@ def lengths(scfg: Scfg, most_rules: int) -> Iterator[tuple[int, Binary, int]]:
 
 
 def by_sentence(
-    scfg: Scfg, most_rules: int, stands_for_all: Array, passed_over: Array, what: str = "a sentence"
+    scfg: Scfg, most_rules: int, stands_for_all: Array, passed_over: Array, trouble: str = _ENDLESS
 ) -> Iterator[tuple[int, list[WeightedDerivation]]]:
     """The derivations of each sentence, with its number of words.
 
-    Of a choice that does not matter, the origins `passed_over` are left out, and one `stands_for_all`.
+    Of a choice that does not matter, the origins `passed_over` are left out, and one `stands_for_all`. `trouble` is
+    the error for a nonterminal that recurs with no word.
     """
     for length, rules, root in lengths(scfg, most_rules):
         needed = reachable(rules.size, *rules.edges(), np.array([root]))
@@ -58,11 +63,7 @@ def by_sentence(
         rules = rules._replace(log_weight=np.where(np.isin(rules.origins, stands_for_all), 0, rules.log_weight))
         for nonterminal in np.flatnonzero(Components(rules.size, *rules.edges()).cyclic)[:1].tolist():
             source = source_of(rules, nonterminal)
-            message = (
-                f"{what} has infinitely many derivations, so its outputs cannot be listed: "
-                f"`{source.nonterminal if source else '?'}` can recur without adding a word; bound it with --count"
-            )
-            raise ScfgError(located(source, message))
+            raise ScfgError(located(source, trouble.format(source.nonterminal if source else "?")))
         yield from ((length, derivations) for derivations in _Walk(scfg, rules, root).sentences())
 
 

@@ -1,7 +1,7 @@
 """Setting a model's predictions beside a corpus, and checking that they are for it and are distributions."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -58,10 +58,13 @@ def _words(vocabulary: tuple[str, ...]) -> np.ndarray:
     return np.array(Vocabulary(vocabulary).words, dtype=object)
 
 
-def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) -> np.ndarray:
+def checked_outputs(
+    sentences: Sequence[Words], model: object, before: int = 0, read_as: Callable[[int], str] | None = None
+) -> np.ndarray:
     """The model's rows in float64, once they are known to be for these sentences and to be what they claim.
 
-    `before` is the number of earlier sentences, for messages.
+    `before` is the number of earlier sentences, for messages. `read_as` gives the word that the grammar took a token
+    for, which may be a class of spelling.
     """
     model = as_predictions(model)
     if len(model.offsets) - 1 != len(sentences):
@@ -82,8 +85,8 @@ def checked_outputs(sentences: Sequence[Words], model: object, before: int = 0) 
         raise ScfgError(f"the predictions are for another corpus: {counts}")
     if model.tokens is not None:
         predicted, words = _words(model.vocabulary)[model.tokens].tolist(), list(chain.from_iterable(sentences))
-        if predicted != words:
-            row = next(row for row, word in enumerate(words) if word != predicted[row])
+        differing = () if predicted == words else (row for row, word in enumerate(words) if word != predicted[row])
+        for row in (row for row in differing if not read_as or read_as(row) != predicted[row]):
             raise ScfgError(
                 f"the predictions are for another corpus: {place(row)} is `{words[row]}`, "
                 f"but they were made for `{predicted[row]}`"

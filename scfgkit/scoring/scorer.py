@@ -149,8 +149,8 @@ class Scorer:
     ) -> _BatchSums:
         """This adds nothing to the scores, so several threads may call it."""
         columns, matching = self._matching(as_predictions(model).vocabulary, exact)
-        outputs = checked_outputs(sentences, model, before)
         (tokens, offsets), words = exact.corpus, len(self._vocabulary)
+        outputs = checked_outputs(sentences, model, before, lambda row: self._vocabulary.words[tokens[row]])
         values, summed_exact, summed_outputs = matching.compare(exact.rows, outputs, tokens)
         lengths, categories = np.diff(offsets), self._categories.of_word[tokens]
         positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)

@@ -146,3 +146,18 @@ def test_the_command(tmp_path):
     assert "`p` is at an edge" in result.stderr
     for wrong in [[], ["--vary", "p", "--weights"], ["--vary", "p=1"], ["--vary", "p", "--pseudocount", "1"]]:
         scfg("fit", grammar, "-", *wrong, stdin="a\n", status=2)
+
+
+def test_a_start_at_the_least_likely_value_is_left():
+    mixture = scfgkit.loads('param p = 0.5\nS -> A A | B B\nA -> "a" [p] | "b"\nB -> "b" [p] | "a"')
+    found = fit(mixture, Counter({"a a": 41, "b b": 41, "a b": 9, "b a": 9}).elements(), ["p"])
+    assert abs(found.params["p"] - 0.5) == pytest.approx(0.4, abs=1e-5)
+    assert found.errors["p"] == pytest.approx(0.024, abs=1e-3)
+    pairs = scfgkit.loads('param p = 0.5\nS -> S S [p] | "a"', finite=True, warn=False)
+    assert abs(fit(pairs, ["a", "a a", "a"], ["p"]).params["p"] - 0.5) == pytest.approx(0.3, abs=1e-5)
+
+
+def test_a_peak_at_an_end_where_the_grammar_does_not_load_is_at_an_edge():
+    found = fit(scfgkit.loads('param p = 0.3\nS -> "a" S [p] | "b"').given(length="..2"), ["b", "a b", "a b"], ["p"])
+    assert found.params["p"] == pytest.approx(1)
+    assert math.isnan(found.errors["p"])

@@ -181,3 +181,18 @@ def test_a_grammar_that_is_conditioned_on_ending():
     found = fit_weights(scfgkit.loads('S -> S S [0.9] | "a"', finite=True, warn=False), ["a", "a", "a a"])
     assert found.converged
     assert math.prod(found.weights["S"]) == pytest.approx(0.16)
+
+
+@pytest.mark.parametrize("weight", [0.5, 0.9])
+def test_a_choice_that_the_corpus_never_shows_stays_as_it_was(weight):
+    text = f"""S -> {{n}} V(n) for n in ["sg", "pl"]
+V(n) -> "is" where n == "sg" | "was" where n == "sg" | "are" [{weight}] where n == "pl" | "were" where n == "pl"
+"""
+    after = scfgkit.loads(fitted(text, {"sg is": 2, "sg was": 1}).rewrite(text))
+    assert after.predict("pl")["are"] == pytest.approx(weight)
+    assert after.predict("sg")["is"] == pytest.approx(2 / 3)
+
+
+def test_even_weights_do_not_hold_the_search_at_a_saddle():
+    found = fitted('S -> A A | B B\nA -> "a" | "b"\nB -> "b" | "a"', {"a a": 41, "b b": 41, "a b": 9, "b a": 9})
+    assert found.log_likelihood == pytest.approx(82 * math.log(0.41) + 18 * math.log(0.09))

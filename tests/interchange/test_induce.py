@@ -164,3 +164,26 @@ def test_commands_say_how_many_words_were_unknown(tmp_path):
     assert "nan" not in result.stdout
     assert "1 of 2 words was unknown" in scfg("parse", path, "Fido bark").stderr
     assert "--rare 2 would" in scfg("induce", "-", stdin="(S a) (S a)").stderr
+
+
+@pytest.mark.parametrize(("to", "name"), [("nltk", "c.pcfg"), ("gr", "c.gr")])
+def test_a_word_that_loses_its_rules_does_not_become_unknown(tmp_path, to, name):
+    (tmp_path / "g.pcfg").write_text(
+        "# scfgkit spelling classes, version 1: <unk>\nS -> N 'bark' [1.0]\nN -> 'dogs' [0.5] | '<unk>' [0.5]\n"
+    )
+    for grammar, impossible, unknown in [
+        (scfgkit.load(tmp_path / "g.pcfg").given(not_match="dogs ..."), "dogs bark", "cats bark"),
+        (scfgkit.load(tmp_path / "g.pcfg", start="N"), "bark", "cats"),
+    ]:
+        for _ in range(2):
+            expected = probability(grammar, unknown)
+            (tmp_path / name).write_text(grammar.export(to))
+            grammar = scfgkit.load(tmp_path / name)
+            assert probability(grammar, impossible) == 0
+            assert probability(grammar, unknown) == close(expected) != 0
+
+
+def test_a_grammar_s_own_predictions_of_unknown_words_are_scored():
+    grammar = scfgkit.load(STORED / "induced-1.pcfg")
+    sentence = [word.replace("<unk>", "wombat") for word in next(s for s in grammar.stream(99) if "<unk>" in s)]
+    assert scfgkit.score(grammar, [sentence], grammar.predict_corpus([sentence])).divergence < 1e-12

@@ -189,5 +189,5 @@ def test_a_finite_copying_output_is_drawn_to_its_last_sentence():
 
 
 def test_a_text_with_endless_derivations_is_not_enumerated():
-    with pytest.raises(scfgkit.ScfgError, match="a text of `copy` has infinitely many derivations"):
+    with pytest.raises(scfgkit.ScfgError, match="the texts of `copy` cannot be listed by length"):
         list(scfgkit.loads(ORDERS, output="copy").enumerate(5))
