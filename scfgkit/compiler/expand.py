@@ -125,9 +125,8 @@ class Expander:
         """The right side for one value of a stage's draw, or None if no later draws satisfy `where`."""
         stage = stages[position]
         for order, test in stage.tests:
-            self.evaluator.spend(test.size)
             try:
-                if not self.evaluator.closure(test, as_truth)(bindings):
+                if not self.evaluator.holds(test, bindings):
                     return None
             except GrammarError as error:
                 if deferred is None or order < deferred[0]:

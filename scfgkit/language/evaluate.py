@@ -13,6 +13,7 @@ Bindings = Mapping[str, Value]
 Closure = Callable[[Bindings], Any]
 
 _CHARACTERS_PER_STEP = 16
+_ANSWERS_KEPT = 50_000
 
 
 class OutOfSteps(Exception):
@@ -23,6 +24,7 @@ class Evaluator:
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
         self._closures: dict[tuple[Expression, object], Closure] = {}
+        self._answers: dict[Hashable, bool] = {}
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
@@ -36,6 +38,19 @@ class Evaluator:
             constant = not node.variables and node.kind != "constant"
             self._closures[node, convert] = _once(built) if constant else built
         return self._closures[node, convert]
+
+    def holds(self, test: Expression, bindings: Bindings) -> bool:
+        """The same few rows meet the same test under many heads and arguments, so its answers are kept."""
+        self.spend(test.size)
+        values = [bindings[name] for name in test.variables]
+        if Items in map(type, values):  # a list's key may cost more than the test
+            return self.closure(test, as_truth)(bindings)
+        key = test, *map(key_of, values)
+        if (answer := self._answers.get(key)) is None:
+            answer = self.closure(test, as_truth)(bindings)
+            if len(self._answers) < _ANSWERS_KEPT:
+                self._answers[key] = answer
+        return answer
 
     def fingerprint(self, nodes: Iterable[Expression], bindings: Bindings) -> tuple[Hashable, ...]:
         """What the expressions come to, as a key. One that fails gives None: it may never be evaluated in earnest."""

@@ -83,7 +83,7 @@ def _entropy(engine: Engine) -> tuple[float, float] | None:
         tokens, offsets = engine.vocabulary.encode_verbatim(
             sentences[: max(_FEWEST_SENTENCES, int(np.sum(costs <= _CHART_STEPS)))]
         )
-        entropies = engine.predictor.read(tokens, offsets, entropies=True).entropies
+        entropies = engine.predictor.read(tokens, offsets, entropies=True, jobs=1).entropies
     except LimitError:
         return None
     bits, lengths = np.add.reduceat(entropies, offsets[:-1]) / math.log(2), np.diff(offsets)

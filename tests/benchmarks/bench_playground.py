@@ -6,6 +6,8 @@ from scfgkit.language.bundled import find_bundled
 from tests.playground.running import chromium, playground
 
 _EDITS = 20
+# A person reads the page before the first edit, and the answers before the next.
+_READING_MS, _PAUSE_MS = 3000, 500
 # Resolves with the milliseconds from the next keystroke until each panel has been drawn again.
 _WATCH = """() => {
   let pressed;
@@ -30,6 +32,7 @@ def main(folder):
         page.get_by_role("textbox", name="Grammar").press("ControlOrMeta+End")
         times = []
         for _ in range(_EDITS):
+            page.wait_for_timeout(_PAUSE_MS if times else _READING_MS)
             page.evaluate(_WATCH)
             page.keyboard.press("0")
             times.append(page.evaluate("window.drawn"))

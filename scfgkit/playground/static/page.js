@@ -7,7 +7,7 @@ import * as panels from "./panels.js";
 import { answersTo, call } from "./requests.js";
 
 const PANELS = ["samples", "sentence", "download", "figures"];
-const PAUSE_MS = 25;
+const PAUSE_MS = 10;
 const SLOW_MS = 500;
 
 const { file, folder, isNamed, starters } = await call("opening").catch((error) => {
