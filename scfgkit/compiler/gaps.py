@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scfgkit.compiler.expand import Expander
-from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.evaluate import evaluator_for
 from scfgkit.language.flow import Column, Flow, columns_among
 from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Expression, Item
 from scfgkit.language.values import Row, Table, show
-from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, Mend, ScfgError, listing, warning
 
 # No file that can be read holds it.
@@ -87,7 +86,7 @@ def _marker(number: int, item: Expression, alternative: Alternative, flow: Flow)
 
 
 def _words_of(program: Program, max_rules: int) -> tuple[str, ...]:
-    evaluator = Evaluator(limits.STEPS_PER_RULE * max(max_rules, limits.RULES))
+    evaluator = evaluator_for(max_rules)
     draft = Expander(program, Flow(program), evaluator, max_rules).expand()
     return draft.finish(program.end, False).vocabulary if draft.prune() else ()
 

@@ -12,12 +12,11 @@ from scfgkit.compiler.settings import Compiled, Settings, in_order
 from scfgkit.compiler.template_errors import check_templates
 from scfgkit.compiler.unused import never_chosen
 from scfgkit.interchange.rules import PlainSource
-from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.evaluate import Evaluator, evaluator_for
 from scfgkit.language.flow import Flow
 from scfgkit.language.front import check
 from scfgkit.language.program import Program
 from scfgkit.language.source import Source
-from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint, keeping
 
 
@@ -25,7 +24,7 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
     if isinstance(source, PlainSource):
         _check_output(source.file, settings.output, ())
         return compile_plain(source, settings)
-    evaluator = _evaluator(settings)
+    evaluator = evaluator_for(settings.max_rules)
     program, flow, warnings = check(source, settings.params, settings.relax, settings.start, evaluator)
     _check_output(source.file, settings.output, program.outputs)
     places = {head: alternatives[0].head.place for head, alternatives in source.rules.items()}
@@ -33,7 +32,7 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
         provenance = _expanded(program, flow, evaluator, settings, places)
         warnings += [*never_chosen(program, provenance.draft), *empty_cells(program, flow, settings.max_rules)]
         if any(alternative.templates for alternative in program.alternatives()):
-            check_templates(provenance, _evaluator(settings))
+            check_templates(provenance, evaluator_for(settings.max_rules))
         scfg = ending(provenance.merged(), places, settings.finite, warnings)
     compiled = Compiled(
         scfg, in_order(warnings), program.params, program.constraints, places, provenance, program.outputs
@@ -43,17 +42,13 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
     live = {option.witness for options in provenance.draft.options for option in options}
     try:
         program = as_output(program, settings.output, live)
-        provenance = _expanded(program, Flow(program), _evaluator(settings), settings, places)
+        provenance = _expanded(program, Flow(program), evaluator_for(settings.max_rules), settings, places)
     except GrammarError as error:
         cause = error.diagnostics[0]
         message = f"the output `{settings.output}` is no plain SCFG: {cause.message}"
         hint = "as the language it can only be sampled and enumerated, and without conditions"
         return compiled._replace(obstacle=replace(cause, message=message, hint=hint))
     return compiled._replace(scfg=ending(provenance.merged(), places, True, []), provenance=provenance)
-
-
-def _evaluator(settings: Settings) -> Evaluator:
-    return Evaluator(limits.STEPS_PER_RULE * max(settings.max_rules, limits.RULES))
 
 
 def _check_output(file: str, name: str | None, outputs: tuple[str, ...]) -> None:

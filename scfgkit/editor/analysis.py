@@ -11,7 +11,7 @@ from scfgkit.editor.completion import PLACEHOLDER, offered, with_placeholder
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
 from scfgkit.grammar.loading import settings_from
-from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.evaluate import evaluator_for
 from scfgkit.language.front import Checked, check_leniently
 from scfgkit.language.highlight import Highlight, highlights
 from scfgkit.language.occurrences import Occurrence, Referent, occurrences
@@ -188,7 +188,7 @@ def _checked(text: str, surroundings: _Surroundings) -> Analysis:
 
 
 def _front(source: Source, settings: Settings) -> Checked:
-    evaluator = Evaluator(limits.STEPS_PER_RULE * max(settings.max_rules, limits.RULES))
+    evaluator = evaluator_for(settings.max_rules)
     return check_leniently(source, settings.params, settings.relax, settings.start, evaluator)
 
 

@@ -60,11 +60,10 @@ def _probability(draft: Draft, head: str, place: Place) -> str:
 
 def _phrases(draft: Draft, head: str, place: Place | None) -> str:
     """Samples of a grammar whose start symbol has just these options, over all the head's arguments."""
-    chosen = [
-        option._replace(weight=option.weight / _weight(options))
-        for _, options in _instances(draft, head)
-        for option in _of_alternative(options, place)
-    ]
+    chosen: list[Option] = []
+    for _, options in _instances(draft, head):
+        total = _weight(options)
+        chosen += (option._replace(weight=option.weight / total) for option in _of_alternative(options, place))
     # The start symbol is number 0, so the old one moves to the end.
     moved = len(draft.options)
     rooted = draft.with_options(

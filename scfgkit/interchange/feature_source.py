@@ -61,7 +61,7 @@ class FeatureSource(PlainSource):
         children: defaultdict[str, set[str]] = defaultdict(set)
         for rule in self.feature_rules:
             children[rule.head.name] |= {child.name for child in rule.children}
-        reached = reached_from(start, children)
+        reached = reached_from([start], children)
         rules = [rule for rule in self.feature_rules if rule.head.name in reached]
         # The goal is one more rule, so that the features that it names count as tested.
         *rules, top = _tested_features_only([*rules, FeatureRule(Structure({TYPE: ""}), (goal,), self.places[start])])
@@ -99,11 +99,7 @@ def _tested_features_only(rules: list[FeatureRule]) -> list[FeatureRule]:
         for name, value in rule.head.items():
             passed_to[rule.head.name, name] += [feature for leaf in leaves(value) for feature in takers.get(leaf, ())]
         tested |= {(rule.head.name, TYPE), (rule.head.name, SLASH)}
-    pending = list(tested)
-    while pending:
-        fresh = set(passed_to.pop(pending.pop(), ())) - tested
-        tested |= fresh
-        pending += fresh
+    tested = reached_from(tested, passed_to)
 
     def kept(category: Structure) -> Structure:
         result = Structure({name: value for name, value in category.items() if (category.name, name) in tested})

@@ -7,6 +7,7 @@ from typing import Any
 from scfgkit.language import operators
 from scfgkit.language.tree import Expression
 from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of, words_of
+from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
 
 Bindings = Mapping[str, Value]
@@ -149,6 +150,10 @@ class Evaluator:
             return True
 
         return compare
+
+
+def evaluator_for(max_rules: int) -> Evaluator:
+    return Evaluator(limits.STEPS_PER_RULE * max(max_rules, limits.RULES))
 
 
 def _logic(operands: list[Closure], decisive: bool) -> Closure:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import kernel, subroutine, unsigned
-from scfgkit.sampling.sample_kernel import GOLDEN, mixed
+from scfgkit.plumbing.jit import kernel, unsigned
+from scfgkit.sampling.sample_kernel import GOLDEN, mixed, search, uniform_of
 
 # A rule of the unmerged grammar. Its `kind` is the number of the alternative that it chooses, or one of these.
 DRAWS, CHOOSES_ROWS = -1, -2
@@ -36,18 +36,6 @@ class Paths(NamedTuple):
     first: Array
     steps: Array
     is_exact: bool
-
-
-@subroutine(inline=True)
-def _choose(cumulative: Array, low: int, high: int, state: np.uint64) -> int:
-    uniform = np.int64(mixed(state) >> np.uint64(11)) * 2.0**-53
-    while low < high:
-        middle = (low + high) >> 1
-        if cumulative[unsigned(middle)] <= uniform:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @kernel(allocates=False)
@@ -95,7 +83,7 @@ def trace(
                 number, last = int(tracing.first_rule[unsigned(group)]), tracing.first_rule[unsigned(group + 1)]
                 if number + 1 < last:
                     state += GOLDEN
-                    number = _choose(cumulative, number, int(last - 1), state)
+                    number = search(cumulative, number, int(last - 1), uniform_of(state))
             rule, following = rules[unsigned(number)], rules[unsigned(number + 1)]
             parent = frame
             deepest = depth + 2 * (following["first_child"] - rule["first_child"])

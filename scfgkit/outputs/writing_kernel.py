@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import copy_stride, kernel, subroutine, unsigned
+from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 from scfgkit.plumbing.kernel_forms import STRIDE
-from scfgkit.sampling.sample_kernel import GOLDEN
+from scfgkit.sampling.sample_kernel import GOLDEN, copy_piece
 
 # A template is a run of steps: write an expression's words, write a text of an item, note a position, or return.
 # The words are in an entry, which is found by adding up the numbers of the inputs or, if it could be any of too many,
@@ -74,14 +74,6 @@ def _entry(templates: Templates, memory: Memory, step: Any, tape: Array, frame: 
     return int(entry)
 
 
-@subroutine(inline=True)
-def _copy(entry: Any, content: Array, output: Array, written: int) -> int:
-    copy_stride(output, written, content, entry["first_byte"])
-    for done in range(STRIDE, entry["bytes"], STRIDE):
-        copy_stride(output, written + done, content, entry["first_byte"] + done)
-    return written + int(entry["bytes"])
-
-
 @kernel(allocates=False)
 def write(
     templates: Templates,
@@ -130,7 +122,7 @@ def write(
                         return TOO_LONG, line, line_start, column
                     if written + entry["bytes"] + STRIDE > len(output):
                         return NO_ROOM, line, line_start, column
-                    written = _copy(entry, memory.content, output, written)
+                    written = copy_piece(entry, memory.content, output, written)
                 elif step["kind"] == TEXT:
                     steps += 1
                     if steps > most_steps:
@@ -154,5 +146,5 @@ def write(
             closing = memory.entries[columns[column]["closing"] if words else columns[column]["closing_if_empty"]]
             if written + closing["bytes"] + STRIDE > len(output):
                 return NO_ROOM, line, line_start, column
-            written = _copy(closing, memory.content, output, written - (words > 0))
+            written = copy_piece(closing, memory.content, output, written - (words > 0))
     return DONE, len(roots), written, 0

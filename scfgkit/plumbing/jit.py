@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Jitted, Primitive, with_form
-from scfgkit.plumbing.threads import usable_cores as usable_cores
 
 if TYPE_CHECKING:
     from scfgkit.plumbing.numba_bridge import CompiledKernel

@@ -7,8 +7,9 @@ import numpy as np
 
 from scfgkit.plain.scfg import Array, Scfg, starts
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError, whole_number
+from scfgkit.plumbing.errors import LimitError
 from scfgkit.sampling.by_length_kernel import Lottery, draw_by_length, spell
+from scfgkit.sampling.sampler import key_of_seed
 from scfgkit.solvers.length_table import LengthTable
 
 _BATCH_SENTENCES = 4096
@@ -56,7 +57,7 @@ class LengthSampler:
 
     def _batches(self, count: int | None, seed: int) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Rules, where each sentence's stop, leaves, and where each sentence's stop."""
-        key = np.random.SeedSequence(whole_number("seed", seed, most=np.inf)).generate_state(1, np.uint64)[0]
+        key = key_of_seed(seed)
         done, room = 0, _BATCH_RULES
         while count is None or done < count:
             wanted = _BATCH_SENTENCES if count is None else min(_BATCH_SENTENCES, count - done)

@@ -9,7 +9,7 @@ import numpy as np
 
 from scfgkit.plain.scfg import NOTHING, Array
 from scfgkit.plumbing.jit import kernel, subroutine
-from scfgkit.sampling.sample_kernel import GOLDEN, mixed
+from scfgkit.sampling.sample_kernel import GOLDEN, mixed, search, uniform_of
 from scfgkit.solvers.length_kernel import Weights, left_layer, shifted, split_weight
 
 _i: Any = np.int64
@@ -26,20 +26,6 @@ class Lottery(NamedTuple):
     rules_cumulative: Array
     left: Array  # by rule
     right: Array
-
-
-@subroutine(inline=True)
-def _uniform(state: np.uint64) -> float:
-    return np.int64(mixed(state) >> np.uint64(11)) * 2.0**-53
-
-
-@subroutine(inline=True)
-def _search(cumulative: Array, low: int, high: int, uniform: float) -> int:
-    """The first place from `low` to `high` that is above `uniform`, or else `high`."""
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if cumulative[middle] > uniform else (middle + 1, high)
-    return low
 
 
 @subroutine(inline=True)
@@ -84,19 +70,19 @@ def draw_by_length(
         state = mixed(key + np.uint64(first_index + sentence) * GOLDEN)
         cumulative = lottery.lengths_cumulative
         stack[0, 0], stack[0, 1] = 0, lottery.layer
-        stack[0, 2], depth = lottery.shortest + _search(cumulative, 0, len(cumulative) - 1, _uniform(state)), 1
+        stack[0, 2], depth = lottery.shortest + search(cumulative, 0, len(cumulative) - 1, uniform_of(state)), 1
         while depth:
             if written == len(rules):
                 return sentence
             depth -= 1
             head, layer, length = _i(stack[depth, 0]), _i(stack[depth, 1]), _i(stack[depth, 2])
             state += GOLDEN
-            choice = _choice(table, layer, head, length, _uniform(state))
+            choice = _choice(table, layer, head, length, uniform_of(state))
             state += GOLDEN
             low, high = lottery.first_rule[choice], lottery.first_rule[choice + 1] - 1
-            rule = lottery.rules[_search(lottery.rules_cumulative, low, high, _uniform(state))]
+            rule = lottery.rules[search(lottery.rules_cumulative, low, high, uniform_of(state))]
             state += GOLDEN
-            part = _part(table, layer, table.choice_side[choice], length, _uniform(state))
+            part = _part(table, layer, table.choice_side[choice], length, uniform_of(state))
             rules[written] = rule
             written += 1
             if lottery.right[rule] > NOTHING:

@@ -41,7 +41,7 @@ class Script(NamedTuple):
 
 
 @subroutine(inline=True)
-def _copy(piece: Any, content: Array, output: Array, written: int) -> int:
+def copy_piece(piece: Any, content: Array, output: Array, written: int) -> int:
     """Both arrays have room for the excess. A loop over the exact number of bytes would be mispredicted."""
     copy_stride(output, written, content, piece["first_byte"])
     for done in range(STRIDE, piece["bytes"], STRIDE):
@@ -58,8 +58,25 @@ def mixed(state: np.uint64) -> np.uint64:
 
 
 @subroutine(inline=True)
+def uniform_of(state: np.uint64) -> float:
+    return np.int64(mixed(state) >> np.uint64(11)) * 2.0**-53
+
+
+@subroutine(inline=True)
+def search(cumulative: Array, low: int, high: int, uniform: float) -> int:
+    """The first place from `low` to `high` that is above `uniform`, or else `high`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if cumulative[unsigned(middle)] <= uniform:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@subroutine(inline=True)
 def _choose(script: Script, head: int, state: np.uint64) -> int:
-    uniform = np.int64(mixed(state) >> np.uint64(11)) * 2.0**-53
+    uniform = uniform_of(state)
     first, stop = script.first_slice[_u(head)], script.first_slice[_u(head + 1)]
     fragment = np.int64(script.guide[_u(first + np.int64(uniform * (stop - first)))])
     # One step is often needed, and at random, so it is taken without a branch.
@@ -105,7 +122,7 @@ def draw(
                 return sentence, True
             if written + piece["bytes"] > room:
                 return sentence, False
-            written = _copy(piece, content, output, written)
+            written = copy_piece(piece, content, output, written)
             if piece["hole"] >= 0:
                 stack[_u(depth)] = piece["following"]
                 depth += int(piece["following"] >= 0)
@@ -117,8 +134,8 @@ def draw(
             else:
                 break
         if written > start:
-            written = _copy(pieces[_u(script.closing)], content, output, written - script.trimmed)
+            written = copy_piece(pieces[_u(script.closing)], content, output, written - script.trimmed)
         else:
-            written = _copy(pieces[_u(script.closing_if_empty)], content, output, written)
+            written = copy_piece(pieces[_u(script.closing_if_empty)], content, output, written)
         stops[sentence] = written
     return len(stops), False

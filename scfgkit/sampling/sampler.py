@@ -69,7 +69,7 @@ class Sampler:
             yield numbers, batch.stops // numbers.itemsize
 
     def _batches(self, form: Form, count: int | None, seed: int, threads: int) -> Iterator[_Batch]:
-        key = np.random.SeedSequence(whole_number("seed", seed, most=np.inf)).generate_state(1, np.uint64)[0]
+        key = key_of_seed(seed)
         if form not in self._scripts:
             self._scripts[form] = write_script(self.scfg, self._fragments, form)
         draw = partial(_draw, self._scripts[form], key, count, [])
@@ -83,6 +83,10 @@ class Sampler:
                     f"{_MOST_STEPS:,} steps; bound the length, as with --length ..100, "
                     "or make the recursion less likely"
                 )
+
+
+def key_of_seed(seed: int) -> np.uint64:
+    return np.random.SeedSequence(whole_number("seed", seed, most=np.inf)).generate_state(1, np.uint64)[0]
 
 
 def _ranges(count: int | None) -> Iterator[range]:

@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from scfgkit.conditions.condition import KEYWORDS, Condition, read_conditions
@@ -42,12 +43,15 @@ class SplitDesign:
         held_out = dict.fromkeys(self.held_out, self.held_out_size or test or max(self.n // 10, 1))
         return {name: size for name, size in parts if size} | held_out
 
+    @cached_property
+    def _cuts(self) -> tuple[float, float]:
+        return self.share("test"), self.share("test") + self.share("validation")
+
     def part_of(self, sentence: str) -> str:
         """The test part comes first, so that it stays the same for as long as its share does."""
         place = hashed(self.seed, sentence) / 2**64
-        if place < self.share("test"):
-            return "test"
-        return "validation" if place < self.share("test") + self.share("validation") else "train"
+        test, validation = self._cuts
+        return "test" if place < test else "validation" if place < validation else "train"
 
 
 def hashed(seed: int, text: str) -> int:

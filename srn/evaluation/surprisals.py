@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
 
 from scfgkit import Grammar
 from scfgkit.corpora.sentences import Words
@@ -43,10 +42,16 @@ def _rows_afresh(learner: Learner, texts: Sequence[Words]) -> tuple[tuple[str, .
     return columns, outputs / outputs.sum(axis=1, keepdims=True)
 
 
-def _bits(columns: Sequence[str], rows: np.ndarray, texts: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+def _bits(columns: Sequence[str], rows: np.ndarray, texts: Sequence[Words]) -> np.ndarray:
     tokens = Vocabulary(columns).encode_verbatim(texts).tokens
     with np.errstate(divide="ignore"):
-        return np.abs(np.log2(rows[np.arange(len(rows)), tokens])), entr(rows).sum(axis=1) / math.log(2)
+        return np.abs(np.log2(rows[np.arange(len(rows)), tokens]))
+
+
+def _entropies(rows: np.ndarray) -> np.ndarray:
+    from scipy.special import entr  # `srn eval` imports this module, and needs no SciPy
+
+    return entr(rows).sum(axis=1) / math.log(2)
 
 
 def surprisals_of(model: Any, texts: Sequence[Words], from_grammar: bool) -> np.ndarray:
@@ -54,7 +59,7 @@ def surprisals_of(model: Any, texts: Sequence[Words], from_grammar: bool) -> np.
     parts = [
         model.read(batch, from_grammar)[0]
         if isinstance(model, TextModel)
-        else _bits(*_rows_afresh(model, batch), batch)[0]
+        else _bits(*_rows_afresh(model, batch), batch)
         for batch in in_batches(texts, len(model.vocabulary))
     ]
     return np.concatenate(parts)
@@ -107,7 +112,7 @@ def measured(model: Any, name: str, stimuli: Stimuli, comparison: GrammarCompari
                 for stimulus in batch:
                     check_words(vocabulary, stimulus.words, stimulus.where)
             columns, rows = _rows_afresh(model, texts)
-            figures = list(_bits(columns, rows, texts))
+            figures = [_bits(columns, rows, texts), _entropies(rows)]
         if comparison:
             figures += comparison.figures(batch, columns, rows)
         yield Measured(batch, done, dict(zip((*FIGURES, *COMPARISONS), figures, strict=False)), name)
