@@ -9,28 +9,28 @@ from typing import TYPE_CHECKING, Any
 from scfgkit.plumbing.errors import GrammarError, GrammarWarning, LimitError, ScfgError, SentenceError
 
 if TYPE_CHECKING:
-    from scfgkit.analyses.entropy import DerivationEntropies
+    from scfgkit.authoring.analysis import Analysis, analyse
     from scfgkit.corpora.predictions import Predictions, load_predictions
     from scfgkit.corpora.sentences import read_sentences
-    from scfgkit.editor.analysis import Analysis, analyse
+    from scfgkit.experiments.fit_params import Fit, fit
+    from scfgkit.experiments.fit_weights import FittedWeights, fit_weights
+    from scfgkit.experiments.negatives import negative_examples
     from scfgkit.experiments.pairs import minimal_pairs
+    from scfgkit.experiments.split_folder import split
     from scfgkit.experiments.tuning import tune
-    from scfgkit.fitting.params import Fit, fit
-    from scfgkit.fitting.weights import FittedWeights, fit_weights
     from scfgkit.grammar.grammar import Grammar
     from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.parses import Parse
     from scfgkit.grammar.state import State
     from scfgkit.grammar.surprisals import Surprisals
-    from scfgkit.items.design import Design
+    from scfgkit.inference.entropy import DerivationEntropies
+    from scfgkit.inference.summary import Statistics
+    from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
     from scfgkit.plain.trees import Tree
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
-    from scfgkit.splits.folder import split
-    from scfgkit.splits.negatives import negative_examples
-    from scfgkit.statistics.summary import Statistics
 
 __version__ = "0.1.0"
 
@@ -70,15 +70,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "fitting.weights": ["FittedWeights", "fit_weights"],
-    "fitting.params": ["Fit", "fit"],
-    "splits.negatives": ["negative_examples"],
-    "splits.folder": ["split"],
+    "experiments.fit_weights": ["FittedWeights", "fit_weights"],
+    "experiments.fit_params": ["Fit", "fit"],
+    "experiments.negatives": ["negative_examples"],
+    "experiments.split_folder": ["split"],
     "outputs.translation": ["Translation"],
-    "items.design": ["Design"],
-    "analyses.entropy": ["DerivationEntropies"],
+    "outputs.design": ["Design"],
+    "inference.entropy": ["DerivationEntropies"],
     "grammar.parses": ["Parse"],
-    "editor.analysis": ["Analysis", "analyse"],
+    "authoring.analysis": ["Analysis", "analyse"],
     "grammar.induction": ["induce"],
     "plain.trees": ["Tree"],
     "scoring.measures": ["Scores"],
@@ -91,13 +91,13 @@ _MODULES = {
     "grammar.surprisals": ["Surprisals"],
     "grammar.loading": ["load", "loads"],
     "grammar.state": ["State"],
-    "statistics.summary": ["Statistics"],
+    "inference.summary": ["Statistics"],
 }
 
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext scfgkit` calls this."""
-    from scfgkit.notebook.magic import register
+    from scfgkit.authoring.magic import register
 
     register(shell)
 

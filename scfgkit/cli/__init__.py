@@ -3,10 +3,10 @@
 import click
 
 from scfgkit import __version__
-from scfgkit.console.program import CommandGroup, commands_in
+from scfgkit.cli.program import CommandGroup, commands_in
 
 
-@click.group(cls=CommandGroup, commands=commands_in(__name__))
+@click.group(cls=CommandGroup, commands=commands_in("scfgkit.cli.commands"))
 @click.version_option(__version__, prog_name="scfgkit")
 def main() -> None:
     """Corpora, test items and the exact next word, from one grammar.

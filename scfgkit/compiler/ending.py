@@ -39,8 +39,8 @@ def ending(
     if _plainly_shrinks(scfg):
         return scfg
     from scfgkit.plain.binary import source_of
-    from scfgkit.solvers.branching import Branching
-    from scfgkit.solvers.partition import imprecise
+    from scfgkit.plain.branching import Branching
+    from scfgkit.plain.partition import imprecise
 
     branching = Branching(scfg)
     if branching.supercritical.any():

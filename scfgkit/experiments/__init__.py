@@ -1,1 +1,1 @@
-"""What compiles a source again and again: minimal pairs and tuning."""
+"""What an experiment needs of a grammar: minimal pairs, splits, negative examples, tuning and fitting."""

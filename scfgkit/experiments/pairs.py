@@ -13,7 +13,7 @@ from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.experiments.forms import Forms
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
-from scfgkit.items.distinct import distinct_sentences
+from scfgkit.outputs.distinct import distinct_sentences
 from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
 

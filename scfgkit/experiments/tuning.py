@@ -9,14 +9,14 @@ from itertools import pairwise, product
 import numpy as np
 from scipy import optimize
 
-from scfgkit.conditions.condition import Condition, impose
 from scfgkit.experiments.whole_params import Trial, search_whole_numbers, takes_whole_numbers
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.grammar.varying import Span, Vary, checked_spans
+from scfgkit.inference.summary import expected_uses
+from scfgkit.plain.condition import Condition, impose
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, choices_hint, did_you_mean
-from scfgkit.statistics.summary import expected_uses
 
 _DIGITS = 12
 _TOLERANCE = 1e-7

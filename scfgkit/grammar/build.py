@@ -9,11 +9,11 @@ from scfgkit.compiler.ending import ending
 from scfgkit.compiler.pipeline import compile_source
 from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
-from scfgkit.conditions.condition import Condition
-from scfgkit.engine.conditioning import conditioned
-from scfgkit.engine.engine import Engine
+from scfgkit.inference.conditioning import conditioned
+from scfgkit.inference.engine import Engine
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
+from scfgkit.plain.condition import Condition
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, ScfgError
 

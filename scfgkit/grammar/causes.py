@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.engine.failure import failure
 from scfgkit.grammar.build import Build
+from scfgkit.inference.failure import failure
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, ScfgError, SentenceError
 

@@ -5,26 +5,26 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from scfgkit.conditions.condition import Counts, Range, read_conditions
 from scfgkit.corpora.open_vocabulary import unknown_words
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, split
-from scfgkit.engine.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.outputs import designed, enumerated_outputs, translated_sentence
 from scfgkit.grammar.parses import Parse, partial_parses, ranked_parses
 from scfgkit.grammar.state import Distribution, State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
+from scfgkit.inference.reading import prediction_batches, predictions, surprisal_batches
+from scfgkit.inference.summary import Statistics, describe
 from scfgkit.language.values import to_python
+from scfgkit.plain.condition import Counts, Range, read_conditions
 from scfgkit.plain.trees import Tree, word_categories
 from scfgkit.plumbing.errors import LimitError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.notebook import html_table
-from scfgkit.statistics.summary import Statistics, describe
 
 if TYPE_CHECKING:
-    from scfgkit.analyses.entropy import DerivationEntropies
-    from scfgkit.items.design import Design
+    from scfgkit.inference.entropy import DerivationEntropies
+    from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
 
 _LONGEST_SHOWN = 200
@@ -121,7 +121,7 @@ class Grammar:
         engine, n = self._engine.uniform if uniform else self._engine, whole_number("n", n)
         if not unique and isinstance(exclude, tuple | list) and not exclude:
             return engine.sampler.sentences(n, seed)
-        from scfgkit.items.distinct import distinct_sentences, exactly
+        from scfgkit.outputs.distinct import distinct_sentences, exactly
 
         return exactly(engine, distinct_sentences(engine, seed, unique, exclude), n, unique)
 
@@ -136,7 +136,7 @@ class Grammar:
         arguments: bool = False,
     ) -> Iterator[Tree]:
         """The derivations behind the sentences of `sample`. With `arguments`, each nonterminal shows its own."""
-        from scfgkit.items.distinct import distinct_trees, exactly
+        from scfgkit.outputs.distinct import distinct_trees, exactly
 
         engine = self._engine.uniform if uniform else self._engine
         trees = exactly(engine, distinct_trees(engine, seed, unique, exclude), whole_number("n", n), unique)
@@ -144,7 +144,7 @@ class Grammar:
 
     def enumerate(self, n: int | None = None) -> Iterator[tuple[tuple[str, ...], float]]:
         """Sentences with their probabilities, shortest first: `n` of them at most, or all."""
-        from scfgkit.items.enumeration import enumerated
+        from scfgkit.outputs.enumeration import enumerated
 
         sentences = enumerated(self._engine, n, self._build.settings.max_rules)
         return ((words, math.exp(log_probability)) for words, log_probability in sentences)
@@ -174,7 +174,7 @@ class Grammar:
         """The possible next words, likeliest first; looking up any other gives 0. `then` finishes the sentence."""
         if then is None:
             return self.begin().feed(prefix).predict()
-        from scfgkit.analyses.masked import word_between
+        from scfgkit.inference.masked import word_between
 
         return Distribution(word_between(self._engine, prefix, then))
 
@@ -184,7 +184,7 @@ class Grammar:
         """The distribution of every token given those before it or, if `masked`, all the others. `jobs` is in cores."""
         if not masked:
             return predictions(self._engine, sentences, jobs)
-        from scfgkit.analyses.masked import masked_predictions
+        from scfgkit.inference.masked import masked_predictions
 
         return masked_predictions(self._engine, sentences, jobs)
 
@@ -194,7 +194,7 @@ class Grammar:
         """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
         if not masked:
             return prediction_batches(self._engine, sentences, jobs)
-        from scfgkit.analyses.masked import masked_batches
+        from scfgkit.inference.masked import masked_batches
 
         return masked_batches(self._engine, sentences, jobs)
 
@@ -215,7 +215,7 @@ class Grammar:
         self, sentences: Iterable[Sentence], jobs: int | None = None
     ) -> Iterator["DerivationEntropies"]:
         """After each word, the entropy over whole derivations, and its fall; nan from an impossible word on."""
-        from scfgkit.analyses.entropy import entropies_by_sentence
+        from scfgkit.inference.entropy import entropies_by_sentence
 
         return entropies_by_sentence(self._build.unmerged.engine, sentences, jobs)
 

@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 
 from scfgkit.corpora.sentences import Sentence, Words
-from scfgkit.engine.engine import Engine
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
 from scfgkit.grammar.outputs import most_rules
+from scfgkit.inference.engine import Engine
 from scfgkit.plumbing.errors import GrammarError, LimitError, ScfgError, whole_number
 
 # After so many useless draws in a row, a finite language is listed, and an infinite one given up.
@@ -40,7 +40,7 @@ class OutputGrammar(Grammar):
     @cached_property
     def is_finite(self) -> bool:
         """Whether the derivations are."""
-        from scfgkit.solvers.lengths import is_recursive
+        from scfgkit.plain.lengths import is_recursive
 
         return not is_recursive(self.sentences.scfg)
 

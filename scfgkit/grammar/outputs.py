@@ -12,7 +12,7 @@ from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_n
 from scfgkit.plumbing.text import normalise
 
 if TYPE_CHECKING:
-    from scfgkit.items.design import Design
+    from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
 
 
@@ -56,8 +56,8 @@ def translated_sentence(build: Build, sentence: Sentence, top: int) -> list["Tra
 
 
 def designed(build: Build, n: int, seed: int, no_repeat: Iterable[str], uniform: bool) -> "Design":
-    from scfgkit.items.derivations import distinct_derivations
-    from scfgkit.items.design import design_of
+    from scfgkit.outputs.design import design_of
+    from scfgkit.outputs.distinct_derivations import distinct_derivations
 
     conditions = declared(build, "to be the conditions of items")
     n, seed = whole_number("n", n, most=limits.DERIVATIONS), whole_number("seed", seed, most=float("inf"))

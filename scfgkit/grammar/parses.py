@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.analyses.partial_trees import partial_tree
 from scfgkit.corpora.open_vocabulary import with_words
 from scfgkit.corpora.sentences import Sentence, Words, split
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.causes import explain_failure
+from scfgkit.inference.partial_trees import partial_tree
 from scfgkit.plain.scfg import Array
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing.errors import ScfgError, whole_number

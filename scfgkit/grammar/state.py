@@ -6,8 +6,8 @@ import numpy as np
 
 from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.corpora.vocabulary import UNKNOWN
-from scfgkit.engine.engine import Engine
-from scfgkit.engine.failure import failure
+from scfgkit.inference.engine import Engine
+from scfgkit.inference.failure import failure
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.plumbing.notebook import data_frame, html_table
 

@@ -12,10 +12,10 @@ from scfgkit.interchange.comments import classes_comment, end_comment, impossibl
 from scfgkit.interchange.rules import ROOT
 from scfgkit.language.source import STAMP
 from scfgkit.language.syntax import RESERVED_NONTERMINALS
+from scfgkit.plain.empties import without_empty_rules
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.text import normalise
-from scfgkit.solvers.empties import without_empty_rules
 
 _NAME_CHARACTERS = 80
 

@@ -202,7 +202,7 @@ class _Chart:
         Each kind of category chooses evenly among its usable rules. Derivations whose features clash are lost.
         """
         from scfgkit.plain.binary import Binary
-        from scfgkit.solvers.partition import log_partition
+        from scfgkit.plain.partition import log_partition
 
         last = [step for step in self._steps if step.head in self._kinds]
         choices = Counter(kind for kind, _ in {(self._kinds[step.head], step.rule) for step in last})

@@ -1,1 +1,1 @@
-"""What a derivation tells besides its sentence: the arguments of its nonterminals, and its outputs."""
+"""What is drawn or listed from a grammar beyond a plain sample: outputs, distinct items and designs."""

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit.conditions.intersection import Intersection, counting
-from scfgkit.conditions.intersection_kernel import AMOUNT
 from scfgkit.plain.binary import Binary, source_of
 from scfgkit.plain.graphs import Components, reachable
+from scfgkit.plain.intersection import Intersection, counting
+from scfgkit.plain.intersection_kernel import AMOUNT
 from scfgkit.plain.origins import RuleLimitError, located
 from scfgkit.plain.scfg import NOTHING, Array, Scfg
 from scfgkit.plumbing import limits

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from scfgkit.engine.engine import Engine
+from scfgkit.inference.engine import Engine
 from scfgkit.outputs.tracing import Frames, Tracer
 from scfgkit.plumbing.threads import usable_cores
 

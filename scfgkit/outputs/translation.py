@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.engine.engine import Engine
-from scfgkit.engine.reading import batches
+from scfgkit.inference.engine import Engine
+from scfgkit.inference.reading import batches
 from scfgkit.outputs.tracing import end_to_end
 from scfgkit.outputs.writing import Writer
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.parsing.costed import costed
+from scfgkit.plain.closure import SourceOf, closure
 from scfgkit.plain.graphs import grouped
 from scfgkit.plain.scfg import Array, starts, sums
-from scfgkit.solvers.closure import SourceOf, closure
 
 
 class Chains(NamedTuple):

@@ -23,9 +23,9 @@ from scfgkit.parsing.storage import (
 )
 from scfgkit.parsing.tables import Tables
 from scfgkit.parsing.wide import SMALLEST_FLOAT, add, is_unsafe, logarithm, multiply, to_float
+from scfgkit.plain.closure import Closure
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.jit import subroutine, trailing_zeros, unsigned
-from scfgkit.solvers.closure import Closure
 
 _u = unsigned
 _i: Any = np.int64  # one type for an argument spares compiling its function twice

@@ -13,9 +13,9 @@ import numpy as np
 from scfgkit.parsing.terminals import Terminals, find_terminals
 from scfgkit.parsing.wide import LOWEST_FLOOR, TRACE
 from scfgkit.plain.binary import source_of
+from scfgkit.plain.closure import Closure, closure
 from scfgkit.plain.graphs import Components
 from scfgkit.plain.scfg import Array, Scfg, starts, sums
-from scfgkit.solvers.closure import Closure, closure
 
 
 class Arcs(NamedTuple):
@@ -61,7 +61,7 @@ class Tables(NamedTuple):
 def build_tables(grammar: Scfg) -> Tables:
     scfg = grammar.with_marker()
     if not scfg.lengths.min():
-        from scfgkit.solvers.empties import without_empty_rules  # which imports SciPy
+        from scfgkit.plain.empties import without_empty_rules  # which imports SciPy
 
         scfg = without_empty_rules(scfg)
     size, words = scfg.size, len(scfg.vocabulary)

@@ -1,1 +1,1 @@
-"""The plain SCFG: its arrays, how it is put together, its binary form and its trees."""
+"""The plain SCFG, the equations that are solved over it, and the conditions that give another."""

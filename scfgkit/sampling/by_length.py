@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from scfgkit.plain.length_table import LengthTable
 from scfgkit.plain.scfg import Array, Scfg, starts
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError
 from scfgkit.sampling.by_length_kernel import Lottery, draw_by_length, spell
 from scfgkit.sampling.sampler import key_of_seed
-from scfgkit.solvers.length_table import LengthTable
 
 _BATCH_SENTENCES = 4096
 _BATCH_RULES = 1 << 18

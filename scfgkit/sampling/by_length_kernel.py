@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scfgkit.plain.length_kernel import Weights, left_layer, shifted, split_weight
 from scfgkit.plain.scfg import NOTHING, Array
 from scfgkit.plumbing.jit import kernel, subroutine
 from scfgkit.sampling.sample_kernel import GOLDEN, mixed, search, uniform_of
-from scfgkit.solvers.length_kernel import Weights, left_layer, shifted, split_weight
 
 _i: Any = np.int64
 

@@ -1,1 +1,1 @@
-"""A model's distance from the exact predictions, and the constraints to blame for it."""
+"""A model's predictions against the exact ones, and figures for the stimuli of an experiment."""

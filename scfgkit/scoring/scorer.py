@@ -12,8 +12,8 @@ from scfgkit.corpora.prediction_shapes import rows_in_a_piece
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
-from scfgkit.engine.reading import ExactRows, check_not_one_sentence, exact_rows
 from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_rows
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.threads import map_ahead, thread_count

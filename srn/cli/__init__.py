@@ -2,7 +2,7 @@
 
 import click
 
-from scfgkit.console.program import CommandGroup, commands_in
+from scfgkit.cli.program import CommandGroup, commands_in
 
 
 @click.group(cls=CommandGroup, commands=commands_in(__name__))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.display import as_json, as_table
-from scfgkit.console.options import INPUT, given_encoding
-from scfgkit.console.output import open_output
-from scfgkit.console.scores import scores_as_dict, scores_as_text, scoring_options
+from scfgkit.cli.options import INPUT, given_encoding
+from scfgkit.cli.output import open_output
+from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
+from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import counted, note, progress
 from srn.cli.options import SENTENCES, ModelOpener, corpus_of, model_options, model_progress, optional_grammar
@@ -76,8 +76,8 @@ def evaluate(
     if formula and not suite:
         raise click.UsageError("--formula needs --suite FILE, for the items.")
     from scfgkit import score
-    from scfgkit.stimuli.accuracy import Suite
-    from scfgkit.stimuli.reading import read_stimuli
+    from scfgkit.scoring.accuracy import Suite
+    from scfgkit.scoring.stimulus_files import read_stimuli
     from srn.evaluation.pairs import accuracies, for_model, read_pairs
     from srn.evaluation.suites import suite_accuracies
     from srn.models.storage import is_pretrained

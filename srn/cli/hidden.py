@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.display import Delimited, as_json, as_table
-from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import INPUT, output_option, seed_option
-from scfgkit.console.output import open_output
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import INPUT, output_option, seed_option
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing.display import Delimited, as_json, as_table
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.progress import counted, progress
@@ -140,7 +140,7 @@ def _draw(
 ) -> None:
     import matplotlib
 
-    from scfgkit.console.figures import STYLE, save_figure
+    from scfgkit.cli.figures import STYLE, save_figure
     from srn.hidden.picture import hidden_figure
 
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from scfgkit.console.grammar_options import grammar_argument
-from scfgkit.console.options import Command, given_encoding
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import Command, given_encoding
 from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scfgkit.console.display import as_json, bar_table
-from scfgkit.console.options import INPUT, format_option, given_encoding, output_option
-from scfgkit.console.output import open_output
+from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing.display import as_json, bar_table
 from srn.cli.options import ModelOpener, against_option, model_options, model_progress
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scfgkit.console.display import as_table
-from scfgkit.console.output import open_output
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing.display import as_table
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.progress import note
 from srn.cli.options import device_option, encoding_option

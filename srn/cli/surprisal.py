@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.options import INPUT, given_encoding, jobs_option
-from scfgkit.console.surprisal_tables import as_sentences_of, surprisal_options, write_surprisals
+from scfgkit.cli.options import INPUT, given_encoding, jobs_option
+from scfgkit.cli.surprisal_tables import as_sentences_of, surprisal_options, write_surprisals
 from scfgkit.plumbing.progress import note
 from srn.cli.options import ModelOpener, against_option, model_options, model_progress
 
@@ -46,8 +46,8 @@ def surprisal(
       srn surprisal hf:openai-community/gpt2 net.npz agree.jsonl --against rohde-plaut/e --plot agree.png
     """
     from scfgkit.corpora.vocabulary import Vocabulary
-    from scfgkit.stimuli.reading import read_stimuli
-    from scfgkit.stimuli.tables import Measured
+    from scfgkit.scoring.region_tables import Measured
+    from scfgkit.scoring.stimulus_files import read_stimuli
     from srn.evaluation.surprisals import COMPARISONS, FIGURES, GrammarComparison, measured
     from srn.models.storage import is_pretrained
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.console.grammar_options import grammar_argument, has_conditions
-from scfgkit.console.options import INPUT, OUTPUT, Command, assignments
+from scfgkit.cli.grammar_options import grammar_argument, has_conditions
+from scfgkit.cli.options import INPUT, OUTPUT, Command, assignments
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.progress import note, progress
 from srn.cli.options import corpus_of, device_option, sentences_option

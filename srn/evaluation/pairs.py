@@ -12,7 +12,7 @@ from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.text import printable
-from scfgkit.stimuli.reading import holds_a_grammar_s_pairs
+from scfgkit.scoring.stimulus_files import holds_a_grammar_s_pairs
 from srn.evaluation.surprisals import check_words, surprisals_of
 from srn.models.protocol import TextModel
 

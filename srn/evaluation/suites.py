@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.stimuli.accuracy import Suite
+from scfgkit.scoring.accuracy import Suite
 from srn.evaluation.surprisals import check_words, surprisals_of
 from srn.models.protocol import TextModel
 

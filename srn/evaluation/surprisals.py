@@ -12,11 +12,11 @@ from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.scoring.alignment import checked_outputs
+from scfgkit.scoring.exact_surprisals import ExactReader
 from scfgkit.scoring.measures import UNITS, token_measures
+from scfgkit.scoring.region_tables import Measured
 from scfgkit.scoring.scorer import Scorer, in_batches
-from scfgkit.stimuli.design import Stimuli, Stimulus
-from scfgkit.stimuli.exact import ExactReader
-from scfgkit.stimuli.tables import Measured
+from scfgkit.scoring.stimuli import Stimuli, Stimulus
 from srn.models.protocol import Learner, TextModel
 
 FIGURES = ("surprisal", "entropy")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scfgkit.conditions.condition import KEYWORDS, read_conditions
+from scfgkit.plain.condition import KEYWORDS, read_conditions
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.files import read_text
 from srn.models.storage import is_pretrained
@@ -27,7 +27,7 @@ from srn.study.plan import (
 from srn.study.sections import Section, located
 
 FORMAT_VERSION = 1
-BUNDLED = Path(__file__).parent.parent / "studies"
+BUNDLED = Path(__file__).with_name("bundled")
 
 _LOADING = {"params": dict, "relax": list, "start": str, "finite": bool, "encoding": str, "max_rules": int}
 _CORPUS = (*KEYWORDS, "sentences", "unique", "uniform", "seed")

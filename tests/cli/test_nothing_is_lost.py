@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import scfgkit.cli
 import srn.cli
-from scfgkit.console.options import INPUT, OUTPUT
+from scfgkit.cli.options import INPUT, OUTPUT
 from tests.support import scfg
 
 RUN = [sys.executable, "-c", "from scfgkit.cli import main; main()"]

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scfgkit
-from scfgkit.console.display import record_lines
 from scfgkit.corpora.records import TextFile
+from scfgkit.plumbing.display import record_lines
 
 cells = st.text("a'=-+@\",;é{[", max_size=4)
 

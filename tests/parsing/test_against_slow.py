@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from scfgkit.parsing.chart_kernel import COLLAPSE_FROM_COLUMN
 from scfgkit.parsing.predictor import DENSE, SPARSE, WIDE, Predictor
-from scfgkit.solvers.closure import path_sums
+from scfgkit.plain.closure import path_sums
 from tests.plumbing.kernels import both_ways
 from tests.reference import slow_scfg
 from tests.reference.random_scfgs import WORDS, plain_grammars, stretched_grammars, unless_too_slow, with_lexicon

@@ -9,7 +9,7 @@ import pytest
 
 import scfgkit
 import srn
-from tests.stimuli.support import GRAMMAR, column, delimited, region_rows, suite, table
+from tests.scoring.stimulus_support import GRAMMAR, column, delimited, region_rows, suite, table
 
 GRAMMAR_WORDS = ("dog", "dogs", "in", "parks", "run", "runs", ".")
 

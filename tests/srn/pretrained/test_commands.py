@@ -11,8 +11,8 @@ import pytest
 
 import scfgkit
 import srn
+from tests.scoring.stimulus_support import column, suite, table
 from tests.srn.tiny_models import save_model, tokenizer_of
-from tests.stimuli.support import column, suite, table
 from tests.support import scfg
 
 

@@ -1,0 +1,1 @@
+"""A file for each command of `scfg`. It reads options, calls the library and prints."""

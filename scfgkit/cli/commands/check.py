@@ -1,0 +1,103 @@
+"""`scfg check`."""
+
+import functools
+import json
+import math
+from dataclasses import asdict
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import Command, format_option, output_option, plot_option
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing.display import bar_table
+from scfgkit.plumbing.errors import GrammarError
+from scfgkit.plumbing.progress import note
+
+if TYPE_CHECKING:
+    from scfgkit.grammar.grammar import Grammar
+    from scfgkit.inference.summary import Statistics
+
+_ROWS = 30
+
+
+def _showing_every_diagnostic(command: Command) -> Command:
+    """Other commands show only the first of a long list."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> Any:
+        try:
+            return command(**options)
+        except GrammarError as error:
+            note("\n\n".join(map(str, (*error.diagnostics, *error.warnings))))
+            raise click.exceptions.Exit(1) from None
+
+    return run  # type: ignore[return-value]
+
+
+@click.command()
+@_showing_every_diagnostic
+@grammar_argument
+@format_option("text", "json", help="JSON has every row.")
+@plot_option
+@output_option
+def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -> None:
+    """Report a grammar's errors and warnings, its size, and its exact figures.
+
+    \b
+    Examples:
+      scfg check rohde-plaut/e
+      scfg check oz --set embed=0.1 --plot oz.png
+    """
+    statistics = grammar.statistics()
+    if plot:
+        from scfgkit.cli.plots import plot_statistics
+
+        plot_statistics(plot, statistics)
+    with open_output(output) as file:
+        if form == "json":
+            figures = _finite(asdict(statistics)) | {"entropy_unit": "bits per word", "warnings": grammar.warnings}
+            file.write(json.dumps(figures, ensure_ascii=False) + "\n")
+        else:
+            _write_text(file, statistics)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    return None if value == math.inf else value
+
+
+def _write_text(file: IO[str], statistics: "Statistics") -> None:
+    entropy = "not estimated, as sentences are too long"
+    if statistics.entropy is not None:
+        entropy = f"{statistics.entropy:.3f} ± {statistics.entropy_standard_error:.3f} bits per word (an estimate)"
+    file.write(
+        f"words         {statistics.words:,} (with the end marker)\n"
+        f"nonterminals  {statistics.nonterminals:,} (compiled)\n"
+        f"rules         {statistics.rules:,} (compiled)\n"
+        f"mean length   {statistics.mean_length:.10g}\n"
+        f"entropy       {entropy}\n\n"
+    )
+    bar_table(file, ("length", "probability"), _binned(statistics.lengths, statistics.longer))
+    for name, values in [("word", statistics.word_frequencies), ("nonterminal", statistics.nonterminal_uses)]:
+        file.write("\n")
+        bar_table(
+            file,
+            (name, "per sentence"),
+            dict(sorted(values.items(), key=lambda pair: -float(f"{pair[1]:.10g}"))),
+            _ROWS,
+        )
+
+
+def _binned(lengths: dict[int, float], longer: float) -> dict[str, float]:
+    """Neighbouring lengths share a line where there are too many, unless the first few hold nearly everything."""
+    pairs = list(lengths.items())
+    if sum(probability for _, probability in pairs[:_ROWS]) > 0.8:
+        pairs, longer = pairs[:_ROWS], longer + sum(probability for _, probability in pairs[_ROWS:])
+    step = -(-len(pairs) // _ROWS) or 1
+    bins = {}
+    for part in (pairs[start : start + step] for start in range(0, len(pairs), step)):
+        bins[f"{part[0][0]}" + f"..{part[-1][0]}" * (len(part) > 1)] = sum(probability for _, probability in part)
+    return bins | ({"longer": longer} if longer else {})

@@ -1,0 +1,74 @@
+"""`scfg enumerate`."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import format_option, output_option
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing.display import probability_text, record_lines
+from scfgkit.plumbing.progress import note, progress
+
+if TYPE_CHECKING:
+    from scfgkit.grammar.grammar import Grammar
+
+_ENUMERATED_BY_DEFAULT = 1000
+
+
+@click.command("enumerate")
+@grammar_argument
+@click.option("-n", "number", type=click.IntRange(0), metavar="N", help="How many at most [all, or 1,000 if endless].")
+@format_option("tsv", "csv", "jsonl", "json")
+@output_option
+def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, output: str | None) -> None:
+    """List sentences with their probabilities, shortest first. With outputs, each distinct combination has a row.
+
+    \b
+    Examples:
+      scfg enumerate reber -n 20
+      scfg enumerate oz --length ..4 -o short.tsv
+      scfg enumerate scan -o scan.jsonl
+    """
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.grammar.output_grammar import OutputGrammar
+    from scfgkit.plain.lengths import is_finite
+
+    build = build_of(grammar)
+    if number is None and not (
+        grammar.is_finite if isinstance(grammar, OutputGrammar) else is_finite(build.engine.scfg)
+    ):
+        number = _ENUMERATED_BY_DEFAULT
+        note(f"The language is infinite, so these are its first {number:,} sentences; give -n or --length for others.")
+    records = _records(grammar, number, form in ("tsv", "csv"))
+    first = list(islice(records, 1))  # an error should come before the header
+    with open_output(output) as file, progress("Enumerating", number) as advance:
+        for line in record_lines(form, ["sentence", *build.shown_outputs, "probability"], chain(first, records)):
+            file.write(line)
+            advance(1)
+
+
+def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.grammar.output_grammar import OutputGrammar
+    from scfgkit.grammar.outputs import enumerated_outputs
+    from scfgkit.outputs.enumeration import enumerated
+
+    build = build_of(grammar)
+    if build.shown_outputs:
+        rows = enumerated_outputs(build, number)
+    elif isinstance(grammar, OutputGrammar):
+        rows = ((words, {}, log) for words, log in grammar.enumerated(number))
+    else:
+        rows = ((words, {}, log) for words, log in enumerated(build.engine, number, build.settings.max_rules))
+    for words, outputs, log in rows:
+        texts = {name: " ".join(text) for name, text in outputs.items()}
+        figures = (
+            {"probability": probability_text(log)}
+            if is_table
+            else {"probability": math.exp(log), "log_probability": log}
+        )
+        yield {"sentence": " ".join(words) or build.compiled.scfg.vocabulary[-1], **texts, **figures}

@@ -1,0 +1,186 @@
+"""`scfg fit`."""
+
+import json
+import math
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, numbered_corpus, output_option
+from scfgkit.cli.output import open_output
+from scfgkit.cli.unknown_words import noting_unknown_words
+from scfgkit.cli.vary import read_spans
+from scfgkit.plumbing.progress import note, progress
+
+if TYPE_CHECKING:
+    from scfgkit.experiments.fit_params import Fit
+    from scfgkit.experiments.fit_weights import FittedWeights
+    from scfgkit.grammar.grammar import Grammar
+
+_SENTENCES_NAMED = 10
+_WORDS_SHOWN = 20
+
+
+@click.command()
+@grammar_argument
+@click.argument("corpus", type=INPUT)
+@click.argument("more", nargs=-1, metavar="")
+@click.option("--vary", metavar="P[=LOW..HIGH]", multiple=True, help="A param to fit; more may follow it.")
+@click.option("--weights", is_flag=True, help="Fit the weights of the alternatives, and write G with the new numbers.")
+@click.option(
+    "--pseudocount",
+    type=click.FloatRange(0),
+    default=0,
+    metavar="C",
+    help="With --weights: count each alternative C more times [0].",
+)
+@click.option(
+    "--passes", type=click.IntRange(1), default=300, metavar="N", help="With --weights: the most steps [300]."
+)
+@format_option("text", "json")
+@jobs_option
+@output_option
+def fit(
+    grammar: "Grammar",
+    corpus: str,
+    more: tuple[str, ...],
+    vary: tuple[str, ...],
+    weights: bool,
+    pseudocount: float,
+    passes: int,
+    form: str,
+    jobs: int | None,
+    output: str | None,
+) -> None:
+    """Find the params, or the weights, that make a corpus likeliest.
+
+    CORPUS has a sentence a line; - is standard input. Sentences outside the language are named, and left out.
+
+    \b
+    Examples:
+      scfg fit rohde-plaut/e train.txt --vary complex embed
+      scfg fit oz train.txt --vary embed=0..0.5 --format json
+      scfg fit pets.grammar train.txt --weights -o fitted.grammar
+    """
+    context = click.get_current_context()
+    if bool(vary) == weights or (more and weights):
+        raise click.UsageError("give one CORPUS, and either --vary with the params to fit, or --weights")
+    if vary and any(
+        context.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in ("pseudocount", "passes")
+    ):
+        raise click.UsageError("--pseudocount and --passes go with --weights")
+    sentences = noting_unknown_words(grammar, numbered_corpus(corpus))
+    if weights:
+        from scfgkit.experiments.fit_weights import fit_weights
+
+        text, encoding = _own_text(grammar)
+        if form == "text" and output:
+            _check_reads_back(grammar, text, output)
+        with progress("Passes over the corpus") as advance:
+            fitted = fit_weights(grammar, sentences, pseudocount=pseudocount, passes=passes, jobs=jobs, on_pass=advance)
+        _write_weights(fitted, fitted.rewrite(text), encoding, form, output)
+        _name_outside(fitted, grammar)
+    else:
+        from scfgkit.experiments.fit_params import fit as fit_params
+
+        with progress("Passes over the corpus") as advance:
+            found = fit_params(grammar, sentences, read_spans(vary + more), jobs=jobs, on_pass=advance)
+        _write_params(found, form, output)
+        _name_outside(found, found.grammar)
+
+
+def _own_text(grammar: "Grammar") -> tuple[str, str]:
+    """The grammar's file as it was saved, and its encoding."""
+    from pathlib import Path
+
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.language.bundled import find_bundled
+    from scfgkit.plumbing.errors import ScfgError
+
+    name = build_of(grammar).source.file
+    path, encoding = (Path(name), given_encoding()) if Path(name).is_file() else (find_bundled(name), "utf-8")
+    if path is None:
+        raise ScfgError(f"--weights reads the grammar twice, so {name} must be a file, and not a pipe")
+    return path.read_bytes().decode(encoding), encoding
+
+
+def _check_reads_back(grammar: "Grammar", text: str, output: str) -> None:
+    from scfgkit.grammar.grammar import build_of
+    from scfgkit.interchange.opening import reader_for
+    from scfgkit.plumbing.files import extension
+
+    name = build_of(grammar).source.file
+    if extension(output) and reader_for(output, text) is not reader_for(name, text):
+        raise click.UsageError(
+            f"--weights keeps the notation of {name}, so name the output .{extension(name) or 'grammar'}; "
+            "`scfg compile` converts it"
+        )
+
+
+def _write_params(found: "Fit", form: str, output: str | None) -> None:
+    with open_output(output) as file:
+        if form == "json":
+            errors = {name: error if math.isfinite(error) else None for name, error in found.errors.items()}
+            file.write(_as_json(found, params=found.params, errors=errors))
+        else:
+            for name, value in found.params.items():
+                error = found.errors[name]
+                file.write(f"{name}={value:.6g}" + f" ± {error:.2g}" * math.isfinite(error) + "\n")
+            file.write(f"{_likelihood(found)}\n")
+    for name, error in found.errors.items():
+        if math.isnan(error):
+            note(f"warning: `{name}` is at an edge of its range, so it has no standard error")
+        elif math.isinf(error):
+            note(f"warning: the corpus does not determine `{name}`; other values fit it as well")
+
+
+def _write_weights(fitted: "FittedWeights", text: str, encoding: str, form: str, output: str | None) -> None:
+    from scfgkit.experiments.fit_weights import reasons_in_words
+    from scfgkit.plumbing.files import atomic_write
+
+    if form == "text" and output not in (None, "-"):
+        with atomic_write(str(output), binary=True) as file:
+            file.write(text.encode(encoding))
+    else:
+        fields = {"weights": fitted.weights, "passed_over": fitted.passed_over, "converged": fitted.converged}
+        with open_output(output) as file:
+            file.write(_as_json(fitted, **fields, grammar=text) if form == "json" else text)
+            file.flush()  # before the notes, where both go to one log
+    note(f"fitted the weights of {len(fitted.weights):,} head{'s' * (len(fitted.weights) != 1)}: {_likelihood(fitted)}")
+    for reason in reasons_in_words(fitted.passed_over):
+        note(f"left as they were: {reason}")
+    if zeros := sum(weights.count(0) for weights in fitted.weights.values()):
+        counted = "1 weight is" if zeros == 1 else f"{zeros:,} weights are"
+        note(f"{counted} 0; --pseudocount keeps an alternative that the corpus does not need")
+    if not fitted.converged:
+        note("warning: the likelihood was still rising; raise --passes or, if recursion is at its limit, add --finite")
+
+
+def _likelihood(result: "Fit | FittedWeights") -> str:
+    return (
+        f"log likelihood {result.log_likelihood:.3f} over {result.sentences:,} sentence{'s' * (result.sentences != 1)}"
+    )
+
+
+def _as_json(result: "Fit | FittedWeights", **fields: Any) -> str:
+    outside = [{"sentence_id": number, "sentence": " ".join(words)} for number, words in result.outside.items()]
+    record = {**fields, "log_likelihood": result.log_likelihood, "sentences": result.sentences, "outside": outside}
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _name_outside(result: "Fit | FittedWeights", grammar: "Grammar") -> None:
+    from scfgkit.experiments.evidence import why_outside
+    from scfgkit.grammar.grammar import build_of
+
+    if not (count := len(result.outside)):
+        return
+    verbs = "is not in the language, and was" if count == 1 else "are not in the language, and were"
+    note(f"warning: {count:,} of {count + result.sentences:,} sentences {verbs} left out")
+    for number, words in islice(result.outside.items(), _SENTENCES_NAMED):
+        shown = " ".join(words[:_WORDS_SHOWN]) + " …" * (len(words) > _WORDS_SHOWN)
+        note(f"  sentence {number:,}, `{shown}`: {why_outside(build_of(grammar).engine, words)}")
+    if count > _SENTENCES_NAMED:
+        note(f"  and {count - _SENTENCES_NAMED:,} more; --format json names them all")

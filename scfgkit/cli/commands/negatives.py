@@ -1,0 +1,51 @@
+"""`scfg negatives`."""
+
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import click
+
+from scfgkit.cli.edit_options import edit_options
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import exclude_option, excluded, format_option, output_option, seed_option
+from scfgkit.cli.output import open_output
+from scfgkit.experiments.edits import Editing
+from scfgkit.plumbing.display import record_lines
+from scfgkit.plumbing.progress import counted, progress
+
+if TYPE_CHECKING:
+    from scfgkit.grammar.grammar import Grammar
+
+
+@click.command()
+@grammar_argument
+@click.option("-n", "number", type=click.IntRange(0), metavar="N", default=10, help="How many pairs [10].")
+@seed_option
+@edit_options
+@click.option("--unique", is_flag=True, help="Give no sentence and no near miss twice.")
+@exclude_option
+@format_option("tsv", "csv", "jsonl", "json")
+@output_option
+def negatives(
+    grammar: "Grammar",
+    number: int,
+    seed: int,
+    edits: int,
+    kinds: tuple[str, ...],
+    unique: bool,
+    exclude: tuple[str, ...],
+    form: str,
+    output: str | None,
+) -> None:
+    """Label sentences 1, and near misses of the same length 0. Each near miss is proved to be outside the language.
+
+    \b
+    Examples:
+      scfg negatives dyck --length 10..40 -n 1000 -o recognition.tsv
+      scfg negatives rohde-plaut/e --edits 2 --kind swap --kind move
+    """
+    from scfgkit.experiments.negatives import LABEL_COLUMNS, labelled_pairs
+
+    pairs = labelled_pairs(grammar, number, seed, Editing.checked(edits, kinds), unique, excluded(exclude))
+    with open_output(output) as file, progress("Making pairs", number) as advance:
+        file.writelines(record_lines(form, ["sentence", *LABEL_COLUMNS], chain.from_iterable(counted(pairs, advance))))

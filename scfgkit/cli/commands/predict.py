@@ -1,0 +1,107 @@
+"""`scfg predict`."""
+
+import json
+import tempfile
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
+from scfgkit.cli.output import open_output
+from scfgkit.cli.unknown_words import note_unknown_words, noting_unknown_words
+from scfgkit.corpora.sentences import split
+from scfgkit.plumbing.display import bar_table
+from scfgkit.plumbing.progress import progress
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from scfgkit.corpora.predictions import Predictions
+    from scfgkit.grammar.grammar import Grammar
+
+_ROWS = 40
+
+
+@click.command()
+@grammar_argument
+@click.argument("prefix", nargs=-1)
+@click.option("--then", "rest", metavar="REST", help="Give the one word before REST, which finishes the sentence.")
+@click.option("--top", type=click.IntRange(1), metavar="K", help=f"Only the K likeliest words [{_ROWS}; in JSON, all].")
+@format_option("text", "json")
+@plot_option
+@click.option(
+    "--input",
+    "corpus",
+    type=INPUT,
+    metavar="FILE",
+    help="Predict every token of these sentences, into -o F.npz or F.tsv.",
+)
+@click.option("--masked", is_flag=True, help="With --input: each token given all the others of its sentence.")
+@jobs_option
+@output_option
+def predict(
+    grammar: "Grammar",
+    prefix: tuple[str, ...],
+    rest: str | None,
+    top: int | None,
+    form: str,
+    plot: str | None,
+    corpus: str | None,
+    masked: bool,
+    jobs: int | None,
+    output: str | None,
+) -> None:
+    """Give the exact distribution of the next word, or of a word in the middle.
+
+    \b
+    Examples:
+      scfg predict oz "dog that dorothy"
+      scfg predict rohde-plaut/e "boys who" --top 5 --format json
+      scfg predict rohde-plaut/e "boys who" --then "dogs sing"
+      scfg predict rohde-plaut/e --input train.txt -o exact.npz
+      scfg predict rohde-plaut/e --input test.txt --masked -o masked.npz
+    """
+    if corpus is not None:
+        has_format = click.get_current_context().get_parameter_source("form") is ParameterSource.COMMANDLINE
+        if prefix or rest is not None or top or plot or (has_format and form != "text") or output in (None, "-"):
+            raise click.UsageError("--input needs -o FILE.npz, and takes no PREFIX, --then, --top, --format or --plot")
+        _write_prediction_file(grammar, corpus, str(output), masked, jobs)
+        return
+    if masked:
+        raise click.UsageError("--masked needs --input FILE; for one word, give PREFIX and --then REST")
+    note_unknown_words(grammar, (*prefix, rest or ""))
+    distribution = grammar.predict(prefix) if rest is None else grammar.predict(prefix, then=rest)
+    if plot:
+        from scfgkit.cli.plots import plot_next_word
+
+        plot_next_word(plot, " ".join(split(prefix)), distribution, top, rest)
+    with open_output(output) as file:
+        if form == "json":
+            file.write(json.dumps(dict(list(distribution.items())[:top]), ensure_ascii=False) + "\n")
+        else:
+            bar_table(file, ("word", "probability"), distribution, top or _ROWS)
+
+
+def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: bool, jobs: int | None) -> None:
+    from scfgkit.corpora.prediction_table import corpus_for
+    from scfgkit.corpora.predictions import write_predictions
+    from scfgkit.grammar.grammar import build_of
+
+    vocabulary = build_of(grammar).engine.vocabulary
+    # The size must be known first, and the corpus may be a pipe, which can be read only once.
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as copy:
+        tokens = 0
+        for words in vocabulary.closed(noting_unknown_words(grammar, corpus_for(path, corpus, given_encoding()))):
+            copy.write(" ".join(words) + "\n")
+            tokens += len(words)
+        copy.seek(0)
+        with progress("Predicting", tokens) as advance:
+
+            def batches() -> "Iterator[Predictions]":
+                for batch in grammar.predict_batches(copy, jobs, masked=masked):
+                    yield batch
+                    advance(len(batch.probabilities))
+
+            write_predictions(path, grammar.vocabulary, batches(), tokens)

@@ -1,0 +1,119 @@
+"""The argument G and the options that load it and put conditions on it."""
+
+import functools
+import shlex
+from typing import Any
+
+import click
+
+from scfgkit.cli.options import Command, assignments
+from scfgkit.plain.condition import KEYWORDS, read_bounds, read_counts
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.progress import note
+
+
+def _bounds(context: click.Context, option: click.Parameter, given: Any) -> Any:
+    try:
+        for text in given:
+            (read_bounds if option.name == "length" else read_counts)(text)
+    except ScfgError as error:
+        raise click.BadParameter(str(error)) from None
+    return given
+
+
+_range_option = functools.partial(click.option, multiple=True, callback=_bounds)
+_pattern_option = functools.partial(click.option, multiple=True, metavar="PATTERN")
+
+_CONDITION_OPTIONS = [
+    _range_option("--length", metavar="RANGE", help="Keep these lengths: 5, 3..16, ..16 or 20.."),
+    _pattern_option("--match", help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".'),
+    _pattern_option("--not-match", help="Keep sentences that do not match."),
+    _range_option("--count", metavar="A[@B]=RANGE", help="Keep sentences that use A so often [below a B]."),
+    _range_option("--depth", metavar="NAME=RANGE", help="Keep sentences in which NAME nests so deep."),
+]
+
+_GRAMMAR_OPTIONS = [
+    click.argument("grammar", metavar="G"),
+    click.option("--set", "params", metavar="NAME=VALUE", multiple=True, callback=assignments, help="Set a param."),
+    click.option("--relax", metavar="NAME", multiple=True, help="Switch a constraint off."),
+    click.option("--start", metavar="NAME", help="Start from this nonterminal."),
+    click.option("--as", "as_output", metavar="NAME", help="Take this output as the language."),
+    click.option("--finite", is_flag=True, help="Condition a grammar that can run for ever on ending."),
+    click.option("--encoding", metavar="NAME", default="utf-8", help="The encoding of the files read [utf-8]."),
+    *_CONDITION_OPTIONS,
+    click.option(
+        "--max-rules",
+        metavar="N",
+        type=click.IntRange(1),
+        default=limits.RULES,
+        help=f"Raise the limit on compiled rules [{limits.RULES:,}].",
+    ),
+]
+
+
+def _take_conditions(options: dict[str, Any]) -> list[dict[str, str]]:
+    """Takes the conditions out of a command's options, each as the keyword for one `given`, in the order of use."""
+    return [{name: text} for name in KEYWORDS for text in options.pop(name)]
+
+
+def conditions_in(text: str) -> list[dict[str, str]]:
+    """The same for conditions that are written as one argument of an option."""
+
+    def read(**options: Any) -> list[dict[str, str]]:
+        return _take_conditions(options)
+
+    for option in _CONDITION_OPTIONS:
+        read = option(read)
+    try:
+        command = click.command(add_help_option=False)(read)
+        return command.invoke(command.make_context("", shlex.split(text)))
+    except (click.UsageError, ValueError) as error:
+        cause = error.format_message() if isinstance(error, click.UsageError) else error
+        raise click.BadParameter(f'expected conditions, such as "--depth RC=3..", not {text!r}: {cause}') from None
+
+
+def grammar_argument(command: Command) -> Command:
+    """Give a command the argument G and its options. The command receives the loaded `grammar`."""
+
+    @functools.wraps(command)
+    def load_and_run(
+        grammar: str,
+        params: list[tuple[str, str]],
+        relax: tuple[str, ...],
+        start: str | None,
+        as_output: str | None,
+        finite: bool,
+        encoding: str,
+        max_rules: int,
+        **options: Any,
+    ) -> Any:
+        from scfgkit.grammar.loading import load
+        from scfgkit.language.syntax import read_setting
+
+        settings = {name: read_setting(value) for name, value in params}
+        loaded = load(
+            grammar,
+            params=settings,
+            relax=relax,
+            start=start,
+            output=as_output,
+            finite=finite,
+            encoding=encoding,
+            max_rules=max_rules,
+            warn=False,
+        )
+        for warning in loaded.warnings:
+            note(warning)
+        for keywords in _take_conditions(options):
+            loaded = loaded.given(**keywords)
+        return command(grammar=loaded, **options)
+
+    for option in reversed(_GRAMMAR_OPTIONS):
+        load_and_run = option(load_and_run)  # type: ignore[assignment]
+    return load_and_run
+
+
+def has_conditions() -> bool:
+    """Whether the running command was given any condition."""
+    return any(click.get_current_context().params[name] for name in KEYWORDS)

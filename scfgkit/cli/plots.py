@@ -1,0 +1,101 @@
+"""The figures of `scfg predict`, `scfg surprisal` and `scfg check`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from scfgkit.cli.figures import COLOUR, STYLE, save_figure
+from scfgkit.inference.summary import Statistics
+from scfgkit.plain.scfg import Array
+from scfgkit.plumbing.text import printable
+
+MOST_PANELS = 8
+
+_MOST_WORDS = 60
+_COLOURS = [COLOUR, "#d9822b", "#3f9b6d", "#b5485d", "#7d62a8", "#6b6b6b"]
+_MOST_BARS = 40
+_LABEL_CHARACTERS = 40
+_TITLE_CHARACTERS = 60
+
+
+@rc_context(STYLE)  # type: ignore[arg-type]
+def plot_next_word(
+    path: str, prefix: str, distribution: Mapping[str, float], top: int | None, rest: str | None = None
+) -> None:
+    most = min(top or _MOST_BARS, 5 * _MOST_BARS)
+    figure = Figure(figsize=(7, 1.4 + 0.25 * min(len(distribution), most)), layout="constrained")
+    shown = prefix if len(prefix) <= _TITLE_CHARACTERS else f"…{prefix[-_TITLE_CHARACTERS:]}"
+    title = f"After “{printable(shown)}”" if prefix else "The first word"
+    if rest is not None:
+        after = rest if len(rest) <= _TITLE_CHARACTERS // 2 else f"{rest[: _TITLE_CHARACTERS // 2]}…"
+        before = prefix if len(prefix) <= _TITLE_CHARACTERS // 2 else f"…{prefix[-_TITLE_CHARACTERS // 2 :]}"
+        title = f"“{printable(f'{before} ___ {after}'.strip())}”"
+    _bars(figure.subplots(), distribution, most, title, "probability")
+    save_figure(figure, path)
+
+
+@rc_context(STYLE)  # type: ignore[arg-type]
+def plot_surprisals(path: str, sentences: Sequence[tuple[Sequence[str], Mapping[str, Array]]], total: int = 0) -> None:
+    """A panel for each sentence, with a line for each named figure, in bits. An infinite one is marked at the top."""
+    shown = [(words[:_MOST_WORDS], len(words), figures) for words, figures in sentences[:MOST_PANELS]]
+    width = max((len(words) for words, _, _ in shown), default=1)
+    figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * max(len(shown), 1)), layout="constrained")
+    panels = figure.subplots(max(len(shown), 1), sharey=True, squeeze=False)[:, 0]
+    lines = {}
+    for axes, (words, length, figures) in zip(panels, shown, strict=False):
+        for (name, values), colour, marker in zip(figures.items(), cycle(_COLOURS), cycle("os^Dv"), strict=False):
+            bits = np.asarray(values[: len(words)], dtype=float)
+            finite = np.where(np.isinf(bits), np.nan, bits)
+            (lines[printable(name)],) = axes.plot(finite, color=colour, marker=marker, markersize=5, clip_on=False)
+            for place in np.flatnonzero(np.isinf(bits)).tolist():
+                axes.text(
+                    place, 1, "∞", color=colour, size=14, ha="center", va="top", transform=axes.get_xaxis_transform()
+                )
+        labels = [printable(word[:_LABEL_CHARACTERS]) for word in words]
+        is_crowded = max(map(len, labels)) > 8
+        axes.set_xticks(range(len(words)), labels, rotation=30 * is_crowded, ha="right" if is_crowded else "center")
+        axes.grid(axis="y", alpha=0.3)
+        part = f"the first {len(words)} of {length:,} words" if length > len(words) else ""
+        axes.set(xlim=(-0.6, width - 0.4), xlabel=part, ylabel="bits")
+    if shown:
+        panels[0].set_ylim(0, 1.1 * max(panels[0].get_ylim()[1], 1))
+        title = f"the first {len(shown)} of {total:,} sentences" if total > len(shown) else None
+        figure.legend(lines.values(), lines, loc="outside upper center", ncols=3, frameon=False, title=title)
+    save_figure(figure, path)
+
+
+@rc_context(STYLE)  # type: ignore[arg-type]
+def plot_statistics(path: str, statistics: Statistics) -> None:
+    figure = Figure(figsize=(14, 7), layout="constrained")
+    lengths, words, uses = figure.subplots(1, 3)
+    lengths.bar(list(statistics.lengths), list(statistics.lengths.values()), color=COLOUR)
+    lengths.xaxis.set_major_locator(MaxNLocator(integer=True))
+    rest = f" ({statistics.longer:.2g} of the probability is longer)" if statistics.longer else ""
+    lengths.set(
+        title=f"Sentence length: mean {statistics.mean_length:.4g}", xlabel=f"words{rest}", ylabel="probability"
+    )
+    for axes, values, title in [
+        (words, statistics.word_frequencies, "Words"),
+        (uses, statistics.nonterminal_uses, "Nonterminals"),
+    ]:
+        ranked = dict(sorted(values.items(), key=lambda pair: -pair[1]))
+        _bars(axes, ranked, _MOST_BARS, title, "expected number in a sentence")
+    if statistics.entropy is not None:
+        figure.suptitle(f"Entropy: {statistics.entropy:.3f} ± {statistics.entropy_standard_error:.3f} bits per word")
+    save_figure(figure, path)
+
+
+def _bars(axes: Axes, values: Mapping[str, float], most: int, title: str, unit: str) -> None:
+    shown = dict(list(values.items())[:most])
+    bars = axes.barh(range(len(shown)), [0 if math.isinf(value) else value for value in shown.values()], color=COLOUR)
+    axes.bar_label(bars, [f"{value:.3g}" for value in shown.values()], padding=3, fontsize=8)
+    axes.set_yticks(range(len(shown)), [printable(name[:_LABEL_CHARACTERS]) for name in shown])
+    axes.margins(x=0.1)
+    part = f" (the top {most} of {len(values):,})" if len(values) > most else ""
+    axes.set(title=title + part, xlabel=unit, ylim=(len(shown) - 0.4, -0.6))

@@ -1,0 +1,79 @@
+"""A group of commands that end with a message, never a traceback."""
+
+import atexit
+import gc
+import io
+import logging
+import os
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from scfgkit.plumbing.errors import GrammarError, ScfgError
+from scfgkit.plumbing.ledger import guarding_inputs
+from scfgkit.plumbing.progress import note
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def commands_in(package: str) -> list[click.Command]:
+    """The commands that the modules of a package define."""
+    found = pkgutil.iter_modules(import_module(package).__path__, f"{package}.")
+    members = (member for module in found for member in vars(import_module(module.name)).values())
+    return [member for member in members if isinstance(member, click.Command)]
+
+
+class CommandGroup(click.Group):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+        super().__init__(*arguments, **options)
+
+    def invoke(self, context: click.Context) -> Any:
+        logger = logging.getLogger("scfgkit")
+        logger.setLevel(logging.INFO)
+        logger.handlers = [_Notes()]
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        # Imports and compiling make many objects and little garbage; looking for it is a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        # NumPy's idle threads would otherwise spin for 2 ** 28 cycles.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+        # Being told to stop should clear up as Ctrl-C does.
+        for name in ("SIGTERM", "SIGHUP"):
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+                signal.signal(getattr(signal, name), signal.default_int_handler)
+        try:
+            with guarding_inputs():
+                result = super().invoke(context)
+            sys.stdout.flush()
+            return result
+        except BrokenPipeError:
+            _drop_output()
+            context.exit(0)
+        except KeyboardInterrupt:
+            note("Interrupted.")
+            context.exit(130)
+        except GrammarError as error:
+            note(error)
+        except ScfgError as error:
+            note(f"error: {error}")
+        except MemoryError:
+            note("error: out of memory")
+        except OSError as error:
+            _drop_output()
+            note(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
+        context.exit(1)
+
+
+def _drop_output() -> None:
+    """Keep Python from failing again as it flushes standard output on the way out."""
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,1 +1,0 @@
-"""Conditions on sentences, each of which gives another plain SCFG."""

@@ -1,1 +1,0 @@
-"""What the commands of `scfg` and `srn` share: options, output and clean exits."""

@@ -1,1 +1,0 @@
-"""Answers about a grammar while it is being written: `analyse`, the language server and the Pygments lexer."""

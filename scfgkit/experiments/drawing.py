@@ -1,0 +1,55 @@
+"""Streams of sentences with their outputs, in batches."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.grammar.build import Build
+from scfgkit.outputs.distinct import distinct_sentences, distinct_trees
+
+Item = TypeVar("Item")
+
+_FIRST_BATCH = 16
+_LARGEST_BATCH = 1024
+_PROBE_SENTENCES = 10_000
+_PROBE_WORDS = 200_000
+
+
+class Example(NamedTuple):
+    words: Words  # without the end marker
+    outputs: Mapping[str, Words]
+
+
+def examples(
+    build: Build, seed: int, unique: bool = False, exclude: Iterable[Sentence] = (), outputs: bool = False
+) -> Iterator[Example]:
+    """They go on for ever, unless `unique` or `exclude` uses the language up."""
+    if outputs and build.shown_outputs:
+        trees = build.described(distinct_trees(build.engine, seed, unique, exclude), seed)
+        return (Example(tree.words, tree.outputs) for tree in trees)
+    cut = -1 if build.compiled.scfg.prints_end else None
+    return (Example(sentence[:cut], {}) for sentence in distinct_sentences(build.engine, seed, unique, exclude))
+
+
+def text_of(build: Build, words: Words) -> str:
+    """As `sample` prints a sentence."""
+    return " ".join(build.engine.printed(words)) or build.engine.vocabulary.end
+
+
+def in_batches(items: Iterator[Item]) -> Iterator[list[Item]]:
+    """Their sizes do not depend on how many are wanted, so neither does what is made of them."""
+    size = _FIRST_BATCH
+    while batch := list(islice(items, size)):
+        yield batch
+        size = min(2 * size, _LARGEST_BATCH)
+
+
+def probe(build: Build, seed: int) -> list[Words]:
+    """A small sample, for estimates."""
+    sentences, words = [], 0
+    for example in islice(examples(build, seed), _PROBE_SENTENCES):
+        sentences.append(example.words)
+        if (words := words + len(example.words)) > _PROBE_WORDS:
+            break
+    return sentences

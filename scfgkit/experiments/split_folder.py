@@ -1,0 +1,150 @@
+"""Writing a split to a folder."""
+
+import hashlib
+import json
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from scfgkit.experiments.edits import KINDS, Editing
+from scfgkit.experiments.split_design import (
+    EXTENSIONS,
+    PARTS,
+    HeldOut,
+    SplitDesign,
+    in_order,
+    read_held_out,
+    read_shares,
+)
+from scfgkit.experiments.split_manifest import CARD, MANIFEST, card, command_line, file_name, manifest, recorded_digests
+from scfgkit.experiments.split_parts import Splitter
+from scfgkit.grammar.build import Build
+from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
+from scfgkit.plumbing.files import FilePath, atomic_write
+from scfgkit.plumbing.ledger import will_write
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def split(
+    grammar: Grammar,
+    folder: FilePath,
+    n: int = 10_000,
+    seed: int = 0,
+    *,
+    shares: Iterable[float] = (80, 10, 10),
+    hold_out: HeldOut | None = None,
+    held_out_size: int | None = None,
+    unique: bool = False,
+    negatives: bool = False,
+    edits: int = 1,
+    kinds: Iterable[str] = KINDS,
+    format: str = "jsonl",
+) -> dict[str, Any]:
+    """Write `n` sentences as train, validation and test files that share none, and return the manifest.
+
+    `hold_out` maps the name of each further file to keywords of `given`, such as {"deep": {"depth": "RC=3.."}}. They
+    take the place of the grammar's own conditions, and nothing that meets them goes into the three parts.
+    `negatives` adds a near miss for each sentence, as `negative_examples` makes them with `edits` and `kinds`.
+    """
+    editing = Editing.checked(edits, kinds) if negatives else None
+    design = designed(n, seed, shares, hold_out, held_out_size, unique, editing, format)
+    return write_split(build_of(grammar), design, folder)
+
+
+def designed(
+    n: int,
+    seed: int,
+    shares: Iterable[float],
+    hold_out: HeldOut | None,
+    held_out_size: int | None,
+    unique: bool,
+    negatives: Editing | None,
+    form: str,
+) -> SplitDesign:
+    if form not in tuple(EXTENSIONS):
+        raise ScfgError(f"a split has no format `{form}`; {choices_hint(str(form), EXTENSIONS, 'formats')}")
+    if negatives and form == "text":
+        raise ScfgError("plain text has no place for the labels of negative examples; use the format jsonl")
+    return SplitDesign(
+        whole_number("n", n, 1),
+        whole_number("seed", seed, most=float("inf")),
+        read_shares(shares),
+        read_held_out(hold_out),
+        None if held_out_size is None else whole_number("held_out_size", held_out_size, 1),
+        bool(unique),
+        negatives,
+        form,
+    )
+
+
+def write_split(
+    build: Build,
+    design: SplitDesign,
+    folder: FilePath,
+    encoding: str = "utf-8",
+    advance: Callable[[int], None] = lambda _: None,
+) -> dict[str, Any]:
+    """No file is put in place until all are complete. `encoding` is that of the grammar, for the manifest."""
+    check_type("folder", folder, str | os.PathLike, "a path")
+    path, names = Path(folder), {name: file_name(design, name) for name in design.sizes}
+    outdated = _make_way(path, [*names.values(), CARD])
+    if build.conditions != in_order(build.conditions):
+        build = build.unconditioned().under(in_order(build.conditions))
+    splitter = Splitter(build, design)
+    digests = {file: hashlib.sha256() for file in [*names.values(), CARD]}
+    words: Counter[str] = Counter()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ScfgError(f"cannot make the folder {path}: {error.strerror}") from None
+    with ExitStack() as stack:
+        files = {file: stack.enter_context(atomic_write(path / file, binary=True)) for file in [MANIFEST, *digests]}
+
+        def write(file: str, text: str) -> None:
+            files[file].write(data := text.encode())
+            digests[file].update(data)
+
+        write(CARD, card(design, splitter.columns))
+        for name, sentence, records in splitter.records():
+            for record in records:
+                write(names[name], f"{record['sentence'] if design.form == 'text' else _as_json(record)}\n")
+            words[name] += len(sentence) + build.compiled.scfg.prints_end
+            advance(1)
+        figures = {name: {"sentences": size, "mean_length": words[name] / size} for name, size in design.sizes.items()}
+        hexes = {file: digest.hexdigest() for file, digest in digests.items()}
+        written = manifest(build, design, command_line(build, design, encoding), figures, hexes)
+        files[MANIFEST].write(f"{json.dumps(written, indent=2)}\n".encode())
+    for file in outdated:
+        file.unlink()
+    if unevenness := splitter.unevenness():
+        means = ", ".join(f"{figures[part]['mean_length']:.3g} in `{part}`" for part in PARTS if part in figures)
+        logging.getLogger("scfgkit").warning(f"warning: {unevenness}. The mean length is {means}")
+    return written
+
+
+def _make_way(folder: Path, names: list[str]) -> list[Path]:
+    """The files of an earlier split that this one does not replace. Only what is as that one left it may be lost."""
+    if folder.exists() and not folder.is_dir():
+        raise ScfgError(f"{folder} is a file, but a split is a folder of files; choose another name")
+    for name in [*names, MANIFEST]:
+        will_write(folder / name)
+    earlier = recorded_digests(folder)
+    outdated = [file for file in folder.glob("*") if file.name in earlier and file.name not in names]
+    for file in outdated:
+        will_write(file)
+    for file in [*outdated, *(folder / name for name in names)]:
+        if file.exists() and not (file.is_file() and _digest(file) == earlier.get(file.name)):
+            what = "has changed since the split was made" if file.name in earlier else "is no part of an earlier split"
+            raise ScfgError(f"{file} {what}, and would be lost; move it, or choose another folder")
+    return outdated
+
+
+def _digest(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

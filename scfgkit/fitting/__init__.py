@@ -1,1 +1,0 @@
-"""Maximum-likelihood params and weights for a grammar, from a corpus."""

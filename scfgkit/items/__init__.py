@@ -1,1 +1,0 @@
-"""Test items: distinct samples, and the sentences of a language in order."""

@@ -1,1 +1,0 @@
-"""The cell magic `%%grammar`."""

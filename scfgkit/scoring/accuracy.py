@@ -1,0 +1,91 @@
+"""Which items of a suite meet its predictions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.scoring.formulas import SuiteFormula, Term
+from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion
+
+_METRICS: dict[str, Callable[[np.ndarray], Any]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "median": np.median,
+    "range": np.ptp,
+    "max": np.max,
+    "min": np.min,
+}
+
+
+class Suite:
+    """Stimuli with formulas, which are checked against them before any model is run."""
+
+    def __init__(self, stimuli: Stimuli, formulas: Sequence[str] = ()) -> None:
+        """`formulas` take the place of the file's own."""
+        self.name, self.stimuli = stimuli.name, list(stimuli.each)
+        if not stimuli.has_regions or not stimuli.column("condition"):
+            raise ScfgError(
+                f"{self.name} is not a SyntaxGym suite, nor a table of `item`, `condition`, `region`, `text`"
+            )
+        if not self.stimuli:
+            raise ScfgError(f"{self.name} holds no items")
+        if stimuli.metric not in (*_METRICS, "all"):
+            hint = choices_hint(stimuli.metric, _METRICS, "metrics")
+            raise ScfgError(f"{self.name}: there is no metric `{stimuli.metric}`; {hint}")
+        self._metric = _METRICS.get(stimuli.metric, np.sum)
+        self._items: dict[str, dict[str, int]] = defaultdict(dict)
+        for number, stimulus in enumerate(self.stimuli):
+            self._items[stimulus.fields["item"]][stimulus.fields["condition"]] = number
+        self._formulas = [SuiteFormula(text, self.name) for text in formulas or stimuli.formulas]
+        if not self._formulas:
+            raise ScfgError(f'{self.name} has no predictions; give one, as in --formula "(2;%bad%) > (2;%good%)"')
+        for term in dict.fromkeys(term for formula in self._formulas for term in formula.terms):
+            self._check(term)
+
+    def _check(self, term: Term) -> None:
+        for item, conditions in self._items.items():
+            if term.condition not in conditions:
+                hint = choices_hint(term.condition, conditions, "conditions")
+                raise ScfgError(f"{self.name}: a formula names `{term.condition}`, which item {item} lacks; {hint}")
+        regions = [region for stimulus in self.stimuli for region in stimulus.regions]
+        if not any(_is_named(region, term) for region in regions):
+            known = (str(region.number) if term.region.isdecimal() else region.name for region in regions)
+            hint = choices_hint(term.region, dict.fromkeys(known), "regions")
+            raise ScfgError(f"{self.name}: a formula names the region `{term.region}`, which no item has; {hint}")
+
+    def results(self, surprisals: np.ndarray) -> dict[str, Any]:
+        """`surprisals` has a figure for each word of each stimulus. An item is correct if every formula holds."""
+        by_stimulus = np.split(surprisals, np.cumsum([len(stimulus.words) for stimulus in self.stimuli]))
+
+        def value_of(term: Term) -> np.ndarray:
+            numbers = (conditions[term.condition] for conditions in self._items.values())
+            return np.array([self._value(self.stimuli[number], by_stimulus[number], term) for number in numbers])
+
+        holds, undefined = np.array([formula.verdicts(value_of) for formula in self._formulas]).swapaxes(0, 1)
+        correct = holds.all(axis=0)
+        return {
+            "suite": self.name,
+            "items": len(correct),
+            "correct": int(correct.sum()),
+            "accuracy": float(correct.mean()),
+            "undefined": int(undefined.any(axis=0).sum()),
+            "failed": [item for item, passes in zip(self._items, correct, strict=True) if not passes],
+            "predictions": [
+                {"formula": formula.text, "correct": int(row.sum()), "accuracy": float(row.mean())}
+                for formula, row in zip(self._formulas, holds, strict=True)
+            ],
+        }
+
+    def _value(self, stimulus: Stimulus, surprisals: np.ndarray, term: Term) -> float:
+        """A region that is empty, or absent, is 0."""
+        parts = np.split(surprisals, np.cumsum([len(region.words) for region in stimulus.regions]))
+        named = (part for region, part in zip(stimulus.regions, parts, strict=False) if _is_named(region, term))
+        with np.errstate(invalid="ignore"):
+            return sum((float(self._metric(part)) for part in named if len(part)), 0.0)
+
+
+def _is_named(region: StimulusRegion, term: Term) -> bool:
+    return term.region in ("*", str(region.number) if term.region.isdecimal() else region.name)

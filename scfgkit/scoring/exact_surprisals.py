@@ -1,0 +1,55 @@
+"""The grammar's own figures for stimuli, which need not be in its language."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scfgkit.corpora.sentences import Words
+from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.inference.failure import failure
+from scfgkit.scoring.stimuli import Stimulus
+
+
+class ExactFigures(NamedTuple):
+    """By token, in bits. An impossible word has inf; after it come nan, and rows of zeros."""
+
+    sentences: list[Words]
+    surprisal: np.ndarray
+    entropy: np.ndarray
+    rows: np.ndarray
+
+
+class ExactReader:
+    """Reads closed stimuli, a batch at a time, and counts the sentences that are impossible."""
+
+    def __init__(self, grammar: Grammar, jobs: int | None) -> None:
+        self._engine, self._jobs = build_of(grammar).engine, jobs
+        self.vocabulary = self._engine.vocabulary
+        self._stimuli = self._sentences = self._impossible = 0
+        self._first_failure = ""
+
+    def read(self, stimuli: Sequence[Stimulus], rows: bool = False) -> ExactFigures:
+        sentences = [stimulus.words for stimulus in stimuli]
+        corpus = self.vocabulary.encode_verbatim(sentences)
+        whole = corpus
+        if np.count_nonzero(corpus.tokens == len(self.vocabulary) - 1) > len(stimuli):
+            sentences = list(self.vocabulary.closed(sentences))
+            corpus = self.vocabulary.encode_verbatim(sentences)
+        reading = self._engine.predictor.read(*corpus, rows=rows, entropies=True, jobs=self._jobs)
+        failures = np.flatnonzero(np.isinf(reading.log_probabilities))
+        if failures.size and not self._impossible:
+            (number, _), (sentence, position) = whole.locate(failures[0]), corpus.locate(failures[0])
+            place = f" ({stimuli[number].where})" if stimuli[number].fields else ""
+            where = f"sentence {self._stimuli + number + 1:,}{place}: "
+            self._first_failure = str(failure(self._engine, sentences[sentence], position, where))
+        self._stimuli += len(stimuli)
+        self._sentences += len(sentences)
+        self._impossible += failures.size
+        bits = np.abs(reading.log_probabilities) / math.log(2), reading.entropies / math.log(2)
+        return ExactFigures(sentences, *bits, reading.rows)
+
+    def warnings(self) -> list[str]:
+        share = f"{self._impossible:,} of {self._sentences:,} sentences {'is' if self._impossible == 1 else 'are'}"
+        return [f"warning: {share} not in the language. The first is {self._first_failure}"] * bool(self._impossible)

@@ -1,1 +1,0 @@
-"""Data sets: parts that share no sentence, sets held out by conditions, and negative examples."""

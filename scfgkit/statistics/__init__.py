@@ -1,1 +1,0 @@
-"""The figures that describe a language."""
