@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
     from scfgkit.plain.trees import Tree
+    from scfgkit.plumbing.result_table import ResultTable
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
 
@@ -46,6 +47,7 @@ __all__ = [
     "LimitError",
     "Parse",
     "Predictions",
+    "ResultTable",
     "ScfgError",
     "Scores",
     "SentenceError",
@@ -81,6 +83,7 @@ _MODULES = {
     "authoring.analysis": ["Analysis", "analyse"],
     "grammar.induction": ["induce"],
     "plain.trees": ["Tree"],
+    "plumbing.result_table": ["ResultTable"],
     "scoring.measures": ["Scores"],
     "scoring.scorer": ["score"],
     "experiments.pairs": ["minimal_pairs"],
