@@ -63,9 +63,9 @@ def report(folder: str) -> None:
     Example:
       srn report results
     """
-    from srn.study.conduct import redraw
+    from srn.study.conduct import report_again
 
-    _summarise(redraw(Path(folder)), folder)
+    _summarise(report_again(Path(folder)), folder)
 
 
 def _summarise(results: "Results", folder: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -17,6 +16,7 @@ from srn.learners.base import BuiltIn
 from srn.models import registry
 from srn.study.design import mixing_warning
 from srn.study.folder import STUDY_FILE, Folder
+from srn.study.identity import described
 from srn.study.materials import shared_vocabulary
 from srn.study.plan import Run, Study, StudyCondition
 from srn.study.reading import read_study
@@ -28,7 +28,7 @@ from srn.study.sources import Sources
 from srn.study.workers import run_locally, run_on_cluster
 
 
-def _rehearse(study: Study, condition: StudyCondition, sources: Sources) -> None:
+def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> None:
     """Meet the errors that would otherwise come only after some runs."""
     unfiltered = sources.grammars_of(condition)
     grammars = {key: unfiltered[key].given(**language.filters) for key, language in condition.languages().items()}
@@ -53,7 +53,7 @@ def _rehearse(study: Study, condition: StudyCondition, sources: Sources) -> None
 
 
 def _design(study: Study) -> dict[str, Any]:
-    return {"conditions": {name: asdict(condition) for name, condition in study.conditions.items()}}
+    return {"conditions": described(study.conditions)}
 
 
 def _without_models(study: Study, folder: Folder, runs: Sequence[Run]) -> list[Run]:
@@ -73,7 +73,7 @@ def _report(study: Study, folder: Folder) -> Results:
     return results
 
 
-def redraw(path: Path) -> Results:
+def report_again(path: Path) -> Results:
     """Write a folder's tables, figures and report again, from its runs and its own copy of the study file."""
     folder = Folder(path)
     title = folder.title()
@@ -118,7 +118,7 @@ def conduct(
     for name in dict.fromkeys(run.condition for run in waiting):
         pickled[name] = sources.pickled(study.conditions[name])
         with located(f"condition {name}"):
-            _rehearse(study, study.conditions[name], sources)
+            _check_early(study, study.conditions[name], sources)
     path.mkdir(parents=True, exist_ok=True)
 
     note(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
@@ -135,6 +135,6 @@ def conduct(
         # Only now, so that a study whose first run fails can be mended and given the same folder.
         folder.claim(study, identity, versions(), sources.copies)
         for outcome in chain([first] if first else [], outcomes):
-            folder.keep(outcome)
+            folder.store_run(outcome)
             advance(1)
     return _report(study, folder)

@@ -9,7 +9,8 @@ from typing import Any
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import atomic_write
 from scfgkit.plumbing.ledger import will_write
-from srn.study.plan import Run, Study, digest
+from srn.study.identity import IDENTITY_VERSION, digest
+from srn.study.plan import Run, Study
 from srn.study.running import Outcome, Record
 
 FORMAT_VERSION = 2
@@ -69,11 +70,12 @@ class Folder:
         """The folder's record, as the present format would have it."""
         path = self.path / _RECORD
         record = _read_json(path, remedy)
-        if type(record.get("format")) is int and record["format"] > FORMAT_VERSION:
-            raise ScfgError(
-                f"{self.path} is a study folder of format {record['format']}, and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade scfgkit"
-            )
+        for key, latest in {"format": FORMAT_VERSION, "identity": IDENTITY_VERSION}.items():
+            if type(record.get(key)) is int and record[key] > latest:
+                raise ScfgError(
+                    f"{self.path} is a study folder of {key} {record[key]}, and this release reads up to {latest}; "
+                    "upgrade scfgkit"
+                )
         if not isinstance(record.get("study"), dict):
             raise ScfgError(f"{path} is not the record of a study; {remedy}")
         if record.get("format") == 1:
@@ -91,7 +93,7 @@ class Folder:
     def check_design(self, design: dict[str, Any]) -> None:
         """Make sure that the folder's own study file has changed in nothing that decides the results."""
         held = self._record("run the study again in another folder")["study"]
-        if changed := _differences({key: held.get(key) for key in design}, json.loads(json.dumps(design))):
+        if changed := _differences({key: held.get(key) for key in design}, design):
             raise ScfgError(
                 f"{self.path / STUDY_FILE} no longer describes the folder's runs: it differs in {listing(changed, 3)}"
             )
@@ -111,14 +113,15 @@ class Folder:
             can_compare = old.get("rules", new) != new and (self.path / old["rules"]).is_file()
             if can_compare and _unstamped((self.path / old["rules"]).read_bytes()) == _unstamped(copies[new].encode()):
                 old["rules"] = new
-        if changed := _differences(held, json.loads(json.dumps(identity))):
+        if changed := _differences(held, identity):
             raise ScfgError(f"{self.path} holds a different study: it differs in {listing(changed, 3)}; {elsewhere}")
 
     def claim(self, study: Study, identity: dict[str, Any], versions: dict[str, str], copies: dict[str, str]) -> None:
         """Mark the folder as that study's, and put its text and the `copies` of its sources in it."""
         self.check(identity, copies)
         if not (self.path / _RECORD).exists():
-            contents = {"format": FORMAT_VERSION, "title": study.title, "versions": versions, "study": identity}
+            stamps = {"format": FORMAT_VERSION, "identity": IDENTITY_VERSION}
+            contents = stamps | {"title": study.title, "versions": versions, "study": identity}
             self.write(_RECORD, json.dumps(contents, ensure_ascii=False, indent=1) + "\n")
         own = self.path / STUDY_FILE
         if not (own.exists() and own.samefile(study.path)):
@@ -129,7 +132,7 @@ class Folder:
     def has_model(self, run: Run) -> bool:
         return (self.path / f"models/{file_name(*run)}.npz").is_file()
 
-    def keep(self, outcome: Outcome) -> None:
+    def store_run(self, outcome: Outcome) -> None:
         name = file_name(*outcome.run)
         if outcome.model is not None:
             self.write(f"models/{name}.npz", outcome.model)

@@ -17,7 +17,8 @@ from scfgkit.scoring.scorer import Scorer
 from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
-from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, derived_seed
+from srn.study.identity import derived_seed
+from srn.study.plan import CorpusPlan, Language, StudyCondition, Test
 from srn.study.sections import located
 from srn.study.twins import Twins
 
@@ -37,7 +38,7 @@ def shared_vocabulary(grammars: Collection[Grammar]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Exam:
+class TestCorpus:
     """Sentences, with the grammar that judges predictions for them and its exact answers."""
 
     grammar: Grammar
@@ -50,11 +51,11 @@ class Exam:
         scorer.add(self.sentences, self.exact, predictions, self.causes)
         return scorer.scores()
 
-    def first(self, count: int) -> "Exam":
+    def first(self, count: int) -> "TestCorpus":
         offsets = self.exact.offsets[: count + 1]
         exact = Predictions(self.exact.vocabulary, self.exact.probabilities[: offsets[-1]], offsets)
         causes = self.causes and (self.causes[0], self.causes[1][: offsets[-1]])
-        return Exam(self.grammar, self.sentences[:count], exact, causes)
+        return TestCorpus(self.grammar, self.sentences[:count], exact, causes)
 
 
 def in_order(predictions: Predictions, vocabulary: tuple[str, ...]) -> np.ndarray:
@@ -64,15 +65,15 @@ def in_order(predictions: Predictions, vocabulary: tuple[str, ...]) -> np.ndarra
     return rows[:, [columns.get(word, -1) for word in vocabulary]]
 
 
-class Counted:
+class CountedFrequencies:
     """The frequencies of next words in a corpus: what both papers score against."""
 
-    def __init__(self, exam: Exam, corpus: list[Words], vocabulary: tuple[str, ...]) -> None:
-        self._counted = counted = PrefixModel(vocabulary).fit(corpus).predict_corpus(exam.sentences)
+    def __init__(self, tested: TestCorpus, corpus: list[Words], vocabulary: tuple[str, ...]) -> None:
+        self._counted = counted = PrefixModel(vocabulary).fit(corpus).predict_corpus(tested.sentences)
         self._words = set(vocabulary)
-        self._categories = Categories(vocabulary, exam.grammar.categories)
-        plain = exam.score(counted)
-        floored = exam.score(replace(counted, probabilities=counted.probabilities.clip(FLOOR), normalised=False))
+        self._categories = Categories(vocabulary, tested.grammar.categories)
+        plain = tested.score(counted)
+        floored = tested.score(replace(counted, probabilities=counted.probabilities.clip(FLOOR), normalised=False))
         self._baseline = {
             "baseline_divergence": plain.divergence,
             "baseline_floored_divergence": floored.divergence,
@@ -113,15 +114,17 @@ class Materials:
         for regimen, stages in condition.regimens.items():
             places = (f"regimens.{regimen}.stages[{number}]" for number in range(1, len(stages) + 1))
             self.training[regimen] = [self._draw(stage.draw, "training", next(places)) for stage in stages]
-        self.exams = {name: self._exam(name, test) for name, test in condition.tests.items()}
+        self.test_corpora = {name: self._test_corpus(name, test) for name, test in condition.tests.items()}
         self.counted = {name: self._counted(name, test) for name, test in condition.tests.items() if test.empirical}
         self.twins: dict[str, Twins] = {}
         for name, test in condition.tests.items():
             if test.swap:
                 with located(f"in test_sets.{name}.swap"):
-                    self.twins[name] = Twins(self.exams[name].grammar, self.exams[name].sentences, test.swap)
+                    self.twins[name] = Twins(
+                        self.test_corpora[name].grammar, self.test_corpora[name].sentences, test.swap
+                    )
         with located("in `show`"):
-            self.shown = _exam_of(
+            self.shown = _with_answers(
                 grammars[condition.language.key], list(Vocabulary(self.vocabulary).closed(condition.show))
             )
 
@@ -133,7 +136,7 @@ class Materials:
         end = self.vocabulary[-1]
         return [words if words[-1:] == (end,) else (*words, end) for words in drawn]
 
-    def _exam(self, name: str, test: Test) -> Exam:
+    def _test_corpus(self, name: str, test: Test) -> TestCorpus:
         corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []
         seen = set().union(*corpora)
         if test.file:
@@ -146,15 +149,17 @@ class Materials:
         with located(f"in test_sets.{name}"):
             if not sentences:
                 raise scfgkit.ScfgError("every sentence of the file is in a training corpus, so `unseen` leaves none")
-            return _exam_of(self._grammars[test.reference.key], sentences, test.blame)
+            return _with_answers(self._grammars[test.reference.key], sentences, test.blame)
 
-    def _counted(self, name: str, test: Test) -> Counted:
+    def _counted(self, name: str, test: Test) -> CountedFrequencies:
         assert test.empirical
-        corpus = [sentence for pooled in (name, *test.empirical.pool) for sentence in self.exams[pooled].sentences]
+        corpus = [
+            sentence for pooled in (name, *test.empirical.pool) for sentence in self.test_corpora[pooled].sentences
+        ]
         if test.empirical.extra:
             extra = replace(test.draw, sentences=test.empirical.extra, unique=False)
             corpus += self._draw(extra, f"extra {name}", f"test_sets.{name}.empirical")
-        return Counted(self.exams[name], corpus, self.vocabulary)
+        return CountedFrequencies(self.test_corpora[name], corpus, self.vocabulary)
 
     def side_by_side(self, learner: Learner) -> list[dict[str, Any]]:
         """For each sentence to show, the grammar's rows and the learner's."""
@@ -172,8 +177,8 @@ class Materials:
         return shown
 
 
-def _exam_of(grammar: Grammar, sentences: list[Words], blame: bool = False) -> Exam:
+def _with_answers(grammar: Grammar, sentences: list[Words], blame: bool = False) -> TestCorpus:
     exact = grammar.predict_corpus(sentences, jobs=1)
-    return Exam(
+    return TestCorpus(
         grammar, sentences, exact, causes_of_illegality(grammar, sentences, exact.probabilities) if blame else None
     )

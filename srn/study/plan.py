@@ -1,23 +1,14 @@
 """A study as plain values, with every default filled in."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from srn.study.identity import digest
+
 # The regimen of a pretrained model, which a study scores and does not train.
 PRETRAINED = "pretrained"
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def derived_seed(*purpose: object) -> int:
-    """A seed that depends on what it is for, and so not on the order of work or on what else the study holds."""
-    return int(digest(purpose)[:12], 16)
 
 
 @dataclass(frozen=True)
@@ -30,7 +21,7 @@ class Language:
 
     @property
     def key(self) -> str:
-        return digest(asdict(self))
+        return digest(self)
 
 
 @dataclass(frozen=True)
@@ -100,8 +91,7 @@ class LearnerPlan:
 class StudyCondition:
     """Everything that decides the results of one condition's runs. `cells` pairs a regimen with a learner.
 
-    A folder knows its study by these values, and a `Language` gives the seeds. So a new field, here or in a part, must
-    be None where its key is left out, and `Language` can have none.
+    A folder knows its study by these values: see `identity` before adding a field, here or in a part.
     """
 
     name: str

@@ -29,9 +29,17 @@ from srn.study.sections import Section, located
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled")
 
-_LOADING = {"params": dict, "relax": list, "start": str, "finite": bool, "encoding": str, "max_rules": int}
+_LOADING = {
+    "params": dict,
+    "relax": list,
+    "start": str,
+    "output": str,
+    "finite": bool,
+    "encoding": str,
+    "max_rules": int,
+}
 _CORPUS = (*KEYWORDS, "sentences", "unique", "uniform", "seed")
-_LANGUAGE = ("grammar", *_LOADING)
+_LANGUAGE = ("grammar", "as", *_LOADING)
 _KEYS = {
     "study": (
         *("format", "title", "seed", "replications", "keep_best", "resample", "curve_sentences", "save_models"),
@@ -153,6 +161,10 @@ def _language(section: Section, base: Language | None) -> Language:
     if base is None or "grammar" in section.values:
         base = Language(section.get("grammar", str), {}, {})
     loading = base.loading | {key: section.get(key, kind) for key, kind in _LOADING.items() if key in section.values}
+    if "as" in section.values:
+        if "output" in section.values:
+            raise section.error("`as` and `output` are two names for one key; give one")
+        loading["output"] = section.get("as", str)
     loading["params"] = base.loading.get("params", {}) | section.get("params", dict, {})
     loading["relax"] = sorted({*base.loading.get("relax", []), *section.texts("relax")})
     return replace(base, loading=loading)

@@ -6,7 +6,7 @@ import pickle
 import platform
 import threading
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -18,8 +18,9 @@ from srn.models import registry
 from srn.models.protocol import Learner
 from srn.models.storage import is_pretrained, load_pretrained, model_bytes
 from srn.study.columns import MEASURES
+from srn.study.identity import derived_seed, digest
 from srn.study.materials import Materials
-from srn.study.plan import Run, StudyCondition, derived_seed, digest
+from srn.study.plan import Run, StudyCondition
 from srn.study.sections import located
 
 Record = dict[str, Any]
@@ -57,7 +58,7 @@ _lock = threading.Lock()
 def _materials(job: RunJob) -> Materials:
     """A worker keeps the grammars of its latest condition, and the corpora of its latest edition."""
     edition = job.run.replication if job.condition.resample else 0
-    key = (digest(asdict(job.condition)), job.sources)
+    key = (digest(job.condition), job.sources)
     with _lock:
         if key not in _filtered:
             _filtered.clear()
@@ -105,12 +106,12 @@ def _train(learner: Learner, job: RunJob, materials: Materials) -> list[Record]:
     """Take the learner through its regimen. Gives the learning curve."""
     curve: list[Record] = []
     size = job.condition.curve_sentences
-    exams = {name: exam.first(size) for name, exam in materials.exams.items() if size}
+    test_corpora = {name: tested.first(size) for name, tested in materials.test_corpora.items() if size}
     point = {"stage": 0, "epoch": 0, "words": 0}
 
     def check() -> None:
-        for name, exam in exams.items():
-            scores = exam.score(learner.predict_corpus(exam.sentences))
+        for name, tested in test_corpora.items():
+            scores = tested.score(learner.predict_corpus(tested.sentences))
             curve.append({"test_set": name, **point, **_measures(scores)})
 
     check()
@@ -127,9 +128,9 @@ def _train(learner: Learner, job: RunJob, materials: Materials) -> list[Record]:
 
 
 def _test(learner: Learner, materials: Materials, name: str) -> Record:
-    exam = materials.exams[name]
-    predictions = learner.predict_corpus(exam.sentences)
-    scores = exam.score(predictions)
+    tested = materials.test_corpora[name]
+    predictions = learner.predict_corpus(tested.sentences)
+    scores = tested.score(predictions)
     counted = materials.counted[name].measures(predictions) if name in materials.counted else {}
     positions = [
         {"position": position, "tokens": means.tokens, "divergence": means.divergence, "illegal": means.illegal}
@@ -154,7 +155,7 @@ def perform(job: RunJob) -> Outcome:
             "corpus_seeds": materials.seeds,
             "settings": json.loads(json.dumps(learner.settings, default=repr)),
             "curve": _train(learner, job, materials) if is_trained else [],
-            "tests": {name: _test(learner, materials, name) for name in materials.exams},
+            "tests": {name: _test(learner, materials, name) for name in materials.test_corpora},
             "shown": materials.side_by_side(learner),
             "versions": versions(),
             "device": job.device,

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ProcessPoolExecutor, as_completed
@@ -15,6 +16,8 @@ from scfgkit.plumbing.errors import ScfgError
 from srn.study.running import Outcome, RunJob, perform
 
 _CONNECT_SECONDS = 10
+# What `ProcessPoolExecutor` takes there.
+_MOST_ON_WINDOWS = 61
 _RESUME = "finished runs are kept, and the same command goes on from them"
 
 
@@ -43,12 +46,13 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def run_locally(jobs: Sequence[RunJob], processes: int) -> Generator[Outcome, None, None]:
-    if min(processes, len(jobs)) <= 1:
+    processes = min(processes, len(jobs), _MOST_ON_WINDOWS if sys.platform == "win32" else processes)
+    if processes <= 1:
         yield from map(perform, jobs)
         return
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(min(processes, len(jobs)), context, _start_worker, (lifeline,))
+    pool = ProcessPoolExecutor(processes, context, _start_worker, (lifeline,))
     try:
         with _interrupts_held():
             futures = as_completed([pool.submit(perform, job) for job in jobs])

@@ -122,7 +122,7 @@ def test_a_run_is_what_its_seeds_and_stages_say(done):
     np.testing.assert_equal(srn.load(next(out.glob("models/*x_srn_2_*"))).state(), net.state())
 
     extra = grammar.given(count={"More": 3}).sample(7, seeds["test_sets.deep.empirical"], uniform=True)
-    pooled = deep + extra + materials_of(results.study, CONDITION).exams["new"].sentences
+    pooled = deep + extra + materials_of(results.study, CONDITION).test_corpora["new"].sentences
     counted = srn.PrefixModel(grammar.vocabulary).fit(pooled)
     differences = counted.predict_corpus(deep).probabilities - net.predict_corpus(deep).probabilities
     assert float(row["empirical_city_block"]) == pytest.approx(np.abs(differences).sum(axis=1).mean())
@@ -132,10 +132,10 @@ def test_a_run_is_what_its_seeds_and_stages_say(done):
 def test_unseen_sentences_are_unseen_and_scored_under_their_own_filter(done):
     materials = materials_of(done[0].study, CONDITION)
     trained = {sentence for stages in materials.training.values() for corpus in stages for sentence in corpus}
-    exam = materials.exams["new"]
+    tested = materials.test_corpora["new"]
     assert any(sentence[1] == "y" for sentence in trained)
-    assert not trained & set(exam.sentences)
-    assert exam.exact.probabilities[1, exam.exact.vocabulary.index("y")] == pytest.approx(1)
+    assert not trained & set(tested.sentences)
+    assert tested.exact.probabilities[1, tested.exact.vocabulary.index("y")] == pytest.approx(1)
     assert materials_of(done[0].study, CONDITION, edition=1).training != materials.training
 
 
@@ -185,6 +185,7 @@ def test_awkward_names_stay_text(done):
         ("toy.toml", "hidden = 5", "hidden = 6", "different study.*learners.srn.settings.hidden"),
         ("toy.grammar", "more = 0.5", "more = 0.4", "different study.*grammars"),
         ("out/record.json", '"format": 2', '"format": 3', "format 3.*upgrade"),
+        ("out/record.json", '"identity": 1', '"identity": 2', "identity 2.*upgrade"),
         ("out/record.json", '"format": 2', "", "record.json is damaged"),
     ],
 )

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import MISSING, field, fields, make_dataclass
 from pathlib import Path
 
 import pytest
 
-from srn.study import conduct, running
+from srn.study import conduct, plan, running
+from srn.study.identity import described, digest
 from tests.srn.conftest import STORED
 from tests.srn.test_study import contents, rows
 
@@ -70,11 +72,39 @@ def test_a_stored_folder_goes_on_after_an_upgrade(stored, srn_command):
 def test_runs_on_different_sentences_are_not_mixed_in_silence(folder, capsys):
     """This folder is from before the first release, whose seeds give other sentences."""
     shutil.copytree(STORED / "study-1", "old")
-    assert conduct.redraw(Path("old")).tables()["results.csv"] == (STORED / "study-1/results.csv").read_text()
+    assert conduct.report_again(Path("old")).tables()["results.csv"] == (STORED / "study-1/results.csv").read_text()
     assert "warning" not in capsys.readouterr().err
     conduct.conduct(conduct.read_study("old/study.toml"), Path("old"), replications=3, processes=1)
     for text in (capsys.readouterr().err, Path("old/report.md").read_text(encoding="utf-8")):
         assert "the runs of dyck did not all have the same sentences" in text
+
+
+def test_a_field_that_no_release_had_has_a_default():
+    """Else it would enter the identity of every study, and no stored folder would match."""
+    released = {
+        plan.Language: "grammar loading filters",
+        plan.CorpusPlan: "language sentences unique uniform seed",
+        plan.TrainingStage: "draw epochs fit",
+        plan.Empirical: "pool extra",
+        plan.SentenceFile: "name encoding",
+        plan.Swap: "position read between",
+        plan.Test: "draw unseen reference blame empirical file swap",
+        plan.LearnerPlan: "type settings",
+        plan.StudyCondition: "name language regimens learners cells tests show "
+        "seed resample curve_sentences save_models",
+    }
+    for kind, names in released.items():
+        assert [each.name for each in fields(kind) if each.default is each.default_factory is MISSING] == names.split()
+
+
+def test_a_new_field_changes_an_identity_only_when_it_is_used():
+    added = [("steps", int, 0), ("notes", list, field(default_factory=list))]
+    later = make_dataclass("Later", added, bases=(plan.Language,), frozen=True)
+    values = ("dyck", {"params": {}, "relax": []}, {})
+    # The hash that both releases wrote into their folders.
+    assert later(*values).key[:8] == plan.Language(*values).key[:8] == "8de52721"
+    assert digest({"stages": [later(*values)]}) == digest({"stages": [plan.Language(*values)]})
+    assert described(later(*values, steps=5)) == described(plan.Language(*values)) | {"steps": 5}
 
 
 def test_a_stored_folder_still_refuses_another_study(stored, srn_command):
@@ -93,7 +123,7 @@ def test_lost_models_are_mentioned_and_made_again(finished, capsys):
     kept, lost = sorted(finished.glob("models/*"))
     inode = kept.stat().st_ino
     lost.unlink()
-    conduct.redraw(finished)
+    conduct.report_again(finished)
     assert "lacks 1 of the runs' models" in capsys.readouterr().err
     conduct.conduct(conduct.read_study("mine.toml"), finished, processes=1)
     assert "1 are done again because their models are missing" in capsys.readouterr().err

@@ -80,6 +80,19 @@ def test_a_sentence_outside_the_language_is_named_before_any_run(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("key", ["as", "output"])
+def test_an_output_can_be_the_language(tmp_path, key):
+    (tmp_path / "turned.grammar").write_text('outputs back\nS -> a:"a" b:"b" => back: b a')
+    study = f"""
+        conditions.back = {{ grammar = "turned.grammar", {key} = "back" }}
+        regimens.plain.stages = [{{ sentences = 5 }}]
+        learners.prefix = {{}}
+        test_sets.given.file = "items.csv"
+    """
+    (record,) = run_study(tmp_path, study, items=["b a"]).runs.values()
+    assert record["tests"]["given"]["divergence"] == pytest.approx(0)
+
+
 def test_twins_are_compared_while_both_are_grammatical(done):
     record, net = done[2][0]
     drawn = scfgkit.loads(GRAMMAR).sample(40, record["corpus_seeds"]["test_sets.drawn"])

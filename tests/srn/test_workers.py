@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -112,6 +113,17 @@ def test_a_study_that_is_killed_and_interrupted_loses_and_repeats_nothing(home):
     conduct(read_study("study.toml"), home / "broken", processes=1)
     assert first.items() < second.items() < finished("broken").items()
     assert tables("broken") == tables("alone")
+
+
+def test_windows_gets_no_more_workers_than_it_takes(monkeypatch):
+    def pool(size, *rest):
+        raise LookupError(size)
+
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", pool)
+    for platform, size in {"win32": "61", "linux": "100"}.items():
+        monkeypatch.setattr(workers, "sys", SimpleNamespace(platform=platform))
+        with pytest.raises(LookupError, match=size):
+            next(workers.run_locally([None] * 100, 128))
 
 
 @needs_dask
