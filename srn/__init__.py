@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from srn.models.protocol import Learner
     from srn.models.storage import load, save
     from srn.pretrained.causal import Pretrained as Pretrained
+    from srn.study.api import report_study, run_study
 
 # The PyTorch learners are public too, but `import *` must work without PyTorch.
-__all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "save"]
+__all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "report_study", "run_study", "save"]
 
 _LEARNERS = {
     "SRN": "srn",
@@ -29,6 +30,8 @@ _OTHERS = {
     "load": "srn.models.storage",
     "save": "srn.models.storage",
     "Pretrained": "srn.pretrained.causal",
+    "run_study": "srn.study.api",
+    "report_study": "srn.study.api",
 }
 
 

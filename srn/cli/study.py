@@ -13,7 +13,7 @@ from scfgkit.plumbing.progress import note
 from srn.cli.options import device_option, encoding_option
 
 if TYPE_CHECKING:
-    from srn.study.results import Results
+    from scfgkit import ResultTable
 
 
 @click.command(short_help="Run a whole experiment, or go on with one.")
@@ -45,11 +45,20 @@ def study(
     """
     if jobs and scheduler:
         raise click.UsageError("--jobs is for this machine; with --scheduler, the cluster's workers set the pace.")
-    from srn.study.conduct import conduct
-    from srn.study.reading import read_study
+    from srn.study.api import run_study
 
-    results = conduct(read_study(name, encoding), Path(output), replications, conditions, jobs, scheduler, device)
-    _summarise(results, output)
+    summary = run_study(
+        name,
+        output,
+        table="summary",
+        replications=replications,
+        conditions=conditions,
+        jobs=jobs,
+        scheduler=scheduler,
+        device=device,
+        encoding=encoding,
+    )
+    _print(summary, output)
 
 
 @click.command(short_help="Write a study's report again, with no training.")
@@ -63,16 +72,14 @@ def report(folder: str) -> None:
     Example:
       srn report results
     """
-    from srn.study.conduct import report_again
+    from srn.study.api import report_study
 
-    _summarise(report_again(Path(folder)), folder)
+    _print(report_study(folder, table="summary"), folder)
 
 
-def _summarise(results: "Results", folder: str) -> None:
-    from srn.study.report import summary
-
+def _print(summary: "ResultTable", folder: str) -> None:
     with open_output(None) as out:
-        out.write(as_table(summary(results)))
+        out.write(summary.text())
     note(f"The report is {Path(folder, 'report.md')}.")
 
 

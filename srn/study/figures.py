@@ -81,8 +81,20 @@ def _log_scale(axes: Axes) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
+def _dots(axes: Axes, place: float, width: float, kept: np.ndarray, left_out: np.ndarray) -> dict[str, Any]:
+    """Spread over `width`, in an order that says nothing of their values. Gives the keys for the legend."""
+    count = len(kept) + len(left_out)
+    places = place + width * ((np.random.default_rng(0).permutation(count) + 0.5) / count - 0.5)
+    looks = {"a run": (places[: len(kept)], kept, "."), "not in the mean": (places[len(kept) :], left_out, "x")}
+    return {
+        name: axes.plot(across, values, marker, color="0.15", markersize=3, markeredgewidth=0.6)[0]
+        for name, (across, values, marker) in looks.items()
+        if len(values)
+    }
+
+
 def bars(results: Results, measure: str) -> Figure | None:
-    """The mean and standard error of each cell, with any published figure marked."""
+    """The mean and standard error of each cell, with a dot for each run, and any published figure marked."""
     cells = [cell for cell in results.kept if np.isfinite(results.sample(cell, measure)).any()]
     if not cells:
         return None
@@ -94,13 +106,15 @@ def bars(results: Results, measure: str) -> Figure | None:
     axes, handles = figure.subplots(), {}
     width = 0.8 / max(map(len, groups.values()))
     published = {entry.cell: entry.value for entry in results.study.published if entry.measure == measure}
-    marks = {}
+    marks: dict[str, Any] = {}
     for number, members in enumerate(groups.values()):
         for rank, cell in enumerate(members):
             place, label = number + (rank - (len(members) - 1) / 2) * width, series_of(cell)
             mean, error = mean_and_error(results.sample(cell, measure))
             if math.isfinite(mean):
                 handles[label] = axes.bar(place, mean, width, yerr=error, capsize=2, color=_colour(series, label))
+            if len(results.all_runs[cell]) > 1:
+                marks |= _dots(axes, place, 0.7 * width, results.sample(cell, measure), results.left_out(cell, measure))
             if cell in published:
                 (marks["published"],) = axes.plot(place, published[cell], "D", color="white", markeredgecolor="black")
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, groups)) > 55 else {}
@@ -161,13 +175,18 @@ def learning_curves(results: Results) -> Figure | None:
 
 
 def illegal_by_position(results: Results) -> Figure | None:
-    return _lines(
-        {cell: results.positions(cell, "illegal") for cell in results.kept}, "position in the sentence", "illegal"
-    )
+    lines = {cell: results.by("positions", cell, "illegal") for cell in results.kept}
+    return _lines(lines, "position in the sentence", "illegal")
+
+
+def divergence_by_length(results: Results) -> Figure | None:
+    """A test set of just one length is left out."""
+    lines = {cell: results.by("lengths", cell, "divergence") for cell in results.kept}
+    return _lines({cell: line for cell, line in lines.items() if len(line) > 1}, "length of the sentence", "divergence")
 
 
 def separation_by_position(results: Results) -> Figure | None:
-    lines = {cell: results.positions(cell, "separation") for cell in results.kept}
+    lines = {cell: results.by("twins", cell, "separation") for cell in results.kept}
     swaps = {cell: results.study.conditions[cell.condition].tests[cell.test_set].swap for cell in lines}
     marks = {cell: swap.read for cell, swap in swaps.items() if swap}
     return _lines(lines, "words read (the dotted line is where twins are compared)", "separation", marks)

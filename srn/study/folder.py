@@ -1,21 +1,25 @@
 """A study's folder. A run is finished exactly when its file is there, since each file appears whole or not at all."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from scfgkit import ResultTable
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import atomic_write
 from scfgkit.plumbing.ledger import will_write
+from scfgkit.plumbing.text import spreadsheet_cell
 from srn.study.identity import IDENTITY_VERSION, digest
 from srn.study.plan import Run, Study
 from srn.study.running import Outcome, Record
 
 FORMAT_VERSION = 2
 STUDY_FILE = "study.toml"
-TABLES = ("results.csv", "positions.csv", "curves.csv", "blame.csv", "twins.csv")
+TABLES = ("results", "curves", "positions", "lengths", "blame", "twins")
 
 _RECORD = "record.json"
 _RUN_KEYS = {*Run._fields, "seed", "curve", "tests", "shown"}
@@ -26,6 +30,16 @@ def file_name(*parts: object) -> str:
     return (
         "_".join(re.sub(r"[^A-Za-z0-9]+", "-", str(part)).strip("-")[:30] for part in parts) + f"_{digest(parts)[:8]}"
     )
+
+
+def csv_text(table: ResultTable) -> str:
+    """With every digit of each number."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in (table, *zip(*table.values(), strict=True))
+    )
+    return text.getvalue()
 
 
 def _read_json(path: Path, remedy: str) -> dict[str, Any]:
@@ -63,7 +77,7 @@ class Folder:
 
     def guard_inputs(self) -> None:
         """Refuse a study that reads a file which its report would replace."""
-        for name in ("report.md", *TABLES):
+        for name in ("report.md", *(f"{table}.csv" for table in TABLES)):
             will_write(self.path / name)
 
     def _record(self, remedy: str) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from srn.study.plan import (
 from srn.study.sections import Section, located
 
 FORMAT_VERSION = 1
+MOST_REPLICATIONS = 100_000
 BUNDLED = Path(__file__).with_name("bundled")
 
 _LOADING = {
@@ -83,7 +84,7 @@ def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:
         encoding=encoding,
         title=top.get("title", str, title or path.stem),
         description=top.get("description", str, ""),
-        replications=top.count("replications", 1, 1, 100_000),
+        replications=top.count("replications", 1, 1, MOST_REPLICATIONS),
         keep_best=keep_best,
         conditions=conditions,
         figures=entries.figures(top, conditions),

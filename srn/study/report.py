@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from scfgkit import ResultTable
 from scfgkit.plumbing.errors import ScfgError, choices_hint
 from srn.study import figures
 from srn.study.columns import EMPIRICAL_MEASURES, LABELS, SWAP_MEASURES
 from srn.study.design import design_section
-from srn.study.folder import Folder, file_name
+from srn.study.folder import Folder, csv_text, file_name
 from srn.study.markdown import CELL_HEADINGS, escaped, estimate, table
 from srn.study.plan import DesignCell, Study
 from srn.study.results import Results
@@ -16,13 +17,14 @@ _MAIN = ("divergence", "cosine", "city_block", "squared_error", "illegal", "perp
 
 
 def _runs_kept(results: Results, cell: DesignCell) -> str:
-    return f"{len(results.kept[cell])} of {len(results.everyone[cell])}"
+    return f"{len(results.kept[cell])} of {len(results.all_runs[cell])}"
 
 
-def summary(results: Results) -> list[Sequence[str]]:
-    """A table of each cell's divergence, headings first."""
+def summary(results: Results) -> ResultTable:
+    """Each cell's divergence, as text."""
+    headings = (*CELL_HEADINGS, "runs", LABELS["divergence"])
     rows = [(*cell, _runs_kept(results, cell), estimate(results.sample(cell, "divergence"))) for cell in results.kept]
-    return [(*CELL_HEADINGS, "runs", LABELS["divergence"]), *rows]
+    return ResultTable.from_rows((dict(zip(headings, row, strict=True)) for row in rows), headings)
 
 
 def _means(results: Results, measures: Sequence[str]) -> str:
@@ -93,8 +95,8 @@ def _untrained(results: Results) -> str:
 
 def write_report(results: Results, folder: Folder) -> None:
     next_words = _next_words(results)
-    for name, text in results.tables().items():
-        folder.write(name, text)
+    for name, rows in results.tables().items():
+        folder.write(f"{name}.csv", csv_text(rows))
 
     def picture(name: str, png: bytes | None) -> str:
         if png is None:
@@ -127,6 +129,7 @@ def write_report(results: Results, folder: Folder) -> None:
         "Learning curves": [picture("curves", figures.as_png(figures.learning_curves, results))],
         "Before training, on the sentences of the curves": [_untrained(results)],
         "Illegal predictions by position": [picture("positions", figures.as_png(figures.illegal_by_position, results))],
+        "Divergence by length": [picture("lengths", figures.as_png(figures.divergence_by_length, results))],
         "Blame": [picture("blame", figures.as_png(figures.blame_over_training, results)), _blame(results)],
         "Predictions word by word, as square roots": shown,
     }

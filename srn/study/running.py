@@ -132,12 +132,15 @@ def _test(learner: Learner, materials: Materials, name: str) -> Record:
     predictions = learner.predict_corpus(tested.sentences)
     scores = tested.score(predictions)
     counted = materials.counted[name].measures(predictions) if name in materials.counted else {}
-    positions = [
-        {"position": position, "tokens": means.tokens, "divergence": means.divergence, "illegal": means.illegal}
-        for position, means in scores.by_position.items()
-    ]
+    parts = {
+        f"{place}s": [
+            {place: at, "tokens": means.tokens, "divergence": means.divergence, "illegal": means.illegal}
+            for at, means in groups.items()
+        ]
+        for place, groups in {"position": scores.by_position, "length": scores.by_length}.items()
+    }
     swapped = materials.twins[name].measures(learner) if name in materials.twins else {}
-    return _measures(scores) | counted | swapped | {"positions": positions}
+    return _measures(scores) | counted | swapped | parts
 
 
 def perform(job: RunJob) -> Outcome:

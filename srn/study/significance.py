@@ -49,7 +49,7 @@ def _effect_rows(results: Results, anova: Anova, corrected: bool) -> Iterator[tu
 
 
 def _position_rows(results: Results, anova: Anova, field: int, corrected: bool) -> Iterator[tuple[object, ...]]:
-    illegal = [results.positions(cell, "illegal") for cell in _cells(anova)]
+    illegal = [results.by("positions", cell, "illegal") for cell in _cells(anova)]
     for position in illegal[0]:
         if (values := _balanced(anova, [by_position.get(position, []) for by_position in illegal])) is not None:
             effect = analysis_of_variance(values, CELL_HEADINGS)[CELL_HEADINGS[field]]

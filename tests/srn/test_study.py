@@ -9,6 +9,7 @@ from scipy import stats
 
 import scfgkit
 import srn
+from srn.study import figures
 from srn.study.conduct import conduct
 from srn.study.materials import Materials, load_grammar
 from srn.study.plan import DesignCell, Run
@@ -117,6 +118,8 @@ def test_a_run_is_what_its_seeds_and_stages_say(done):
     ]
     assert (row["replication"], float(row["divergence"])) == ("2", pytest.approx(scores.divergence))
     assert record["tests"]["deep"]["blame"] == pytest.approx(scores.blame)
+    by_length = {each["length"]: each["divergence"] for each in record["tests"]["deep"]["lengths"]}
+    assert by_length == pytest.approx({length: means.divergence for length, means in scores.by_length.items()})
     last = [point for point in record["curve"] if point["test_set"] == "deep"][-1]
     assert (last["epoch"], last["blame"]) == (2, pytest.approx(scfgkit.score(grammar, deep[:5], net, blame=True).blame))
     np.testing.assert_equal(srn.load(next(out.glob("models/*x_srn_2_*"))).state(), net.state())
@@ -150,6 +153,26 @@ def test_the_report_averages_the_best_runs(done):
     assert f"F(1, 2) = {stats.f_oneway(best, other).statistic:.4g}" in report
 
 
+def test_every_run_is_drawn_beside_its_mean(done):
+    results, out = done
+    dots = {".": [], "x": []}
+    for line in figures.bars(results, "divergence").axes[0].lines:
+        dots.get(line.get_marker(), []).extend(line.get_ydata())
+    assert sorted(dots["."] + dots["x"]) == sorted(float(row["divergence"]) for row in rows(out / "results.csv"))
+    assert sorted(dots["."]) == sorted(value for cell in results.kept for value in results.sample(cell, "divergence"))
+
+
+def test_python_gets_the_tables_that_the_folder_has(done):
+    out = done[1]
+    table = srn.run_study(out.parent / "toy.toml", out, table="lengths")
+    assert table["divergence"] == [float(row["divergence"]) for row in rows(out / "lengths.csv")]
+    assert set(table["condition"]) == {CONDITION}
+    for wrong, message in [({"table": "curve"}, "did you mean `curves`"), ({"replications": 0}, "`replications`")]:
+        with pytest.raises(scfgkit.ScfgError, match=message):
+            srn.run_study(out.parent / "toy.toml", out.parent / "other", **wrong)
+    assert not (out.parent / "other").exists()
+
+
 def test_the_report_opens_with_the_design(done):
     design = (done[1] / "report.md").read_text(encoding="utf-8").split("\n## ")[1].replace("\\", "")
     assert design.startswith("Design")
@@ -175,7 +198,7 @@ def test_awkward_names_stay_text(done):
     report = (out / "report.md").read_text(encoding="utf-8")
     assert r"| =é\|\<b\> | \_\$x^\$ |" in report
     pictures = re.findall(r"\]\((.*?)\)", report)
-    assert len(pictures) == 6
+    assert len(pictures) == 7
     assert all((out / picture).read_bytes().startswith(b"\x89PNG") for picture in pictures)
 
 

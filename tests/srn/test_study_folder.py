@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import srn
 from srn.study import conduct, plan, running
 from srn.study.identity import described, digest
 from tests.srn.conftest import STORED
@@ -72,7 +73,9 @@ def test_a_stored_folder_goes_on_after_an_upgrade(stored, srn_command):
 def test_runs_on_different_sentences_are_not_mixed_in_silence(folder, capsys):
     """This folder is from before the first release, whose seeds give other sentences."""
     shutil.copytree(STORED / "study-1", "old")
-    assert conduct.report_again(Path("old")).tables()["results.csv"] == (STORED / "study-1/results.csv").read_text()
+    Path("old/results.csv").unlink()
+    srn.report_study("old")
+    assert Path("old/results.csv").read_text() == (STORED / "study-1/results.csv").read_text()
     assert "warning" not in capsys.readouterr().err
     conduct.conduct(conduct.read_study("old/study.toml"), Path("old"), replications=3, processes=1)
     for text in (capsys.readouterr().err, Path("old/report.md").read_text(encoding="utf-8")):
