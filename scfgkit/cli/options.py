@@ -11,6 +11,7 @@ from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
 
 Command = Callable[..., Any]
+NAMED_OUTPUTS = "scfgkit.named_outputs"
 UNMET_EXTENSION = "scfgkit.unmet_extension"
 
 
@@ -40,6 +41,8 @@ class _File(click.ParamType):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         self._enter(value)
+        if ctx and self._enter is will_write:
+            ctx.meta.setdefault(NAMED_OUTPUTS, []).append(str(value))
         return str(value)
 
 

@@ -1,6 +1,7 @@
 """A group of commands that end with a message, never a traceback."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -8,12 +9,15 @@ import os
 import pkgutil
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
+from scfgkit.cli.options import NAMED_OUTPUTS
 from scfgkit.plumbing.errors import GrammarError, ScfgError
+from scfgkit.plumbing.files import FilePath, written_together
 from scfgkit.plumbing.ledger import guarding_inputs
 from scfgkit.plumbing.progress import note
 
@@ -51,13 +55,8 @@ class CommandGroup(click.Group):
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
                 signal.signal(getattr(signal, name), signal.default_int_handler)
         try:
-            with guarding_inputs():
-                result = super().invoke(context)
-            sys.stdout.flush()
-            return result
-        except BrokenPipeError:
-            _drop_output()
-            context.exit(0)
+            with guarding_inputs(), written_together(partial(_is_one_of_several_outputs, context)):
+                return self._invoke_until_unread(context)
         except KeyboardInterrupt:
             note("Interrupted.")
             context.exit(130)
@@ -71,6 +70,25 @@ class CommandGroup(click.Group):
             _drop_output()
             note(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
         context.exit(1)
+
+    def _invoke_until_unread(self, context: click.Context) -> Any:
+        """A reader that stops early, as `head` does, is no failure."""
+        try:
+            result = super().invoke(context)
+            sys.stdout.flush()
+            return result
+        except OSError as error:
+            # Windows calls a closed pipe an invalid argument.
+            is_closed = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+            if not (is_closed or isinstance(error, BrokenPipeError)):
+                raise
+            _drop_output()
+            return None
+
+
+def _is_one_of_several_outputs(context: click.Context, path: FilePath) -> bool:
+    named = context.meta.get(NAMED_OUTPUTS, [])
+    return len(named) > 1 and os.fspath(path) in named
 
 
 def _drop_output() -> None:

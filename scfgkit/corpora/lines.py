@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 
+from scfgkit.corpora.split_files import check_split
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, ScfgError
 from scfgkit.plumbing.files import FilePath, codec_name, not_text
@@ -20,6 +21,7 @@ def file_name(path: FilePath) -> str:
 def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
     """With their line ends. "-" is standard input."""
     name = file_name(path)
+    check_split(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
             file = io.TextIOWrapper(stream, codec_name(encoding), errors="surrogateescape")

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from scfgkit.corpora.split_files import CARD, MANIFEST, UNFINISHED, digest_of, digests_written
 from scfgkit.experiments.edits import KINDS, Editing
 from scfgkit.experiments.split_design import (
     EXTENSIONS,
@@ -20,12 +21,13 @@ from scfgkit.experiments.split_design import (
     read_held_out,
     read_shares,
 )
-from scfgkit.experiments.split_manifest import CARD, MANIFEST, card, command_line, file_name, manifest, recorded_digests
+from scfgkit.experiments.split_manifest import card, command_line, file_name, manifest
 from scfgkit.experiments.split_parts import Splitter
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.plumbing.drafts import clear_dead_drafts
 from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
-from scfgkit.plumbing.files import FilePath, atomic_write
+from scfgkit.plumbing.files import FilePath, atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -93,7 +95,8 @@ def write_split(
     """No file is put in place until all are complete. `encoding` is that of the grammar, for the manifest."""
     check_type("folder", folder, str | os.PathLike, "a path")
     path, names = Path(folder), {name: file_name(design, name) for name in design.sizes}
-    outdated = _make_way(path, [*names.values(), CARD])
+    earlier = digests_written(path)
+    outdated = _make_way(path, [*names.values(), CARD], earlier)
     if build.conditions != in_order(build.conditions):
         build = build.unconditioned().under(in_order(build.conditions))
     splitter = Splitter(build, design)
@@ -103,7 +106,7 @@ def write_split(
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ScfgError(f"cannot make the folder {path}: {error.strerror}") from None
-    with ExitStack() as stack:
+    with written_together(), ExitStack() as stack:
         files = {file: stack.enter_context(atomic_write(path / file, binary=True)) for file in [MANIFEST, *digests]}
 
         def write(file: str, text: str) -> None:
@@ -120,31 +123,31 @@ def write_split(
         hexes = {file: digest.hexdigest() for file, digest in digests.items()}
         written = manifest(build, design, command_line(build, design, encoding), figures, hexes)
         files[MANIFEST].write(f"{json.dumps(written, indent=2)}\n".encode())
-    for file in outdated:
+        # Complete first, and so renamed first: it tells a rerun which files are ours if we are killed among the rest.
+        with atomic_write(path / UNFINISHED) as journal:
+            json.dump([*earlier, *hexes.items()], journal)
+    for file in [*outdated, path / UNFINISHED]:
         file.unlink()
+    for draft in path.glob(".*.part"):  # of a killed split with other parts
+        clear_dead_drafts(path / draft.name[1:].rsplit(".", 2)[0])
     if unevenness := splitter.unevenness():
         means = ", ".join(f"{figures[part]['mean_length']:.3g} in `{part}`" for part in PARTS if part in figures)
         logging.getLogger("scfgkit").warning(f"warning: {unevenness}. The mean length is {means}")
     return written
 
 
-def _make_way(folder: Path, names: list[str]) -> list[Path]:
+def _make_way(folder: Path, names: list[str], earlier: list[tuple[str, str]]) -> list[Path]:
     """The files of an earlier split that this one does not replace. Only what is as that one left it may be lost."""
     if folder.exists() and not folder.is_dir():
         raise ScfgError(f"{folder} is a file, but a split is a folder of files; choose another name")
     for name in [*names, MANIFEST]:
         will_write(folder / name)
-    earlier = recorded_digests(folder)
-    outdated = [file for file in folder.glob("*") if file.name in earlier and file.name not in names]
+    outdated = [file for file in folder.glob("*") if file.name in dict(earlier) and file.name not in names]
     for file in outdated:
         will_write(file)
     for file in [*outdated, *(folder / name for name in names)]:
-        if file.exists() and not (file.is_file() and _digest(file) == earlier.get(file.name)):
-            what = "has changed since the split was made" if file.name in earlier else "is no part of an earlier split"
+        if file.exists() and not (file.is_file() and (file.name, digest_of(file)) in earlier):
+            is_known = file.name in dict(earlier)
+            what = "has changed since the split was made" if is_known else "is no part of an earlier split"
             raise ScfgError(f"{file} {what}, and would be lost; move it, or choose another folder")
     return outdated
-
-
-def _digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

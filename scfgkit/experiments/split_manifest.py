@@ -6,19 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
+from scfgkit.corpora.split_files import FORMAT, FORMAT_VERSION, MANIFEST
 from scfgkit.experiments.split_design import EXTENSIONS, PARTS, SplitDesign
 from scfgkit.grammar.build import Build
 from scfgkit.language.values import Items, Value, plain
 from scfgkit.plain.condition import Condition
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import ScfgError
-
-FORMAT = "scfgkit split"
-FORMAT_VERSION = 1
-MANIFEST, CARD = "manifest.json", "README.md"
 
 _NUMBER_COLUMNS = ("label", "pair", "fails_at")
 
@@ -48,21 +43,6 @@ def manifest(
         },
         "sha256": dict(digests),
     }
-
-
-def recorded_digests(folder: Path) -> dict[str, str]:
-    """Of the files that an earlier split wrote in the folder, if one did."""
-    if not (path := folder / MANIFEST).exists():
-        return {}
-    try:
-        earlier = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        earlier = None
-    if not (isinstance(earlier, dict) and earlier.get("format") == FORMAT):
-        raise ScfgError(f"{path} is not the manifest of a split, and would be lost; choose another folder")
-    if earlier.get("format_version") != FORMAT_VERSION or not isinstance(earlier.get("sha256"), dict):
-        raise ScfgError(f"{path} is from a newer scfgkit, or was changed; upgrade, or choose another folder")
-    return earlier["sha256"]
 
 
 def command_line(build: Build, design: SplitDesign, encoding: str) -> str:

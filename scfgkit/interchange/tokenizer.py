@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.files import FilePath, atomic_write
+from scfgkit.plumbing.files import FilePath, atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
 
 FORMAT_VERSION = 1
@@ -23,9 +23,10 @@ def save_tokenizer(words: Sequence[str], folder: FilePath) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ScfgError(f"cannot make the folder {folder} for the tokenizer: {error.strerror}") from None
-    for path, contents in files.items():
-        with atomic_write(path) as file:
-            file.write(json.dumps(contents, ensure_ascii=False, indent=2) + "\n")
+    with written_together():
+        for path, contents in files.items():
+            with atomic_write(path) as file:
+                file.write(json.dumps(contents, ensure_ascii=False, indent=2) + "\n")
 
 
 def _files(words: Sequence[str]) -> dict[str, dict[str, Any]]:

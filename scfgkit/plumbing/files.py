@@ -3,21 +3,16 @@
 import codecs
 import logging
 import os
-import secrets
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterable
 
 from scfgkit.plumbing import limits
+from scfgkit.plumbing.drafts import FilePath as FilePath
+from scfgkit.plumbing.drafts import atomic_write as atomic_write
+from scfgkit.plumbing.drafts import written_together as written_together
 from scfgkit.plumbing.errors import LimitError, ScfgError, listing
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.plumbing.text import normalise
 
-FilePath = str | os.PathLike[str]
-
-_LARGE_FILE_BYTES = 50_000_000
 _WELL_KNOWN = {"csv", "gz", "json", "jsonl", "npy", "npz", "parquet", "pdf", "png", "svg", "tsv", "xlsx", "zip"}
 
 
@@ -73,33 +68,3 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
 
 def clean_text(text: str) -> str:
     return normalise(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-
-
-@contextmanager
-def atomic_write(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
-    """A file that takes the place of `path` only once the block has ended without error."""
-    options: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "newline": ""}
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe must be written to, not replaced.
-            with open(path, **options) as file:
-                yield file
-            return
-        target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
-        try:
-            with open(draft, **options) as file:
-                yield file
-                file.flush()
-                # A power cut must not cost an earlier file. A large new one is not worth the wait for the disk.
-                if target.exists() or file.tell() < _LARGE_FILE_BYTES:
-                    os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise ScfgError(f"cannot write {path}: {error.strerror or error}") from None
