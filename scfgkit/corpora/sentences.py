@@ -12,6 +12,27 @@ Words = tuple[str, ...]
 Sentence = str | Sequence[str]
 
 
+class LinePart(tuple[str, ...]):
+    """A sentence that shares its `line` with others, and begins at the word `start` of it.
+
+    A grammar or a learner takes it as any sentence. A pretrained model reads the line, which may give examples first.
+    """
+
+    line: Words
+    start: int
+
+    @classmethod
+    def of(cls, line: Words, start: int, stop: int) -> "LinePart":
+        part = cls(line[start:stop])
+        part.line, part.start = line, start
+        return part
+
+
+def in_line(sentence: Words) -> tuple[Words, int]:
+    """The line that holds a sentence, and the number of words before it there."""
+    return (sentence.line, sentence.start) if isinstance(sentence, LinePart) else (sentence, 0)
+
+
 def split(sentence: Sentence) -> Words:
     """The words of a string or a sequence, in NFC."""
     try:
@@ -20,15 +41,16 @@ def split(sentence: Sentence) -> Words:
         raise ScfgError(f"a sentence is a string or a sequence of words, not {sentence!r:.60}") from None
 
 
-def read_sentences(path: FilePath, encoding: str = "utf-8") -> Iterator[Words]:
+def read_sentences(path: FilePath, encoding: str = "utf-8", *, negatives: bool = True) -> Iterator[Words]:
     """The sentences of a file, or of standard input for "-", read as they are needed. Blank lines are skipped.
 
-    The file has a sentence a line, or is CSV, TSV or JSON with a `sentence` column.
+    The file has a sentence a line, or is CSV, TSV or JSON with a `sentence` column. Without `negatives`, the
+    rows that `scfg negatives` or `scfg split --negatives` labelled 0 are left out, with a note of how many.
     """
-    return (words for _, words in sentences_by_line(path, encoding))
+    return (words for _, words in sentences_by_line(path, encoding, negatives))
 
 
-def sentences_by_line(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, Words]]:
+def sentences_by_line(path: FilePath, encoding: str = "utf-8", negatives: bool = True) -> Iterator[tuple[int, Words]]:
     """Each sentence with the number of its line or, in a table, with 0."""
     file = TextFile(path, encoding)
     if not file.has_column("sentence"):
@@ -36,7 +58,22 @@ def sentences_by_line(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple
         return
     if not (file.is_json or path == "-" or extension(path) in ("csv", "tsv")):
         note(f"warning: {path} is read as a table, by its column `sentence`; if that is meant, name it .tsv or .csv")
-    yield from ((0, words) for _, words in rows_with_sentences(file))
+    rows = rows_with_sentences(file)
+    yield from ((0, words) for _, words in (rows if negatives else _positives(file, rows)))
+
+
+def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator[tuple[Record, Words]]:
+    """In a table of someone's own, a label 0 may mean anything, so such rows stay, with a warning."""
+    are_ours, zeros = file.has_column("fails_at"), 0
+    for record, words in rows:
+        is_zero = record.get("label") in (0, "0", "0.0")
+        zeros += is_zero
+        if not (is_zero and are_ours):
+            yield record, words
+    if zeros and are_ours:
+        note(f"Left out the negative examples of {file.name}, which have the label 0: {zeros:,} in all.")
+    elif zeros:
+        note(f"warning: {file.name} has rows with the label 0 ({zeros:,}), which are read as sentences like the rest")
 
 
 def rows_with_sentences(file: TextFile) -> Iterator[tuple[Record, Words]]:
@@ -53,9 +90,9 @@ def numbered_lines(file: TextFile) -> Iterator[tuple[int, Words]]:
     return ((number, words) for number, line in enumerate(file.lines, 1) if (words := split(line)))
 
 
-def sentences_to_number(path: FilePath, encoding: str) -> Iterator[Words]:
+def sentences_to_number(path: FilePath, encoding: str, *, negatives: bool = True) -> Iterator[Words]:
     """For a table with a `sentence_id`. It says so if the numbers are not the lines'."""
-    return (words for _, words in noting_blank_lines(sentences_by_line(path, encoding)))
+    return (words for _, words in noting_blank_lines(sentences_by_line(path, encoding, negatives)))
 
 
 def noting_blank_lines(sentences: Iterable[tuple[int, Words]]) -> Iterator[tuple[int, Words]]:

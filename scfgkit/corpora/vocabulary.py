@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.corpora.sentences import Sentence, Words, split
+from scfgkit.corpora.sentences import LinePart, Sentence, Words, split
 from scfgkit.plumbing.errors import ScfgError, SentenceError, did_you_mean, listing
 from scfgkit.plumbing.text import normalise
 
@@ -62,7 +62,7 @@ class Vocabulary:
         return self.numbers.get(word, UNKNOWN)
 
     def closed(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
-        """Each sentence with its end marker. After a marker within one, a new sentence starts."""
+        """Each sentence with its end marker. A marker within one cuts it into `LinePart`s."""
         if isinstance(sentences, str):
             raise ScfgError("expected a list of sentences, not one string; write [sentence]")
         if not isinstance(sentences, Iterable):
@@ -76,12 +76,12 @@ class Vocabulary:
             if not words or words[-1] != end:
                 words += (end,)
             if words.index(end) == len(words) - 1:
-                yield words
+                yield sentence if type(sentence) is LinePart and sentence == words else words
                 continue
             start = 0
             while start < len(words):
                 stop = words.index(end, start) + 1
-                yield words[start:stop]
+                yield LinePart.of(words, start, stop)
                 start = stop
 
     def listed(self, sentences: Iterable[Sentence]) -> Sequence[Sentence]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice, tee
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from scfgkit import Grammar
 from scfgkit.corpora.predictions import Predictions, in_pieces
 from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.scoring.measures import Scores
 from scfgkit.scoring.scorer import OTHER_WORDS, Scorer
 
@@ -21,16 +23,18 @@ def score_masked(
 ) -> Scores:
     """The end marker is never a gap. The grammar is told what the model is: how many tokens the word has."""
     scorer, vocabulary = Scorer(grammar, extra_words=False), grammar.vocabulary
-    for batch in grammar.predict_batches(sentences, jobs=jobs, masked=True):
+    ahead, behind = tee(Vocabulary(vocabulary).closed(sentences))
+    for batch in grammar.predict_batches(ahead, jobs=jobs, masked=True):
         for exact in in_pieces(batch):
             assert exact.tokens is not None
             is_gap = exact.tokens != len(vocabulary) - 1
             # An empty sentence has no gap.
             tokens, offsets = exact.tokens[is_gap], np.unique(exact.offsets - np.arange(len(exact.offsets)))
             numbers = [part.tolist() for part in np.split(tokens, offsets[1:])[:-1]]
+            closed = list(islice(behind, len(exact.offsets) - 1))
             if not numbers:
                 continue
-            outputs, fits = (np.pad(each, ((0, 0), (0, 1))) for each in model.fill(numbers, advance))
+            outputs, fits = (np.pad(each, ((0, 0), (0, 1))) for each in model.fill(closed, advance))
             wanted = exact.probabilities[is_gap] * fits
             outside = (1 - outputs.sum(axis=1, keepdims=True)).clip(min=0)
             scorer.add(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from scfgkit.corpora.prediction_table import corpus_for
 from scfgkit.corpora.predictions import Predictions, write_predictions
-from scfgkit.corpora.sentences import Sentence, split
+from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
@@ -24,6 +24,11 @@ def next_word(learner: Learner, prefix: Sentence) -> dict[str, float]:
     return dict(zip(predictions.vocabulary, row.tolist(), strict=True))
 
 
+def _as_written(sentence: Words) -> str:
+    line, start = in_line(sentence)
+    return " ".join(sentence) + ("\n" if start + len(sentence) == len(line) else " ")
+
+
 def predict_file(
     learner: Learner, path: FilePath, encoding: str, output: FilePath, advance: Callable[[int], None]
 ) -> None:
@@ -35,13 +40,13 @@ def predict_file(
         for batch in in_batches(vocabulary.closed(corpus_for(output, path, encoding)), len(vocabulary)):
             tokens += len(vocabulary.encode_for_learner(batch, sentences).tokens)
             sentences += len(batch)
-            spool.writelines(" ".join(words) + "\n" for words in batch)
+            spool.writelines(map(_as_written, batch))
         if not sentences:
             raise ScfgError(f"{path} holds no sentences")
         spool.seek(0)
 
         def batches() -> Iterator[Predictions]:
-            for batch in in_batches(map(split, spool), len(vocabulary)):
+            for batch in in_batches(vocabulary.closed(spool), len(vocabulary)):
                 yield learner.predict_corpus(batch)
                 advance(len(batch))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scfgkit.corpora.predictions import Predictions
-from scfgkit.corpora.sentences import Sentence, Words, split
+from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
@@ -96,8 +96,10 @@ class Pretrained:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The surprisal of each word, and the entropy of its first token, in bits. No end marker is added."""
         done = self._reporting(0 if quietly else len(sentences))
-        logs, entropies = self._reader(from_grammar, sentences).read(sentences, done)
-        return np.abs(logs) / math.log(2), entropies / math.log(2)
+        texts, starts = _texts(sentences)
+        logs, entropies = self._reader(from_grammar, texts).read(texts, done)
+        asked = _from_starts(texts, starts)
+        return np.abs(logs[asked]) / math.log(2), entropies[asked] / math.log(2)
 
     def surprisals(self, sentences: Iterable[Sentence]) -> SurprisalStream:
         """As `Grammar.surprisals`. The entropy is that of the word's first token."""
@@ -116,8 +118,9 @@ class Pretrained:
             raise ScfgError(f"next-word rows need the words to cover: make {self.name} with grammar.vocabulary")
         self._check_start()
         closed = list(self._sentences(sentences))
-        reader = self._reader(True, closed)
-        rows = reader.rows([words[:-1] for words in closed], self.vocabulary, self._reporting(len(closed)))
+        texts, starts = _texts(closed)
+        reader = self._reader(True, texts)
+        rows = reader.rows([words[:-1] for words in texts], starts, self.vocabulary, self._reporting(len(closed)))
         outside = 1 - rows.sum(axis=1, keepdims=True)
         if (outside < -_ROUNDING).any():
             raise ScfgError(
@@ -133,9 +136,7 @@ class Pretrained:
 
         Without a vocabulary, the words are the `top` likeliest that a search finds.
         """
-        words = list(self._sentences([(*split(prefix), *self.vocabulary[-1:])]))[-1]
-        if self.vocabulary:
-            words = words[:-1]
+        words = split(prefix)
         if not words:
             self._check_start()
         reader = self._reader(bool(self.vocabulary), [words])
@@ -151,8 +152,10 @@ class Pretrained:
         if layer is not None and (isinstance(layer, bool) or layer not in range(top + 1)):
             raise ScfgError(f"{self.name} has no layer `{layer}`; its layers are 0 (the embeddings) to {top}")
         listed = list(self._sentences(sentences))
-        reader = self._reader(bool(self.vocabulary), listed)
-        return reader.states(listed, top if layer is None else int(layer), self._reporting(len(listed)))
+        texts, starts = _texts(listed)
+        reader = self._reader(bool(self.vocabulary), texts)
+        states = reader.states(texts, top if layer is None else int(layer), self._reporting(len(listed)))
+        return states[_from_starts(texts, starts)]
 
     def _check_start(self) -> None:
         if self._subwords.start is None:
@@ -160,6 +163,26 @@ class Pretrained:
                 f"{self.name} has no start token, so it cannot predict a first word; if it was trained with one, "
                 "name it with --start-token (start_token=)"
             )
+
+
+def _texts(sentences: Sequence[Words]) -> tuple[list[Words], list[int]]:
+    """What the model must read: each line up to its last sentence here; and where its first one here starts."""
+    lines: list[Words] = []
+    starts: list[int] = []
+    stops: list[int] = []
+    for sentence in sentences:
+        line, start = in_line(sentence)
+        if not (start and lines and line is lines[-1] and start == stops[-1]):
+            lines.append(line)
+            starts.append(start)
+            stops.append(start)
+        stops[-1] += len(sentence)
+    return [line[:stop] for line, stop in zip(lines, stops, strict=True)], starts
+
+
+def _from_starts(texts: Sequence[Words], starts: Sequence[int]) -> np.ndarray:
+    """For each word of the texts, whether it is asked about, and not only context."""
+    return np.array([at >= start for words, start in zip(texts, starts, strict=True) for at in range(len(words))], bool)
 
 
 def _note_rendering(name: str, rendering: Rendering, words: Words) -> None:

@@ -23,6 +23,8 @@ from srn.models.devices import usable_device
 _LONGEST_WINDOW = 4096
 _SHORTEST_WINDOW = 4
 _WINDOW_SETTINGS = ("max_position_embeddings", "max_seq_len", "context_length")
+# The classes, in transformers 4 and 5, that take all from tokenizer.json.
+_GENERIC_TOKENIZERS = ("PreTrainedTokenizerFast", "TokenizersBackend")
 _NO_PICKLES = (
     "its weights are not in safetensors files, and a pickle is never opened; if you trust the model, load it with "
     "transformers and write it to a folder with save_pretrained"
@@ -44,7 +46,7 @@ def load_model(source: str, device: str, masked: bool) -> LoadedModel:
         config = _read_config(source)
         _check_kind(config, masked)
         _check_no_pickles(source, config)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = _tokenizer_class(source).from_pretrained(source, trust_remote_code=False)
         if not tokenizer.is_fast:
             raise ScfgError("its tokenizer cannot say where in the text each token is; it needs a tokenizer.json")
         if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
@@ -95,6 +97,20 @@ def _read_config(source: str) -> Any:
             "there is no such folder, and the hub gave no such model; check the name, the network and, for a gated "
             f"model, your login. {error}"
         ) from None
+
+
+def _tokenizer_class(source: str) -> Any:
+    """Beside some configs, such as Qwen2's, `AutoTokenizer` takes that model's class, whatever class was saved."""
+    saved = _read_json(source, "tokenizer_config.json").get("tokenizer_class")
+    is_whole = saved in _GENERIC_TOKENIZERS or (
+        not saved and _read_json(source, "tokenizer.json").get("model", {}).get("type") == "WordLevel"
+    )
+    return transformers.PreTrainedTokenizerFast if is_whole else transformers.AutoTokenizer
+
+
+def _read_json(source: str, name: str) -> dict[str, Any]:
+    file = transformers.utils.cached_file(source, name, _raise_exceptions_for_missing_entries=False)
+    return json.loads(Path(file).read_bytes()) if file else {}
 
 
 def _check_kind(config: Any, masked: bool) -> None:

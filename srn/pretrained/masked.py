@@ -6,13 +6,15 @@ number, and only words of that many tokens can fill the gap.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
+from scfgkit.corpora.sentences import Words, in_line
 from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.loading import load_model, run_network, tokens_in_a_pass
-from srn.pretrained.prose import Rendering
+from srn.pretrained.prose import Place, Rendering
 from srn.pretrained.subwords import Subwords, Tokens
 
 # A text with masks in it, and the place of the one to fill.
@@ -31,16 +33,21 @@ class MaskedModel:
         framed = tokenizer(tokenizer.mask_token)["input_ids"]
         at = framed.index(self._mask)
         self._opening, self._closing = tuple(framed[:at]), tuple(framed[at + 1 :])
-        subwords = Subwords(self._model)
-        rendering = Rendering(not subwords.is_word_level if prose is None else prose, vocabulary)
-        *words, end = vocabulary
-        self._spellings = [subwords.spell_all(words, rendering, is_first) for is_first in (False, True)]
-        if piece := rendering.piece(end, False):
-            self._closing = subwords.spell(piece, False) + self._closing
-        self.long_words = [word for word, *both in zip(words, *self._spellings, strict=True) if max(map(len, both)) > 1]
+        self._subwords = subwords = Subwords(self._model)
+        self._rendering = Rendering(not subwords.is_word_level if prose is None else prose, vocabulary)
+        self._words = vocabulary[:-1]
+        self._spellings: dict[Place, list[Tokens]] = {}
+        self._spell = cache(subwords.spell)
+        either = zip(self._words, self._spelt(Place()), self._spelt(Place(is_first=True)), strict=True)
+        self.long_words = [word for word, *both in either if max(map(len, both)) > 1]
 
-    def fill(self, sentences: Sequence[Sequence[int]], advance: Callable[[int], None]) -> tuple[np.ndarray, np.ndarray]:
-        """Sentences are numbers of words, with no end marker. For each gap: each word's probability, and if it fits."""
+    def _spelt(self, place: Place) -> list[Tokens]:
+        if place not in self._spellings:
+            self._spellings[place] = self._subwords.spell_all(self._words, self._rendering, place)
+        return self._spellings[place]
+
+    def fill(self, sentences: Sequence[Words], advance: Callable[[int], None]) -> tuple[np.ndarray, np.ndarray]:
+        """Each word but a sentence's end marker is a gap. For each gap: each word's probability, and if it fits."""
         parts = []
         for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
             parts.append(self._fill(some := sentences[first : first + _SENTENCES_AT_ONCE]))
@@ -48,29 +55,31 @@ class MaskedModel:
         outputs, fits = map(np.concatenate, zip(*parts, strict=True))
         return outputs, fits
 
-    def _fill(self, sentences: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.array([[len(tokens) for tokens in spellings] for spellings in self._spellings])
-        kinds = [int(not position) for words in sentences for position in range(len(words))]
-        fits = lengths[kinds] == lengths[kinds, list(chain.from_iterable(sentences))][:, None]
+    def _fill(self, sentences: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+        fits = np.zeros((sum(len(words) - 1 for words in sentences), len(self._words)), bool)
         asked: dict[_Cloze, list[tuple[int, int, int]]] = defaultdict(list)
         gap = 0
         for words in sentences:
-            spelt = [self._spellings[not position][word] for position, word in enumerate(words)]
-            text, start = (*self._opening, *chain.from_iterable(spelt), *self._closing), len(self._opening)
+            line, first = in_line(words)
+            pieces = self._rendering.pieces(line)
+            # The closing tokens are the end of the text already.
+            pieces = pieces if pieces[-1] else pieces[:-1]
+            spelt = [self._spell(piece, not position) for position, piece in enumerate(pieces)]
+            text = (*self._opening, *chain.from_iterable(spelt), *self._closing)
             if len(text) > self._model.window:
                 raise ScfgError(
-                    f"a sentence of {len(words):,} words has {len(text):,} tokens, and {self.name} reads only "
+                    f"a line of {len(line) - 1:,} words has {len(text):,} tokens, and {self.name} reads only "
                     f"{self._model.window:,}; keep the shorter ones with --length"
                 )
-            for own in spelt:
-                for word in np.flatnonzero(fits[gap]).tolist():
-                    tokens = self._spellings[kinds[gap]][word]
-                    for given, token in enumerate(tokens):
+            start = len(self._opening) + sum(map(len, spelt[:first]))
+            for position in range(first, first + len(words) - 1):
+                stop = start + len(spelt[position])
+                for word, tokens in enumerate(self._spelt(self._rendering.place(line, position))):
+                    fits[gap, word] = len(tokens) == stop - start
+                    for given, token in enumerate(tokens if fits[gap, word] else ()):
                         filling = tokens[:given] + (self._mask,) * (len(tokens) - given)
-                        asked[text[:start] + filling + text[start + len(own) :], start + given].append(
-                            (gap, word, token)
-                        )
-                gap, start = gap + 1, start + len(own)
+                        asked[text[:start] + filling + text[stop:], start + given].append((gap, word, token))
+                gap, start = gap + 1, stop
         return np.exp(self._answer(asked, fits.shape)) * fits, fits
 
     def _answer(self, asked: dict[_Cloze, list[tuple[int, int, int]]], shape: tuple[int, ...]) -> np.ndarray:

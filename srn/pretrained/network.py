@@ -13,6 +13,7 @@ import torch
 
 from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.contexts import NOTHING, Contexts, Pack
+from srn.pretrained.layers import Layers
 from srn.pretrained.loading import LoadedModel, run_network, tokens_in_a_pass
 
 # Told what share of a job has just been done.
@@ -41,6 +42,7 @@ class CausalNetwork:
         )
         config = model.network.config.get_text_config()
         self.layers: int = config.num_hidden_layers
+        self._layers = Layers(model, self.layers, self._options)
         # Local attention counts places in the pack, so in a longer pack it would not count the text's.
         spans = (getattr(config, setting, None) for setting in _LOCAL_WINDOW_SETTINGS)
         self.widest = min([model.window, *(span for span in spans if isinstance(span, int) and span > 0)])
@@ -83,7 +85,7 @@ class CausalNetwork:
             inputs["attention_mask"] = hidden * torch.finfo(torch.float32).min
             inputs["position_ids"] = torch.from_numpy(positions).to(self._device)
         outputs = run_network(self._model, tokens, **inputs)
-        return outputs.logits if layer is None else outputs.hidden_states[layer]
+        return outputs.logits if layer is None else self._layers.states(outputs.hidden_states, tokens, layer)
 
     def outputs(
         self, contexts: Contexts, wanted: np.ndarray, done: Share, layer: int | None = None

@@ -1,6 +1,7 @@
 """Words as the text that a model reads: raw, with a space between each two, or as prose."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from scfgkit.corpora.sentences import Words
 
@@ -12,6 +13,13 @@ def is_punctuation(word: str) -> bool:
     return not word.strip(PUNCTUATION)
 
 
+class Place(NamedTuple):
+    """What decides how a word is written."""
+
+    is_first: bool = False  # of the text
+    follows_sentence: bool = False
+
+
 class Rendering:
     """Gives each word its piece of the text, with any space before it. The end of the text has the piece "".
 
@@ -19,21 +27,26 @@ class Rendering:
     marker `</s>` is a full stop only in a language that has none.
     """
 
-    def __init__(self, prose: bool, vocabulary: Iterable[str] = ()) -> None:
+    def __init__(self, prose: bool, vocabulary: Sequence[str] = ()) -> None:
         self.prose = prose
         self._words = frozenset(vocabulary)
         self._end = "." if prose and self._words and self._words.isdisjoint(".!?") else ""
+        self._stops = frozenset(vocabulary[-1:] or (*".!?", END_OF_TEXT)) if prose else frozenset()
 
-    def piece(self, word: str, is_first: bool) -> str:
+    def place(self, words: Words, position: int) -> Place:
+        return Place(not position, bool(position) and words[position - 1] in self._stops)
+
+    def piece(self, word: str, is_first: bool, follows_sentence: bool = False) -> str:
         if word == END_OF_TEXT:
             return self._end
-        if not is_first:
-            return word if self.prose and is_punctuation(word) else f" {word}"
-        capitalised = word[0].title() + word[1:]
-        return capitalised if self.prose and capitalised not in self._words else word
+        space = "" if is_first or (self.prose and is_punctuation(word)) else " "
+        if self.prose and (is_first or follows_sentence):
+            capitalised = word[0].title() + word[1:]
+            word = word if capitalised in self._words else capitalised
+        return space + word
 
     def pieces(self, words: Words) -> list[str]:
-        return [self.piece(word, not position) for position, word in enumerate(words)]
+        return [self.piece(word, *self.place(words, position)) for position, word in enumerate(words)]
 
     def text(self, words: Words) -> str:
         return "".join(self.pieces(words))

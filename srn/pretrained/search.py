@@ -20,6 +20,7 @@ def likely_words(reader: WordReader, prefix: Words, count: int) -> list[str]:
     contexts, subwords, width = reader.new_contexts(), reader.subwords, max(2 * count, _LEAST_WIDTH)
     before = contexts.after_all(contexts.first, (token for word in reader.encode([prefix])[0] for token in word))
     boundaries = subwords.boundaries(reader.rendering.prose)
+    place = reader.rendering.place(prefix, len(prefix))
     found: dict[str, float] = {}
     beam: list[tuple[float, Tokens]] = [(0.0, ())]
     for length in range(_MOST_TOKENS + 1):
@@ -35,11 +36,8 @@ def likely_words(reader: WordReader, prefix: Words, count: int) -> list[str]:
             for node, logs in zip(nodes.tolist(), logits.log_softmax(dim=1).cpu(), strict=True):
                 log, tokens = begun[node]
                 word = subwords.word_of(tokens)
-                if (
-                    word
-                    and word != END_OF_TEXT
-                    and subwords.spells(tokens, reader.rendering.piece(word, not prefix), not prefix)
-                ):
+                piece = reader.rendering.piece(word, *place) if word and word != END_OF_TEXT else ""
+                if word and piece and subwords.spells(tokens, piece, place.is_first):
                     found[word] = log + float(logs[is_boundary].logsumexp(dim=0))
                 best = logs.masked_fill(barred, -math.inf).topk(min(width, len(logs)))
                 beam += [

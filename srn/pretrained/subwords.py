@@ -13,7 +13,7 @@ import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError, did_you_mean, listing
 from srn.pretrained.loading import LoadedModel
-from srn.pretrained.prose import PUNCTUATION, Rendering
+from srn.pretrained.prose import PUNCTUATION, Place, Rendering
 
 Tokens = tuple[int, ...]
 
@@ -84,9 +84,9 @@ class Subwords:
                 return self._checked(piece, tokens[len(before) :])
         raise ScfgError(f"{self._name} reads `{piece.strip()}` as a part of the word before it; try --raw")
 
-    def spell_all(self, vocabulary: Sequence[str], rendering: Rendering, is_first: bool) -> list[Tokens]:
+    def spell_all(self, vocabulary: Sequence[str], rendering: Rendering, place: Place) -> list[Tokens]:
         """The tokens of each word, once it is known that the model can tell the words apart."""
-        spellings = [self.spell(rendering.piece(word, is_first), is_first) for word in vocabulary]
+        spellings = [self.spell(rendering.piece(word, *place), place.is_first) for word in vocabulary]
         if unknown := [word for word, tokens in zip(vocabulary, spellings, strict=True) if self._unknown in tokens]:
             raise ScfgError(
                 f"the tokenizer of {self._name} does not know {listing(unknown)}" + rendering.prose * "; try --raw"

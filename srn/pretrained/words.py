@@ -20,7 +20,7 @@ from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.contexts import NOTHING, Contexts
 from srn.pretrained.loading import LoadedModel
 from srn.pretrained.network import CausalNetwork, Share
-from srn.pretrained.prose import Rendering
+from srn.pretrained.prose import Place, Rendering
 from srn.pretrained.subwords import Subwords, Tokens
 
 _NODES_AT_ONCE = 1 << 16
@@ -44,7 +44,7 @@ class WordReader:
     ) -> None:
         self.rendering, self.network, self.subwords = rendering, network, subwords
         self._model = model
-        self._prepared: dict[tuple[Words, bool], tuple[Contexts, _Questions]] = {}
+        self._prepared: dict[tuple[Words, Place], tuple[Contexts, _Questions]] = {}
         self._boundaries = subwords.boundaries(rendering.prose) if to_their_ends else None
 
     @cached_property
@@ -79,7 +79,10 @@ class WordReader:
             path = list(accumulate(tokens if sees_end else tokens[:-1], contexts.after, initial=contexts.first))
             stops = list(accumulate(map(len, words)))
             starts += [len(nodes) + stop - len(word) for stop, word in zip(stops, words, strict=True)]
-            ends += [path[stop] if stop < len(path) else NOTHING for stop in stops]
+            ends += [
+                path[stop] if stop < len(path) and word != (self.subwords.end,) else NOTHING
+                for stop, word in zip(stops, words, strict=True)
+            ]
             nodes += path[: len(tokens)]
         asked = chain.from_iterable(chain.from_iterable(sentences))
         return _Questions(*(np.fromiter(each, np.int64) for each in (nodes, asked, starts, ends)))
@@ -108,22 +111,27 @@ class WordReader:
                     f"the tokens of {self._model.name} do not show that `{word}` starts a word; use --subwords sum"
                 )
 
-    def rows(self, prefixes: Sequence[Words], vocabulary: Sequence[str], done: Share) -> np.ndarray:
-        """The probability of each word of the vocabulary before each word of each prefix, and after its last."""
+    def rows(
+        self, prefixes: Sequence[Words], starts: Sequence[int], vocabulary: Sequence[str], done: Share
+    ) -> np.ndarray:
+        """The probability of each word of the vocabulary before each word of each prefix, and after its last.
+
+        The words before a prefix's start are read, and get no row.
+        """
         spine = self.new_contexts()
-        places: list[int] = []
-        for spelt in self.encode(prefixes):
-            places += accumulate(spelt, spine.after_all, initial=spine.first)
+        nodes: list[int] = []
+        places: list[Place] = []
+        for words, start, spelt in zip(prefixes, starts, self.encode(prefixes), strict=True):
+            nodes += list(accumulate(spelt, spine.after_all, initial=spine.first))[start:]
+            places += [self.rendering.place(words, position) for position in range(start, len(words) + 1)]
         self._note_sliding(spine)
-        distinct, which = np.unique(np.array(places, np.int64), return_inverse=True)
+        distinct, firsts, which = np.unique(np.array(nodes, np.int64), return_index=True, return_inverse=True)
         # Neighbours in this order share the most.
-        order = np.array(sorted(range(len(distinct)), key=lambda row: spine.text(int(distinct[row]))), np.int64)
+        order = sorted(range(len(distinct)), key=lambda row: spine.text(int(distinct[row])))
         rows = np.empty((len(distinct), len(vocabulary)))
-        for is_first in (True, False):
-            chosen = order[(distinct[order] == spine.first) == is_first]
-            if not len(chosen):
-                continue
-            if (key := (tuple(vocabulary), is_first)) not in self._prepared:
+        for place in dict.fromkeys(places[first] for first in firsts):
+            chosen = np.array([row for row in order if places[firsts[row]] == place])
+            if (key := (tuple(vocabulary), place)) not in self._prepared:
                 self._prepared[key] = self._candidates(*key)
             template, asked = self._prepared[key]
             step = max(1, min(_NODES_AT_ONCE // len(template), _QUESTIONS_AT_ONCE // len(asked.nodes)))
@@ -136,12 +144,13 @@ class WordReader:
         spine = self.new_contexts()
         node = spine.after_all(spine.first, chain.from_iterable(self.encode([prefix])[0]))
         self._note_sliding(spine)
-        return self._rows_after([spine.text(node)], *self._candidates(tuple(vocabulary), not prefix), lambda _: None)[0]
+        candidates = self._candidates(tuple(vocabulary), self.rendering.place(prefix, len(prefix)))
+        return self._rows_after([spine.text(node)], *candidates, lambda _: None)[0]
 
-    def _candidates(self, vocabulary: Words, is_first: bool) -> tuple[Contexts, _Questions]:
+    def _candidates(self, vocabulary: Words, place: Place) -> tuple[Contexts, _Questions]:
         """The trie of the vocabulary's tokens, and the questions about it. Its `first` stands for any context."""
-        spellings = self.subwords.spell_all(vocabulary, self.rendering, is_first)
-        if not is_first:
+        spellings = self.subwords.spell_all(vocabulary, self.rendering, place)
+        if not place.is_first:
             self._check_starts(vocabulary, spellings)
         words = dict(zip(spellings, vocabulary, strict=True))
         for tokens, word in words.items():
