@@ -11,6 +11,7 @@ END, START = "<|end|>", "<|start|>"
 
 def tokenizer_of(kind, words):
     """`bytes` is GPT-2's kind, `pieces` SentencePiece's, and `uncased` BERT's. All split some words and not others."""
+    pytest.importorskip("transformers")
     from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast
 
