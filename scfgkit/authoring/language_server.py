@@ -12,8 +12,9 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from scfgkit.authoring.analysis import analyse
+from scfgkit.authoring.analysis import Analysis, analyse
 from scfgkit.authoring.documents import TOKEN_TYPES, Document
+from scfgkit.plumbing.cancelling import stop_if_cancelled, stop_signal
 
 # Typing goes on after a pause this short, so nothing is worked out for it.
 _PAUSE_SECONDS = 0.1
@@ -29,7 +30,7 @@ class GrammarServer(LanguageServer):
         super().__init__("scfg", version("scfgkit"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self._documents: dict[str, Document] = {}
         self._checks: dict[str, asyncio.Task[None]] = {}
-        self._expanding = asyncio.Lock()
+        self._expanding = threading.Lock()
 
     def document(self, uri: str) -> Document:
         if uri not in self._documents:
@@ -64,18 +65,18 @@ class GrammarServer(LanguageServer):
         await asyncio.sleep(_PAUSE_SECONDS)
         document = self.document(uri)
         if not document.analysis.has_errors:
-            expansion = asyncio.create_task(self._expand(document))
-            done, _ = await asyncio.wait([expansion], timeout=_PATIENCE_SECONDS)
-            if not done:
-                self._publish(document)
-            await asyncio.shield(expansion)
+            impatience = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._publish, document)
+            try:
+                document.analysis = await _in_daemon_thread(lambda: self._expanded(document.analysis))
+            finally:
+                impatience.cancel()
         self._publish(document)
 
-    async def _expand(self, document: Document) -> None:
-        """One at a time, since a thread cannot be stopped; a version that has waited till it is old is passed over."""
-        async with self._expanding:
-            if self._documents.get(document.uri) is document:
-                document.analysis = await _in_daemon_thread(document.analysis.compiled)
+    def _expanded(self, analysis: Analysis) -> Analysis:
+        """One at a time, so that quick typing does not pile up versions that have yet to notice that they are old."""
+        with self._expanding:
+            stop_if_cancelled()
+            return analysis.compiled()
 
     def _publish(self, document: Document) -> None:
         number = self.workspace.get_text_document(document.uri).version
@@ -85,10 +86,12 @@ class GrammarServer(LanguageServer):
 
 
 def _in_daemon_thread(work: Callable[[], _Result]) -> asyncio.Future[_Result]:
-    """With `asyncio.to_thread`, the server could not exit until a runaway grammar had reached its limit."""
+    """Cancelling the future stops the work. With `asyncio.to_thread`, the server's exit would wait for it."""
     future: Future[_Result] = Future()
+    unwanted = threading.Event()
 
     def run() -> None:
+        stop_signal.set(unwanted)
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(work())
@@ -96,7 +99,9 @@ def _in_daemon_thread(work: Callable[[], _Result]) -> asyncio.Future[_Result]:
                 future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(future)
+    waited = asyncio.wrap_future(future)
+    waited.add_done_callback(lambda _: unwanted.set())
+    return waited
 
 
 def _path_of(uri: str) -> str | None:

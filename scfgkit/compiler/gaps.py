@@ -7,44 +7,55 @@ once more, with a marker word to stand in for the empty cell. The markers that s
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from scfgkit.compiler.expand import Expander
 from scfgkit.language.evaluate import evaluator_for
 from scfgkit.language.flow import Column, Flow, columns_among
 from scfgkit.language.program import Program
-from scfgkit.language.tree import Alternative, Expression, Item
+from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import Row, Table, show
-from scfgkit.plumbing.errors import Diagnostic, Mend, ScfgError, listing, warning
+from scfgkit.plumbing.errors import Diagnostic, HintWithEdit, ScfgError, listing, warning
 
 # No file that can be read holds it.
 _MARK = "\0"
 _MARKER = re.compile(f"{_MARK}([0-9]{{1,9}}){_MARK}([0-9]{{0,9}})")
 
-_Suspect = tuple[Expression, list[Column]]
+
+class _Suspect(NamedTuple):
+    item: Expression
+    columns: list[Column]
+    has_method: bool
 
 
 def empty_cells(program: Program, flow: Flow, max_rules: int) -> Iterator[Diagnostic]:
     suspects: list[_Suspect] = []
     gappy: dict[Column, bool] = {}
 
-    def marked(item: Item, alternative: Alternative) -> Item:
-        if not isinstance(item, Expression) or item.kind not in ("if", "variable", "column", "index"):
+    def marked(item: Expression, alternative: Alternative, has_method: bool = False) -> Expression:
+        if item.kind == "method":
+            # It leaves an empty text empty, and could only spoil the marker.
+            before, text = len(suspects), marked(item.parts[0], alternative, has_method=True)
+            return text if len(suspects) > before else item
+        if item.kind in ("if", "list") or (item.kind, item.detail) == ("binary", "or"):
+            # Neither a condition nor a text with a fallback leaves a gap.
+            safe = {"if": 1, "list": 0, "binary": len(item.parts) - 1}[item.kind]
+            produced = [marked(part, alternative, has_method) for part in item.parts[safe:]]
+            return Expression(item.kind, item.place, *item.parts[:safe], *produced, detail=item.detail)
+        if item.kind not in ("variable", "column", "index"):
             return item
-        if item.kind == "if":
-            branches = [each for part in item.parts[1:] if isinstance(each := marked(part, alternative), Expression)]
-            return Expression("if", item.place, item.parts[0], *branches)
         values = flow.values(item, alternative)
         # An argument that may be a written "" is meant to be empty at times.
         columns = [] if "" in values or (None in values and item.kind == "variable") else columns_among(values)
         gappy.update((column, _has_gap(column)) for column in columns if column not in gappy)
         if not (columns := [column for column in columns if gappy[column]]):
             return item
-        suspects.append((item, columns))
+        suspects.append(_Suspect(item, columns, has_method))
         return Expression("binary", item.place, item, _marker(len(suspects) - 1, item, alternative, flow), detail="or")
 
     def with_markers(alternative: Alternative) -> Alternative:
         """What a template that is read may leave out is produced after the items."""
-        items = [marked(item, alternative) for item in alternative.items]
+        items = [marked(item, alternative) if isinstance(item, Expression) else item for item in alternative.items]
         for name in sorted(program.texts.get(alternative.head.text, ())):
             template = alternative.templates[name]
             for expression in (each for each in template.expressions if each.variables.isdisjoint(template.positions)):
@@ -91,7 +102,7 @@ def _words_of(program: Program, max_rules: int) -> tuple[str, ...]:
     return draft.finish(program.end, False).vocabulary if draft.prune() else ()
 
 
-def _gap(item: Expression, columns: list[Column], ranks: set[int]) -> Diagnostic:
+def _gap(item: Expression, columns: list[Column], has_method: bool, ranks: set[int]) -> Diagnostic:
     gaps: list[tuple[Row, Column]] = [
         (row, column)
         for column in columns
@@ -101,12 +112,13 @@ def _gap(item: Expression, columns: list[Column], ranks: set[int]) -> Diagnostic
     rows = dict.fromkeys(show(row) or f"line {row.place.line}" for row, _ in gaps)
     message = f"this produces nothing where {listing(dict.fromkeys(str(column) for _, column in gaps))} is empty"
     written = _as_written(item)
+    meant = f'({written} or "")' if has_method else f'{{{written} or ""}}'
     hint = (
         f'see the row{"s" * (len(rows) > 1)} {listing(rows, 5)}; fill the cell, add `where {written} != ""`, '
-        f'or write `{{{written} or ""}}` if it is meant'
+        f"or write `{meant}` if it is meant"
     )
-    if item.kind != "index":
-        hint = Mend.of(hint, item.place.text, f'{item.place.text} or ""')
+    if item.kind != "index" and not has_method:
+        hint = HintWithEdit.of(hint, item.place.text, f'{item.place.text} or ""')
     return warning(item.place, message, hint)
 
 

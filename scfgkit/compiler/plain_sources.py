@@ -24,7 +24,7 @@ def compile_plain(source: PlainSource, settings: Settings) -> Compiled:
     switches = _switches(source, settings)
     warnings = [*source.warnings, *([] if settings.start else out_of_reach(source))]
     with keeping(warnings):
-        draft = source.switched(switches).draft(settings.start or source.start, settings.max_rules)
+        draft = source.switched(switches).draft(settings.start or source.start, settings.max_rules, warnings)
         prune(draft, source.places)
         provenance = Provenance(draft, {}, source.end or DEFAULT_END, source.end is not None)
         scfg = ending(provenance.merged(), source.places, settings.finite, warnings, unweighted=not source.weighted)

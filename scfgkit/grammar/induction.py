@@ -61,6 +61,8 @@ def count_rules(
             raise ScfgError(f"item {number:,} of `trees` is neither a tree nor a file: {item!r:.60}")
     if not counts.roots:
         raise ScfgError("there are no trees to learn from; one is written (S (NP (DT the) (NN dog)) (VP (VBZ barks)))")
+    for doubt in counts.warnings():
+        _log.warning(str(doubt))
     induced = Induced(counts, rare)
     if rare and induced.words and not induced.spelling:
         _log.warning(

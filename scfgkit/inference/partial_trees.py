@@ -36,7 +36,8 @@ def _name(scfg: Scfg, nonterminal: int, arguments: bool) -> str:
     name, source = scfg.label(nonterminal)
     if not (arguments and source) or name == source:
         return source
-    return f"{source}[{name[len(source) + 1 : -1].replace(', ', ',').replace(' ', '_')}]"
+    rest = name[len(source) :].replace(", ", ",").replace(" ", "_")
+    return source + (f"[{rest[1:-1]}]" if rest.startswith("(") else rest)
 
 
 def _table(scfg: Scfg, helper: int) -> str:

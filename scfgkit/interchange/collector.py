@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scfgkit.interchange.rules import PlainRule, PlainSource, Symbol
-from scfgkit.plumbing.errors import Diagnostic, Place, did_you_mean, error_at, warning
+from scfgkit.plumbing.errors import Diagnostic, Place, did_you_mean, error_at, said_once, warning
 
 EMPTY_SIGNS = frozenset({"ε", "ϵ", "λ", "eps", "epsilon", "lambda", "EPS", "EPSILON", "Epsilon"})
 MOST_WARNINGS = 50
@@ -54,13 +54,15 @@ class Collector:
         source = PlainSource(self.file, {}, start or next(iter(self.rules)))
         source.start_advice = "" if start else self._notation.start
         source.weighted = any(rule.weight is not None for rules in self.rules.values() for rule in rules)
+        scaled: list[Diagnostic] = []
+        left_out: list[Diagnostic] = []
         for head, rules in self.rules.items():
-            share = _share(head, rules, source.warnings)
+            share = _share(head, rules, scaled, left_out)
             source.rules[head] = [
                 PlainRule(side, share if weight is None else weight, place, weight_place)
                 for side, weight, place, weight_place in rules
             ]
-        source.warnings[MOST_WARNINGS:] = self._undefined()
+        source.warnings += [*said_once(scaled, "nonterminal"), *said_once(left_out, "nonterminal"), *self._undefined()]
         return source
 
     def _undefined(self) -> Iterator[Diagnostic]:
@@ -79,19 +81,19 @@ class Collector:
         return (len(self.rules) < 500 and did_you_mean(name, self.rules)) or self._notation.word.format(name)
 
 
-def _share(head: str, rules: list[Written], warnings: list[Diagnostic]) -> float:
+def _share(head: str, rules: list[Written], scaled: list[Diagnostic], left_out: list[Diagnostic]) -> float:
     """The weight of each alternative that has none: as in a .grammar file, they share what is left of 1."""
     missing = [rule.place for rule in rules if rule.weight is None]
     total = math.fsum(rule.weight or 0 for rule in rules)
     if not missing:
         if abs(total - 1) > _TOLERANCE:
             message = f"the weights of `{head}` sum to {total:.9g}, not 1"
-            warnings.append(warning(rules[0].place, message, "they are scaled to sum to 1"))
+            scaled.append(warning(rules[0].place, message, "they are scaled to sum to 1"))
         return 0.0
     message = f"an alternative of `{head}` has no weight, and the others already sum to {total:.9g}"
     if total > 1 + _TOLERANCE:
         raise error_at(missing[0], message, "give it a weight of its own")
     if total > 1 - 1e-15:
-        warnings.append(warning(missing[0], message, "it is left out"))
+        left_out.append(warning(missing[0], message, "it is left out"))
         return 0.0
     return (1 - total) / len(missing)

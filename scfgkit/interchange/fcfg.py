@@ -1,21 +1,25 @@
 """Reading the notation of NLTK's feature grammars."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from scfgkit.interchange.collector import NLTK, Collector, Written
+from scfgkit.interchange.collector import MOST_WARNINGS, NLTK, Collector, Written
 from scfgkit.interchange.feature_source import FeatureRule, FeatureSource
 from scfgkit.interchange.features import FALSE, LENGTH, SLASH, TRUE, TYPE, Structure, Unevaluated, Value, Variable, atom
 from scfgkit.interchange.nltk_tokens import PRINTED, Joined
 from scfgkit.interchange.rules import no_rules
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, error_at, warning
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, error_at, warning
 
 _SEMANTICS = "SEM"
 _NAME = r"(?:\w+|-(?!>))+"
 _QUOTED = r"""[uU]?[rR]?(?:'([^'\\]*(?:\\.[^'\\]*)*)'|"([^"\\]*(?:\\.[^"\\]*)*)")"""
 _FEATURE = r"""([+-]?)([^\s()<>"'=\[\],-]+)"""
 _CONSTANTS = {"+": TRUE, "True": TRUE, "-": FALSE, "False": FALSE, "None": "None"}
+
+# By a feature ("" for the names of features themselves) and a word in lower case: where each spelling of it stands.
+_Spellings = defaultdict[tuple[str, str], dict[str, list[Place]]]
 
 
 def read_fcfg(text: str, file: str) -> FeatureSource:
@@ -25,6 +29,7 @@ def read_fcfg(text: str, file: str) -> FeatureSource:
     collector = Collector(file, NLTK)
     rules: list[FeatureRule] = []
     semantics: list[Place] = []
+    spellings: _Spellings = defaultdict(dict)
     errors: list[Diagnostic] = []
     start, start_place = None, None
     while index < len(lines):
@@ -32,7 +37,7 @@ def read_fcfg(text: str, file: str) -> FeatureSource:
             index += 1
             continue
         joined = Joined(file, lines, index)
-        parser, index = _Parser(joined, collector.mentions, semantics), joined.stop
+        parser, index = _Parser(joined, collector.mentions, semantics, spellings), joined.stop
         try:
             if parser.take("%"):
                 start, start_place = parser.start()
@@ -52,14 +57,25 @@ def read_fcfg(text: str, file: str) -> FeatureSource:
     message = f"`{_SEMANTICS}` is set aside, here and throughout"
     hint = "sentences get no meanings, and it forbids none of them; a .grammar file can have outputs"
     backbone.warnings += [warning(place, message, hint) for place in semantics[:1]]
+    backbone.warnings += list(_differing_in_case(spellings))[:MOST_WARNINGS]
     return FeatureSource(**vars(backbone), feature_rules=rules, start_category=start or rules[0].head)
+
+
+def _differing_in_case(spellings: _Spellings) -> Iterator[Diagnostic]:
+    """The commonest spelling, or else the first, is taken to be meant."""
+    for (feature, _), places in spellings.items():
+        meant, *others = sorted(places, key=lambda text: -len(places[text]))
+        prefix, outcome = (f"{feature}=", "they never agree") if feature else ("", "they are two features")
+        for other in others:
+            message = f"`{prefix}{other}` is not the `{prefix}{meant}` of line {places[meant][0].line}, so {outcome}"
+            yield warning(places[other][0], message, HintWithEdit.of(f"did you mean `{meant}`?", other, meant))
 
 
 class _Parser:
     """One statement."""
 
-    def __init__(self, line: Joined, mentions: dict[str, Place], semantics: list[Place]) -> None:
-        self._line, self._mentions, self._semantics = line, mentions, semantics
+    def __init__(self, line: Joined, mentions: dict[str, Place], semantics: list[Place], spellings: _Spellings) -> None:
+        self._line, self._mentions, self._semantics, self._spellings = line, mentions, semantics, spellings
         self._at = 0
         self._tags: dict[str, Structure] = {}  # `(1)[…]`, within one category
         self._depth = 0
@@ -163,12 +179,23 @@ class _Parser:
             stated.add(name)
             if not sign and not self._sees("=|->"):
                 raise self._expected("`=`", f"write {name}=value, +{name} or -{name}")
-            value = _CONSTANTS.get(sign) or (self._value() if self.take("=") else self._tagged())
+            self._note_spelling("", feature.start(2), name)
+            value = _CONSTANTS.get(sign) or (self._value_of(name) if self.take("=") else self._tagged())
             if name == _SEMANTICS:
                 self._semantics.append(self._place(feature))
             else:
                 structure[name] = value
             self._separator()
+
+    def _value_of(self, feature: str) -> Value:
+        began, value = self._at, self._value()
+        # In quotes it may be a word of the language, and `May` is no misspelt `may`.
+        if (written := self._line.text[began : self._at].rstrip())[0].isalnum() and isinstance(value, str):
+            self._note_spelling(feature, began, written)
+        return value
+
+    def _note_spelling(self, feature: str, start: int, text: str) -> None:
+        self._spellings[feature, text.casefold()].setdefault(text, []).append(self._line.place(start, len(text)))
 
     def _separator(self) -> None:
         if not self.take(",") and not self._sees(r"\]"):

@@ -5,7 +5,7 @@ children one at a time, and each state on the way is a helper that keeps only wh
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from scfgkit.interchange.features import (
     describe,
     graph_of,
     leaves,
+    stated_features,
 )
 from scfgkit.interchange.reach import reached_from
 from scfgkit.interchange.rules import PlainRule, PlainSource, Symbol
@@ -31,7 +32,7 @@ from scfgkit.plain.draft import Draft, Option
 from scfgkit.plain.origins import RuleSource, too_improbable
 from scfgkit.plain.scfg import NOTHING, Label
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError, Place, error_at
+from scfgkit.plumbing.errors import Diagnostic, LimitError, Place, error_at, listing, warning
 
 
 class FeatureRule(NamedTuple):
@@ -55,7 +56,7 @@ class FeatureSource(PlainSource):
     feature_rules: list[FeatureRule] = field(default_factory=list)
     start_category: Structure = field(default_factory=Structure)
 
-    def draft(self, start: str, max_rules: int) -> Draft:
+    def draft(self, start: str, max_rules: int, warnings: list[Diagnostic]) -> Draft:
         self.check(max_rules)
         goal = self.start_category if start == self.start else Structure({TYPE: atom(start)})
         children: defaultdict[str, set[str]] = defaultdict(set)
@@ -68,10 +69,28 @@ class FeatureSource(PlainSource):
         chart = _Chart(rules, max_rules)
         wanted = graph_of(top.children)
         accepted = [number for category, number in chart.found[_kind(goal)].entries if consume(wanted, category)]
+        if self.start_advice and start == self.start:
+            warnings += self._narrow_start(chart, describe(wanted), accepted)
         if not accepted:
             hint = "every way to expand it meets features that clash, or goes on for ever"
             raise error_at(self.places[start], f"the start symbol `{describe(wanted)}` has no sentence", hint)
         return chart.draft(start, accepted)
+
+    def _narrow_start(self, chart: "_Chart", goal: str, accepted: list[int]) -> Iterator[Diagnostic]:
+        """With no `%start`, the first head's features bind the start too, which is seldom meant."""
+        taken = set(accepted)
+        refused = {number: each for each, number in chart.found[self.start, False].entries if number not in taken}
+        if not refused:
+            return
+        message = (
+            f"the first rule makes `{goal}` the start, so no sentence is {listing(map(describe, refused.values()), 5)}"
+        )
+        lost = sorted(chart.places_below(refused) - chart.places_below(accepted))
+        if lost:
+            lines = ", ".join(str(place.line) for place in lost[:5]) + f" and {len(lost) - 5:,} more" * (len(lost) > 5)
+            message += f", and it never leads to the rule{'s on lines' if lost[1:] else ' on line'} {lines}"
+        hint = f"to start from any `{self.start}`, write `%start {self.start}`; if it is meant, write `%start {goal}`"
+        yield warning(self.places[self.start], message, hint)
 
 
 _Kind = tuple[str, bool]  # a name, and whether it has a slash
@@ -189,6 +208,14 @@ class _Chart:
         taken = len(self._children[rule]) - len(graph.roots) + 1
         self._steps.append(_Step(self._numbers[entry], before, child, rule, taken))
 
+    def places_below(self, categories: Iterable[int]) -> set[Place]:
+        """Those of the rules in some derivation of these."""
+        parts: defaultdict[int, list[int]] = defaultdict(list)
+        for step in self._steps:
+            parts[step.head] += [step.before, step.child]
+        reached = reached_from(categories, parts)
+        return {self._rules[step.rule].place for step in self._steps if step.head in reached}
+
     def _too_large(self, rule: int) -> LimitError:
         head, _, place = self._rules[rule]
         return LimitError(
@@ -219,9 +246,11 @@ class _Chart:
     def draft(self, start: str, accepted: list[int]) -> Draft:
         draft, numbers = Draft(), {NOTHING: NOTHING}
         draft.nonterminal(Label(start, start), [])
+        features: dict[int, tuple[tuple[str, str], ...]] = {}
         for kind, categories in self.found.items():
             for category, number in categories.entries:
                 numbers[number] = draft.nonterminal(Label(describe(category), kind[0]), [])
+                features[number] = stated_features(category)
         # A draft wants each helper after those that it uses.
         for step in sorted(self._steps, key=lambda step: step.taken):
             if step.head not in numbers:
@@ -229,14 +258,15 @@ class _Chart:
         log_weights, mass = self._log_weights()
         whole, is_accepted = np.logaddexp.reduce([mass[each] for each in accepted]), set(accepted)
         backbone = [PlainRule(rule.symbols, 1.0, rule.place) for rule in self._rules]
-        sources = [RuleSource(rule.head.name, rule.place) for rule in self._rules]
         for step, log_weight in zip(self._steps, log_weights, strict=True):
             side = tuple(self._side(step, numbers, draft))
+            rule = self._rules[step.rule]
+            source = RuleSource(rule.head.name, rule.place, features.get(step.head))
             heads = [(numbers[step.head], mass[step.head])] + [(0, whole)] * (step.head in is_accepted)
             for head, total in heads:
                 if not (weight := float(np.exp(log_weight - total))):
-                    raise too_improbable(sources[step.rule])
-                draft.options[head].append(Option(side, weight, 0.0, backbone[step.rule], sources[step.rule]))
+                    raise too_improbable(source)
+                draft.options[head].append(Option(side, weight, 0.0, backbone[step.rule], source))
         return draft
 
     def _side(self, step: _Step, numbers: dict[int, int], draft: Draft) -> Iterator[int]:

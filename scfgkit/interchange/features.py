@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from scfgkit.plain.trees import with_features
 from scfgkit.plumbing.errors import Place
 
 # No feature can be written with these names.
@@ -175,18 +176,26 @@ def consume(graph: Graph, category: Graph) -> Graph | None:
 
 
 def describe(category: Graph) -> str:
-    """Much as NLTK writes it: `VP[+AUX, NUM=sg]/NP`. A feature that is left open is left out."""
-    seen = set()
+    """Much as NLTK writes it: `VP[+AUX, NUM=sg]/NP`."""
+    return _text(category, category.roots[0], set())
 
-    def text(value: str | int) -> str:
-        if isinstance(value, str):
-            return "-+"[value == TRUE] if isinstance(value, Truth) else value.removeprefix("'")
-        if (node := category.nodes[value]) is None or value in seen:
-            return "?"
-        seen.add(value)
-        edges = {name: text(to) for name, to in node if name != LENGTH}
-        name, slash = edges.pop(TYPE, ""), edges.pop(SLASH, None)
-        stated = [to + each if to in ("+", "-") else f"{each}={to}" for each, to in edges.items() if to != "?"]
-        return name + f"[{', '.join(stated)}]" * bool(stated or not name) + (f"/{slash}" if slash else "")
 
-    return text(category.roots[0])
+def stated_features(category: Graph) -> tuple[tuple[str, str], ...]:
+    """Each feature with its value as text. What follows a slash is the feature `/`."""
+    return tuple(_stated(category, category.roots[0], set())[1].items())
+
+
+def _stated(category: Graph, node: int, seen: set[int]) -> tuple[str, dict[str, str]]:
+    """The name and the features. One that is left open is left out."""
+    seen.add(node)
+    edges = {name: _text(category, to, seen) for name, to in category.nodes[node] or () if name != LENGTH}
+    name, slash = edges.pop(TYPE, ""), edges.pop(SLASH, None)
+    return name, {each: to for each, to in edges.items() if to != "?"} | ({"/": slash} if slash else {})
+
+
+def _text(category: Graph, value: str | int, seen: set[int]) -> str:
+    if isinstance(value, str):
+        return "-+"[value == TRUE] if isinstance(value, Truth) else value.removeprefix("'")
+    if category.nodes[value] is None or value in seen:
+        return "?"
+    return with_features(*_stated(category, value, seen))

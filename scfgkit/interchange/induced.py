@@ -13,7 +13,7 @@ from scfgkit.plain.spelling import Spelling
 class Induced:
     def __init__(self, counts: Treebank, rare: int) -> None:
         """A word is rare if it occurs `rare` times or fewer."""
-        self.trees = counts.roots.total()
+        self.trees, self.notes, self.untagged_traces = counts.roots.total(), counts.notes, counts.untagged_traces
         start, counted = counts.rooted()
         rules = list(counted)
         self.words: Counter[str] = Counter()

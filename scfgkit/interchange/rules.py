@@ -71,8 +71,8 @@ class PlainSource:
                 if marker in rule.symbols:
                     raise GrammarError(produces_marker(rule.place, marker.text))
 
-    def draft(self, start: str, max_rules: int) -> Draft:
-        """A rule that uses an undefined nonterminal is left out."""
+    def draft(self, start: str, max_rules: int, warnings: list[Diagnostic]) -> Draft:
+        """A rule that uses an undefined nonterminal is left out. What only drafting shows is added to `warnings`."""
         self.check(max_rules)
         draft = Draft()
         numbers = {head: draft.nonterminal(Label(head, head), []) for head in dict.fromkeys([start, *self.rules])}

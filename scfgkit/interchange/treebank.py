@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from scfgkit.interchange.rules import ROOT, Symbol
 from scfgkit.language.resolve import DEFAULT_END
-from scfgkit.plumbing.errors import GrammarError, Place, error_at
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, error_at, warning
 from scfgkit.plumbing.text import normalise
 
 TRACES = ("remove", "empty", "words")
@@ -24,15 +24,22 @@ _ESCAPE = re.compile(r"\\([()\\])")
 _BETWEEN_TREES = ("#", ";", "%", "*x*", "<")
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
 _INDICES = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
+# The historical corpora in Penn's style have no -NONE-, and keep notes among the words.
+_NOTES = frozenset({"ID", "CODE", "METADATA"})
+_STARRED_TRACE = re.compile(r"\*(?:\w+\*)?(?:[-=][0-9]+)+|\*(?:T|ICH|EXP|RNR|PPA|pro|PRO|con|exp|arb|OP)\*")
+_BARE_TRACES = ("0", "*")
+_TAKES_BARE_TRACE = re.compile("C|W?(?:NP|PP|QP|ADJP|ADVP)")
+_NUMBER_OR_SIGN = frozenset({"CD", "NUM", "SYM", "LS", "FW"})
 
 
 @dataclass(slots=True)
 class _Bracket:
     label: str
     name: str  # with its parent's, where that is asked for
-    children: list[Symbol] = field(default_factory=list)
-    has_phrases: bool = False
-    lost_children: bool = False
+    opening: re.Match[str]
+    line: int
+    children: "list[str | _Bracket]" = field(default_factory=list)
+    is_left_out: bool = False
 
 
 @dataclass
@@ -42,9 +49,15 @@ class Treebank:
     parents: bool = False
     rules: Counter[Rule] = field(default_factory=Counter)
     roots: Counter[str] = field(default_factory=Counter)
+    notes: int = 0
+    untagged_traces: int = 0
+    # The brackets that hold only a label, by that label and whether they touch a word: how many, and the first.
+    _wordless: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    _first_wordless: dict[tuple[str, bool], Place] = field(default_factory=dict)
 
     def read(self, lines: Iterable[str], file: str) -> None:
         path: list[_Bracket] = []
+        closed: list[_Bracket] = []
         began = Place(file, 1, 1, "")
         for number, line in enumerate(lines, 1):
             if not path and line.lstrip().startswith(_BETWEEN_TREES):
@@ -53,20 +66,26 @@ class Treebank:
             for token in _TOKEN.finditer(line):
                 if not path:
                     began = _place(file, number, token)
-                if problem := self._take(token, path):
+                if problem := self._take(token, number, path, closed):
                     raise _malformed(problem, _place(file, number, token), began, bool(path))
+                if not path:
+                    self._count(closed, file)
+                    closed = []
         if path:
             raise error_at(began, "the tree that starts here is never closed", f"it lacks {len(path):,} `)`")
 
-    def _take(self, token: re.Match[str], path: list[_Bracket]) -> str:
+    def _take(self, token: re.Match[str], line: int, path: list[_Bracket], closed: list[_Bracket]) -> str:
         """What is wrong with the token, if anything."""
         text = token[0]
         if text[0] == "(":
-            if path and not path[-1].label:
-                if len(path) > 1:
-                    return "the bracket before this one has no label"
-                path[-1].label = path[-1].name = ROOT
-            path.append(_Bracket("", ""))
+            node = _Bracket("", "", token, line)
+            if path:
+                if not path[-1].label:
+                    if len(path) > 1:
+                        return "the bracket before this one has no label"
+                    path[-1].label = path[-1].name = ROOT
+                path[-1].children.append(node)
+            path.append(node)
             if token[1]:
                 self._name(path, token[1])
         elif not path:
@@ -76,32 +95,69 @@ class Treebank:
                 return "these brackets hold nothing"
             self._name(path, text)  # on the line after its bracket
         elif text == ")":
-            self._close(path)
-        elif text == DEFAULT_END:
+            closed.append(path.pop())
+        elif text == DEFAULT_END and not path[-1].is_left_out:
             return f"`{DEFAULT_END}` is the end marker, so it cannot be a word"
-        elif self.traces == "words" or path[-1].label != _TRACE:
-            path[-1].children.append(_word(text))
+        else:
+            path[-1].children.append(text)
         return ""
 
     def _name(self, path: list[_Bracket], text: str) -> None:
         node = path[-1]
         node.label = node.name = _label(text, self.function_tags)
-        if self.parents and len(path) > 1:
-            node.name = f"{node.label}^{path[-2].label}"
-
-    def _close(self, path: list[_Bracket]) -> None:
-        node = path.pop()
-        if self.traces == "remove" and not node.children and (node.lost_children or node.label == _TRACE):
-            if path:
-                path[-1].lost_children = True
+        if len(path) == 1:
             return
-        name = node.name if node.has_phrases else node.label  # a part of speech is not split by its parent
-        self.rules[name, tuple(node.children)] += 1
-        if path:
-            path[-1].children.append(_nonterminal(name))
-            path[-1].has_phrases = True
-        else:
-            self.roots[name] += 1
+        if self.parents:
+            node.name = f"{node.label}^{path[-2].label}"
+        # Only as those corpora place them: another grammar may well have a nonterminal `ID`.
+        is_note = text in _NOTES and _is_wrapper(path[0]) and (len(path) == 2 or text == "CODE")
+        self.notes += is_note and not path[-2].is_left_out
+        node.is_left_out = is_note or path[-2].is_left_out
+
+    def _count(self, tree: list[_Bracket], file: str) -> None:
+        """The rules of one tree, whose brackets come each after its children."""
+        is_wrapped = _is_wrapper(tree[-1])
+        has_untagged_traces = any(
+            node.is_left_out or (node.label != _TRACE and _STARRED_TRACE.fullmatch(_only_word(node))) for node in tree
+        )
+        for node in tree:
+            if node.is_left_out:
+                continue
+            is_untagged_trace = _is_untagged_trace(node, is_wrapped, has_untagged_traces)
+            self.untagged_traces += is_untagged_trace
+            is_trace = is_untagged_trace or node.label == _TRACE
+            side = [
+                _word(child) if isinstance(child, str) else _nonterminal(child.name)
+                for child in node.children
+                if (not is_trace or self.traces == "words" if isinstance(child, str) else not child.is_left_out)
+            ]
+            if not side and (self.traces == "remove" if is_trace else node.children):
+                node.is_left_out = True
+                continue
+            if not node.children and not is_trace:
+                self._note_wordless(node, file)
+            if all(symbol.is_word for symbol in side):
+                node.name = node.label  # a part of speech is not split by its parent
+            self.rules[node.name, tuple(side)] += 1
+        if not tree[-1].is_left_out:
+            self.roots[tree[-1].name] += 1
+
+    def _note_wordless(self, node: _Bracket, file: str) -> None:
+        start = node.opening.start()
+        key = node.label, bool(node.opening.string[max(start - 1, 0) : start].strip("() \t"))
+        self._wordless[key] += 1
+        self._first_wordless.setdefault(key, _place(file, node.line, node.opening))
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        """A bracket with only a label may be a word. It is none if that label has children elsewhere."""
+        phrases = {head.partition("^")[0] if self.parents else head for head, side in self.rules if side}
+        doubtful = [(label, touches) for label, touches in self._wordless if touches or label not in phrases]
+        if doubtful:
+            others = sum(self._wordless[each] for each in doubtful) - 1
+            message = f"`({doubtful[0][0]})` holds no word, so it is read as a nonterminal that produces nothing"
+            message += f"; so too for {others:,} more bracket{'s' * (others > 1)}" * bool(others)
+            hint = r"a word has no brackets of its own, as in (N otters), and one within it is written \( or \)"
+            yield warning(self._first_wordless[doubtful[0]], message, hint)
 
     def rooted(self) -> tuple[str, Iterator[tuple[Rule, int]]]:
         """The start and the counts. Trees with different labels at the top are put under ROOT."""
@@ -109,6 +165,25 @@ class Treebank:
             return next(iter(self.roots)), iter(self.rules.items())
         above = Counter({(ROOT, (_nonterminal(root),)): count for root, count in self.roots.items() if root != ROOT})
         return ROOT, iter((above + self.rules).items())
+
+
+def _is_wrapper(root: _Bracket) -> bool:
+    return root.label == ROOT and not root.opening[1]
+
+
+def _only_word(node: _Bracket) -> str:
+    return node.children[0] if len(node.children) == 1 and isinstance(node.children[0], str) else ""
+
+
+def _is_untagged_trace(node: _Bracket, is_wrapped: bool, has_others: bool) -> bool:
+    """`0` and `*` are words too, so they count only where the tree shows its dialect, or the label leaves no doubt."""
+    word = _only_word(node)
+    if word[:1] not in _BARE_TRACES or node.label == _TRACE:
+        return False
+    if word not in _BARE_TRACES:
+        return bool(_STARRED_TRACE.fullmatch(word))
+    label = _label(node.label, False)
+    return label not in _NUMBER_OR_SIGN if has_others else is_wrapped and bool(_TAKES_BARE_TRACE.fullmatch(label))
 
 
 @lru_cache(maxsize=1 << 16)

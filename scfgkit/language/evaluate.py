@@ -8,6 +8,7 @@ from scfgkit.language import operators
 from scfgkit.language.tree import Expression
 from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of, words_of
 from scfgkit.plumbing import limits
+from scfgkit.plumbing.cancelling import stop_if_cancelled
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
 
 Bindings = Mapping[str, Value]
@@ -15,6 +16,7 @@ Closure = Callable[[Bindings], Any]
 
 _CHARACTERS_PER_STEP = 16
 _ANSWERS_KEPT = 50_000
+_STEPS_BETWEEN_CHECKS = 10_000
 
 
 class OutOfSteps(Exception):
@@ -23,14 +25,17 @@ class OutOfSteps(Exception):
 
 class Evaluator:
     def __init__(self, steps: int) -> None:
-        self.steps_left = steps
+        self.steps_left = self._next_check = steps
         self._closures: dict[tuple[Expression, object], Closure] = {}
         self._answers: dict[Hashable, bool] = {}
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
-        if self.steps_left < 0:
-            raise OutOfSteps
+        if self.steps_left < self._next_check:
+            if self.steps_left < 0:
+                raise OutOfSteps
+            stop_if_cancelled()
+            self._next_check = max(0, self.steps_left - _STEPS_BETWEEN_CHECKS)
 
     def closure(self, node: Expression, convert: Callable[[Value], Any] | None = None) -> Closure:
         """A function from bindings to the value, passed through `convert`. It raises GrammarError at the node."""

@@ -10,7 +10,7 @@ from scfgkit.language.templates import Labels
 from scfgkit.language.tree import Definition, Expression, Name, too_deep
 from scfgkit.language.values import Table, Value
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, Mend, Place, choices_hint, did_you_mean, error_at
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, choices_hint, did_you_mean, error_at
 
 Scope = Mapping[str, Expression]
 
@@ -160,7 +160,7 @@ class Inliner:
             return hint
         if name in self._source.rules:
             return "a nonterminal cannot be in an expression"
-        return Mend.of(f'a word needs quotes: "{name}"', name, f'"{name}"')
+        return HintWithEdit.of(f'a word needs quotes: "{name}"', name, f'"{name}"')
 
     def _written_in(
         self, definition: Definition, place: Place, arguments: list[Expression], allowed: bool

@@ -11,7 +11,7 @@ from scfgkit.language.reach import called_heads, reachable
 from scfgkit.language.templates import texts_asked, unread_templates
 from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import show
-from scfgkit.plumbing.errors import Diagnostic, warning
+from scfgkit.plumbing.errors import Diagnostic, said_once, warning
 
 _NEARLY_ONE = Fraction(1, 20)
 _ROUNDING = Fraction(1, 10**9)
@@ -27,7 +27,8 @@ def lint(program: Program, flow: Flow) -> list[Diagnostic]:
     ]
     # These judge by what is absent, which may be in a statement that was not understood.
     if not program.errors:
-        found += [*_unreachable_or_unread(program), *_nearly_one(program), *doubtful_comparisons(program, flow)]
+        scaled = said_once(_nearly_one(program), "nonterminal")
+        found += [*_unreachable_or_unread(program), *scaled, *doubtful_comparisons(program, flow)]
     return [*found, *doubtful_words(program, flow)]
 
 

@@ -10,7 +10,7 @@ from scfgkit.language.flow import Column, Flow, Possibility, columns_among
 from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import Items, Table
-from scfgkit.plumbing.errors import Diagnostic, Mend, Place, choices_hint, listing, warning
+from scfgkit.plumbing.errors import Diagnostic, HintWithEdit, Place, choices_hint, listing, warning
 
 _SEPARATOR = re.compile("[,;/]")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -161,7 +161,7 @@ def _separators(column: Column, tested: set[str], is_list: bool, is_domain: bool
         message = f"in the cell `{cell}` of `{column}`, `{word}` is one value, with its punctuation"
         spaced = " ".join(_SEPARATOR.sub(" ", cell).split())
         hint = f"only spaces part the values of a cell: write `{spaced}`" + f"; {others:,} more like it" * bool(others)
-        yield warning(_place_of(cell, column), message, Mend.of(hint, cell, spaced))
+        yield warning(_place_of(cell, column), message, HintWithEdit.of(hint, cell, spaced))
 
 
 def _in_series(word: str, cell: str) -> bool:
@@ -175,8 +175,8 @@ def _place_of(text: str, column: Column) -> Place:
     return row.place_of(position)
 
 
-def _did_you_mean(wrong: str, right: str) -> Mend:
-    return Mend.of(f"did you mean `{right}`?", wrong, right)
+def _did_you_mean(wrong: str, right: str) -> HintWithEdit:
+    return HintWithEdit.of(f"did you mean `{right}`?", wrong, right)
 
 
 def _misspelt_params(program: Program, comparisons: list[_Test], flow: Flow) -> Iterator[Diagnostic]:

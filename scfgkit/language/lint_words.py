@@ -8,7 +8,7 @@ from scfgkit.language.program import Program
 from scfgkit.language.syntax_errors import epsilon_hint
 from scfgkit.language.tree import Alternative, Expression
 from scfgkit.language.values import Table
-from scfgkit.plumbing.errors import Diagnostic, Mend, warning
+from scfgkit.plumbing.errors import Diagnostic, HintWithEdit, warning
 
 _ID = re.compile(r"(.*[_. -])?(id|idx|index)|#|no\.?|nr\.?|key|row|item|rank", re.IGNORECASE)
 _WORD_COLUMNS = ("word", "words", "form", "lemma")
@@ -45,7 +45,7 @@ def _bare_id(node: Expression, alternative: Alternative, flow: Flow) -> Iterator
         if word != first and (_ID.fullmatch(first) or (_counts_rows(table) and first.casefold() in ("n", "num"))):
             name = node.place.text if node.kind == "variable" else f"{table.name}[…]"
             cell = f"{name}.{first}" if first.isidentifier() else f'{name}["{first}"]'
-            hint = Mend.of(f"write `{{{name}.{word}}}`, or `{{{cell}}}` if it is meant", name, f"{name}.{word}")
+            hint = HintWithEdit.of(f"write `{{{name}.{word}}}`, or `{{{cell}}}` if it is meant", name, f"{name}.{word}")
             message = f"`{name}` produces its row's first cell, which in table `{table.name}` is the `{first}`"
             yield warning(node.place, message, hint)
 
@@ -106,5 +106,5 @@ def _epsilons(program: Program) -> Iterator[Diagnostic]:
     ]
     if all(item.detail in ("ε", "ϵ") and items == 1 for item, items in greek):
         for item, _ in greek:
-            hint = Mend.of(epsilon_hint(item.detail), item.place.text, '""')
+            hint = HintWithEdit.of(epsilon_hint(item.detail), item.place.text, '""')
             yield warning(item.place, f'"{item.detail}" is a word here, and is printed in sentences', hint)

@@ -27,7 +27,7 @@ from scfgkit.language.tree import (
 )
 from scfgkit.language.values import BadValue, Items, Row, Table, Value, simplest, text_of
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, Mend, Place, ScfgError, choices_hint, error_at
+from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, ScfgError, choices_hint, error_at
 from scfgkit.plumbing.text import normalise
 
 DEFAULT_END = "</s>"
@@ -229,7 +229,7 @@ class _Resolver:
         hint: str
         if name in scope or (definition and definition.kind in ("param", "define")):
             kind = definition.kind if definition else "variable"
-            hint = Mend.of(f"write `{{{name}}}` to produce a {kind}", name, f"{{{name}}}")
+            hint = HintWithEdit.of(f"write `{{{name}}}` to produce a {kind}", name, f"{{{name}}}")
         elif definition and definition.kind == "table":
             hint = f"`{name}` is a table; produce a row of it with `{{x}} for x in {name}`"
         elif name.casefold() in EPSILONS:
@@ -237,8 +237,8 @@ class _Resolver:
         else:
             hint = near = self.inliner.near(name, self.source.rules)
             if not (near and name[0].isupper()):
-                rights = near.rights if isinstance(near, Mend) else ()
-                hint = Mend.of(f'{near} a word needs quotes: "{name}"'.lstrip(), name, *rights, f'"{name}"')
+                rights = near.rights if isinstance(near, HintWithEdit) else ()
+                hint = HintWithEdit.of(f'{near} a word needs quotes: "{name}"'.lstrip(), name, *rights, f'"{name}"')
         self.errors.append(Diagnostic(place, f"no rule defines the nonterminal `{name}`", hint))
 
 

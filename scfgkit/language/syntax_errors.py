@@ -6,7 +6,7 @@ import unicodedata
 from lark import UnexpectedInput, UnexpectedToken
 
 from scfgkit.language.statements import KEYWORDS, Chunk
-from scfgkit.plumbing.errors import Diagnostic, Mend, Place, did_you_mean
+from scfgkit.plumbing.errors import Diagnostic, HintWithEdit, Place, did_you_mean
 
 _CURLY_QUOTES = "“”„‘’‚«»"
 _ARROW = re.compile(r"\s*[\w/^-]*?\w(?:\([^()]*\))?\s*(→|⟶|⇒|::=|:=|-->|=>|[–—−]>|- >|:|=|>)")
@@ -37,8 +37,8 @@ _SLICE = 'there are no slices; to cut or test the end of a word, use `.removesuf
 _HABITS = {"&&": "and", "||": "or", "&": "and", "=": "==", "!": "not", "^": "**", "≤": "<=", "≥": ">=", "≠": "!="}
 
 
-def epsilon_hint(name: str) -> Mend:
-    return Mend.of(f'`{name}` is the textbook\'s empty string; an empty alternative is written ""', name, '""')
+def epsilon_hint(name: str) -> HintWithEdit:
+    return HintWithEdit.of(f'`{name}` is the textbook\'s empty string; an empty alternative is written ""', name, '""')
 
 
 def strange_character(place: Place, name: str) -> Diagnostic:
@@ -53,8 +53,8 @@ def strange_character(place: Place, name: str) -> Diagnostic:
     return Diagnostic(place, f"`{character}` ({unicodedata.name(character, 'unnamed')}) cannot be in a name", hint)
 
 
-def _habit(found: str) -> Mend:
-    return Mend.of(f"write `{_HABITS[found]}`", found, _HABITS[found])
+def _habit(found: str) -> HintWithEdit:
+    return HintWithEdit.of(f"write `{_HABITS[found]}`", found, _HABITS[found])
 
 
 def _curly(place: Place) -> Diagnostic:
@@ -144,7 +144,7 @@ def _wrong_start(chunk: Chunk) -> Diagnostic | None:
     if arrow := _ARROW.match(code[:200]):
         hint = "write `->` after the head of a rule" + (", or `param` before a value" if arrow[1] == "=" else "")
         place = chunk.place(1, arrow.start(1) + 1, len(arrow[1]))
-        return Diagnostic(place, f"`{arrow[1]}` is not the arrow", Mend.of(hint, arrow[1], "->"))
+        return Diagnostic(place, f"`{arrow[1]}` is not the arrow", HintWithEdit.of(hint, arrow[1], "->"))
     if any("->" in line for line in chunk.code):
         return None
     first = code.split()[0]

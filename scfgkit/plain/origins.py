@@ -12,6 +12,8 @@ class RuleSource(NamedTuple):
 
     nonterminal: str
     place: Place
+    # In a feature grammar, if the rule makes a whole category: its features, with their values.
+    features: tuple[tuple[str, str], ...] | None = None
 
 
 def located(source: RuleSource | None, message: str) -> str:

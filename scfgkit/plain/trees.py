@@ -1,7 +1,7 @@
 """Derivations as trees in the names of the source. Trees may be very deep, so nothing here recurses."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from scfgkit.plain import tree_pictures
@@ -15,6 +15,17 @@ class Argument(str):
     """The value of a parameter, as text. A row is its first cell, and has `cells`, from column to text."""
 
     cells: Mapping[str, str] = {}
+
+
+class FeatureValue(Argument):
+    """In a feature grammar, features stand in the stead of parameters."""
+
+
+def with_features(name: str, features: Mapping[str, str]) -> str:
+    """As in `VP[+AUX, NUM=sg]/NP`."""
+    stated = [to + each if to in ("+", "-") else f"{each}={to}" for each, to in features.items() if each != "/"]
+    brackets = f"[{', '.join(stated)}]" if stated or not name else ""
+    return name + brackets + (f"/{features['/']}" if "/" in features else "")
 
 
 @dataclass(frozen=True)
@@ -76,9 +87,11 @@ class Tree:
         nodes = [(depth, label.translate(escapes), is_word) for depth, label, is_word in self.nodes]
         for at, arguments in enumerate(self.arguments):
             if arguments:
-                depth, label, _ = nodes[at]
-                values = ",".join(arguments.values()).replace(", ", ",").replace(" ", "_")
-                nodes[at] = depth, f"{label}({values.translate(escapes)})", False
+                depth, name, _ = self.nodes[at]
+                are_features = isinstance(next(iter(arguments.values())), FeatureValue)
+                text = with_features(name, arguments)[len(name) :] if are_features else ",".join(arguments.values())
+                text = text.replace(", ", ",").replace(" ", "_").translate(escapes)
+                nodes[at] = depth, nodes[at][1] + (text if are_features else f"({text})"), False
         return nodes
 
 
@@ -108,6 +121,14 @@ class TreeBuilder:
         positions = (position for position, (_, _, is_word) in enumerate(nodes) if is_word)
         categories = tuple(table or category_at(nodes, at) for at, table in zip(positions, tables, strict=True))
         return Tree(tuple(nodes), categories, origins=tuple(map(self._origins.__getitem__, rules)))
+
+
+def with_stated_features(tree: Tree, scfg: Scfg) -> Tree:
+    """For a grammar from another tool, which has no arguments but the features of its categories."""
+    sources = (scfg.sources[origin] for origin in tree.origins if origin >= 0)
+    stated = (source.features for source in sources if source and source.features is not None)
+    features = (() if is_word else next(stated, ()) for _, _, is_word in tree.nodes)
+    return replace(tree, arguments=tuple({name: FeatureValue(text) for name, text in each} for each in features))
 
 
 def category_at(nodes: list[tuple[int, str, bool]], position: int) -> str:

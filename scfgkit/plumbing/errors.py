@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from scfgkit.plumbing.text import printable
@@ -45,17 +45,17 @@ class Place(NamedTuple):
         return self.source_line[self.column - 1 : self.column - 1 + self.width]
 
 
-class Mend(str):
-    """A hint that a program can act on: `wrong`, where it stands at the diagnostic's place, becomes one of `rights`."""
+class HintWithEdit(str):
+    """A hint that a program can act on: `wrong`, at the diagnostic's place, becomes one of `rights`."""
 
     wrong = ""
     rights: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, hint: str, wrong: str, *rights: str) -> "Mend":
-        mend = cls(hint)
-        mend.wrong, mend.rights = wrong, rights
-        return mend
+    def of(cls, hint: str, wrong: str, *rights: str) -> "HintWithEdit":
+        made = cls(hint)
+        made.wrong, made.rights = wrong, rights
+        return made
 
 
 class Replacement(NamedTuple):
@@ -77,7 +77,7 @@ class Diagnostic:
     @property
     def replacements(self) -> tuple[Replacement, ...]:
         """The edits that the hint proposes, likeliest first."""
-        if not isinstance(self.hint, Mend):
+        if not isinstance(self.hint, HintWithEdit):
             return ()
         # Only as a whole word: the place may be a string or a row that holds it.
         found = list(re.finditer(rf"(?<!\w){re.escape(self.hint.wrong)}(?!\w)", self.place.text))
@@ -134,6 +134,13 @@ def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
     return Diagnostic(place, message, hint, "warning")
 
 
+def said_once(alike: Iterable[Diagnostic], noun: str) -> list[Diagnostic]:
+    """The first of some warnings of one kind, if there is any, with a count of the others."""
+    found = list(alike)
+    others = f"; so too for {len(found) - 1:,} more {noun}{'s' * (len(found) > 2)}" * (len(found) > 1)
+    return [replace(first, message=first.message + others) for first in found[:1]]
+
+
 def error_at(place: Place, message: str, hint: str = "") -> GrammarError:
     return GrammarError(Diagnostic(place, message, hint))
 
@@ -154,8 +161,11 @@ def check_type(name: str, value: object, kind: Any, expected: str) -> None:
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known name, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold()[:100], by_folded, n=1)
-    return Mend.of(f"did you mean `{by_folded[nearest[0]]}`?", name, by_folded[nearest[0]]) if nearest else ""
+    typed = name.casefold()[:100]
+    # Swapped letters are one slip, though difflib finds little of `NP` in `PN`.
+    swaps = (typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1))
+    nearest = [each for each in (typed, *swaps) if each in by_folded] or difflib.get_close_matches(typed, by_folded, 1)
+    return HintWithEdit.of(f"did you mean `{by_folded[nearest[0]]}`?", name, by_folded[nearest[0]]) if nearest else ""
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

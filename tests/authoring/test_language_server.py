@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import threading
 
 import pytest
 
@@ -123,3 +124,33 @@ def test_a_session_of_editing(tmp_path):
     folder = tmp_path / "my grammars"
     folder.mkdir()
     asyncio.run(asyncio.wait_for(session(folder), 120))
+
+
+def test_an_edit_stops_the_expansion_of_the_text_before(monkeypatch):
+    from pygls.workspace import Workspace
+
+    from scfgkit.authoring.analysis import Analysis
+    from scfgkit.authoring.language_server import grammar_server
+
+    slow = "S -> {a} for a in range(9999), b in range(9999), c in range(9999) where (a * b + c) % 7919 ** 9 == 1e9"
+    began, finished, compiled = threading.Event(), [], Analysis.compiled
+
+    def watched(analysis):
+        began.set()
+        finished.append(compiled(analysis))
+        return finished[-1]
+
+    async def edit():
+        server, published = grammar_server(), asyncio.Queue()
+        server.protocol._workspace = Workspace(None)
+        server.text_document_publish_diagnostics = published.put_nowait
+        for number, text in enumerate([slow, 'S -> "a" | "b" [0]']):
+            server.workspace.put_text_document(types.TextDocumentItem("untitled:1", "scfg", number, text))
+            server.changed("untitled:1")
+            await asyncio.to_thread(began.wait)
+        while not any("never be chosen" in each.message for each in (await published.get()).diagnostics):
+            pass
+
+    monkeypatch.setattr(Analysis, "compiled", watched)
+    asyncio.run(asyncio.wait_for(edit(), 120))
+    assert [each.has_errors for each in finished] == [False]

@@ -187,3 +187,43 @@ def test_a_grammar_s_own_predictions_of_unknown_words_are_scored():
     grammar = scfgkit.load(STORED / "induced-1.pcfg")
     sentence = [word.replace("<unk>", "wombat") for word in next(s for s in grammar.stream(99) if "<unk>" in s)]
     assert scfgkit.score(grammar, [sentence], grammar.predict_corpus([sentence])).divergence < 1e-12
+
+
+TALE = """( (CODE <P_1>))
+( (IP-MAT (NP-SBJ *pro*) (CODE {COM:torn}) (VBD swam) (NP (NUM 0) (N miles)
+    (CP-REL (WNP-1 0) (C 0) (IP-SUB (NP-OB1 *T*-1) (TO 0) (VB *))))) (ID TALE,1.1))
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "traces", "words"),
+    [
+        ("( (IP-MAT (NP-SBJ *pro*) (VBD swam)) (ID TALE,1.1))", "remove", "swam"),
+        (TALE, "remove", "swam 0 miles"),
+        (TALE, "empty", "swam 0 miles"),
+        (TALE, "words", "*pro* swam 0 miles 0 0 *T*-1 0 *"),
+        ("( (CP (C 0) (CD 0) (NN 0) (SYM *) (RB *very*) (-NONE- *T*-1)))", "remove", "0 0 * *very*"),
+        ("(E (ID x) (Op *) (C 0) (CODE y))", "remove", "x * 0 y"),
+    ],
+)
+def test_notes_and_untagged_traces_are_no_words(text, traces, words):
+    assert induce(text, rare=0, traces=traces, function_tags=True).sample(1) == [tuple(words.split())]
+
+
+def test_notes_and_untagged_traces_are_counted():
+    assert "traces without -NONE-: 6; notes left out: 3" in scfg("induce", "-", "--rare", 0, stdin=TALE).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("(S a)\n(S (N (otters)) (V (swim)))", ":2:7: warning: `(otters)` holds no word"),
+        ("(S (N (otters)) (V (swim)))", "so too for 1 more bracket\n"),
+        ("(S (N otter(S)))", ":1:12: warning"),
+        ("(S (Opt) a) (S (Opt b) (-NONE-))", ""),
+    ],
+)
+def test_a_bracket_that_may_be_a_word(text, said):
+    told = scfg("induce", "-", "--rare", 0, stdin=text).stderr
+    assert said in told
+    assert ("warning" in told) == bool(said)

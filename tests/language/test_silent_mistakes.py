@@ -50,6 +50,8 @@ def mended(text, diagnostic):
         (VERBS + "S -> A(v.past) for v in V\nA(w) -> {w}", "`V.past` is empty"),
         (VERBS + 'S -> {v.now if v.kind == "a" else v.past} for v in V', "`V.past` is empty"),
         (VERBS + 'outputs q\nend "."\nS -> {v} for v in V => q: {v.past} "."', "`V.past` is empty"),
+        (VERBS + 'S -> {["they", v.past]} for v in V', "`V.past` is empty"),
+        ("table V\n| w | a | b |\n| x | | |\n| y | | z |\nS -> {v.a or v.b} for v in V", "the row `x`;"),
         ('S -> "a" S | "ε"', "empty alternative"),
     ],
 )
@@ -69,6 +71,9 @@ def test_a_warning_whose_replacement_mends_it(text, said):
         (NOUNS + "S -> {n.word[0]} for n in N", "not a letter"),
         (NOUNS + "S -> {1 if len(n.word) > 3 else 2} for n in N", "not letters"),
         (VERBS + 'S -> {v[t]} for v in V, t in ["now", "past"]', r'`\{v\[t\] or ""\}`'),
+        (VERBS + "S -> {v.past.upper()} for v in V", r'the row `sing`.*`\(v.past or ""\)`'),
+        (VERBS + 'define f(w) = w.replace("0", "x").lower()\nS -> {f(v.past)} for v in V', "`V.past` is empty"),
+        ('S -> A [0.5] | "b" [0.49]\nA -> "a" [0.5] | "b" [0.49]', "`S` sum to 0.99, not 1; so too for 1 more"),
     ],
 )
 def test_a_warning(text, said):
@@ -93,6 +98,7 @@ def test_a_warning(text, said):
         VERBS + 'S -> A(v) B(v) for v in V | {v} for v in V\nA(v) -> {v.past}\nB(v) -> "b" where v.kind == "a"',
         'table D\n| word |\n| the |\n| |\nS -> {d} "cats" for d in D',
         'S -> "α" | "ε"',
+        VERBS + 'S -> {(v.past or "").upper()} {(v.past or v.now).upper()} for v in V',
     ],
 )
 def test_no_warning(text):
@@ -157,3 +163,15 @@ def test_a_class_gives_each_of_its_rows_its_own_fallback_and_spelling():
     rows = "table T\n| word | plural | weight |\n| ox | oxen | 1 |\n| cat | | 2 |\n| dog | | 5 |\n"
     text = rows + 'S -> A(t) for t in T\nA(t) -> {(t.plural or t ~ "s").capitalize()}'
     assert language(text) == close({"Oxen": 1 / 8, "Cats": 2 / 8, "Dogs": 5 / 8})
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ('S -> PN | P\nNP -> "a"\nP -> "b"', "NP"),
+        ('param ab = 1\nS -> "a" [ba]', "ab"),
+        (VERBS + "S -> {v.onw} for v in V", "now"),
+    ],
+)
+def test_swapped_letters_are_one_slip(text, meant):
+    assert [each.text for each in scfgkit.analyse(text).diagnostics[0].replacements] == [meant]

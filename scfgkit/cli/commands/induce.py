@@ -25,7 +25,7 @@ from scfgkit.plumbing.progress import note
     "--traces",
     type=click.Choice(["remove", "empty", "words"]),
     default="remove",
-    help="What becomes of -NONE- [remove].",
+    help="What becomes of -NONE-, and of traces such as *pro* [remove].",
 )
 @click.option("--parents", is_flag=True, help="Split each phrase by its parent, as NP^S and NP^VP.")
 @click.option("--encoding", metavar="NAME", default="utf-8", help="The encoding of the files read [utf-8].")
@@ -62,6 +62,8 @@ def induce(
     summary += f"; words: {len(induced.words) - len(induced.rare_words):,}"
     if induced.spelling:
         summary += f"; rare words: {len(induced.rare_words):,}; their classes: {len(induced.spelling.classes)}"
+    for what, count in [("traces without -NONE-", induced.untagged_traces), ("notes left out", induced.notes)]:
+        summary += f"; {what}: {count:,}" if count else ""
     note(summary)
     if len(text.encode()) > limits.FILE_BYTES:
         note(f"warning: a grammar of more than {limits.FILE_BYTES:,} bytes does not load; a higher --rare shrinks it")
