@@ -1,6 +1,5 @@
 """`srn study`, `report`, `list` and `copy`."""
 
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,6 @@ import click
 
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_table
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.progress import note
 from srn.cli.options import device_option, encoding_option
 
@@ -105,13 +103,6 @@ def copy(name: str, folder: str) -> None:
       srn copy weckerly-elman mine
       srn study mine/weckerly-elman.toml -o results
     """
-    from srn.study.reading import bundled_studies, read_study
+    from srn.study.reading import copy_bundled
 
-    if name not in (bundled := bundled_studies()):
-        raise ScfgError(f"there is no bundled study `{name}`; {choices_hint(name, bundled, 'studies')}")
-    sources = read_study(str(bundled[name])).files()
-    if taken := [str(Path(folder, source.name)) for source in sources if Path(folder, source.name).exists()]:
-        raise ScfgError(f"{listing(taken)} would be overwritten; choose another folder")
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for source in sources:
-        click.echo(shutil.copyfile(source, Path(folder, source.name)))
+    click.echo("\n".join(map(str, copy_bundled(name, Path(folder)))))

@@ -10,7 +10,7 @@ from typing import Any
 
 from scfgkit import ResultTable
 from scfgkit.plumbing.errors import ScfgError, listing
-from scfgkit.plumbing.files import atomic_write
+from scfgkit.plumbing.files import atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
 from scfgkit.plumbing.text import spreadsheet_cell
 from srn.study.identity import IDENTITY_VERSION, digest
@@ -133,24 +133,26 @@ class Folder:
     def claim(self, study: Study, identity: dict[str, Any], versions: dict[str, str], copies: dict[str, str]) -> None:
         """Mark the folder as that study's, and put its text and the `copies` of its sources in it."""
         self.check(identity, copies)
+        # The record goes first, since a folder with other files and no record is refused.
         if not (self.path / _RECORD).exists():
             stamps = {"format": FORMAT_VERSION, "identity": IDENTITY_VERSION}
             contents = stamps | {"title": study.title, "versions": versions, "study": identity}
             self.write(_RECORD, json.dumps(contents, ensure_ascii=False, indent=1) + "\n")
+        for name, text in copies.items():
+            self.write(name, text)
         own = self.path / STUDY_FILE
         if not (own.exists() and own.samefile(study.path)):
             self.write(STUDY_FILE, study.text)
-        for name, text in copies.items():
-            self.write(name, text)
 
     def has_model(self, run: Run) -> bool:
         return (self.path / f"models/{file_name(*run)}.npz").is_file()
 
     def store_run(self, outcome: Outcome) -> None:
         name = file_name(*outcome.run)
-        if outcome.model is not None:
-            self.write(f"models/{name}.npz", outcome.model)
-        self.write(f"runs/{name}.json", json.dumps(outcome.record) + "\n")
+        with written_together():
+            if outcome.model is not None:
+                self.write(f"models/{name}.npz", outcome.model)
+            self.write(f"runs/{name}.json", json.dumps(outcome.record) + "\n")
 
     def finished(self) -> dict[Run, Record]:
         runs, remedy = {}, "delete it to repeat that run"

@@ -8,7 +8,7 @@ from typing import Any
 
 from scfgkit.plain.condition import KEYWORDS, read_conditions
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
-from scfgkit.plumbing.files import read_text
+from scfgkit.plumbing.files import atomic_write, read_text, written_together
 from srn.models.storage import is_pretrained
 from srn.study import entries
 from srn.study.plan import (
@@ -56,6 +56,21 @@ _KEYS = {
 
 def bundled_studies() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in BUNDLED.glob("*.toml")))
+
+
+def copy_bundled(name: str, folder: Path) -> list[Path]:
+    """Copy a study with the files that it names, and give the copies."""
+    if name not in (bundled := bundled_studies()):
+        raise ScfgError(f"there is no bundled study `{name}`; {choices_hint(name, bundled, 'studies')}")
+    copies = {folder / source.name: source for source in read_study(str(bundled[name])).files()}
+    if taken := [str(copy) for copy in copies if copy.exists()]:
+        raise ScfgError(f"{listing(taken)} would be overwritten; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with written_together():
+        for copy, source in copies.items():
+            with atomic_write(copy, binary=True) as file:
+                file.write(source.read_bytes())
+    return list(copies)
 
 
 def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from scfgkit import ResultTable
 from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.files import written_together
 from srn.study import figures
 from srn.study.columns import EMPIRICAL_MEASURES, LABELS, SWAP_MEASURES
 from srn.study.design import design_section
@@ -93,7 +94,9 @@ def _untrained(results: Results) -> str:
     return table((*CELL_HEADINGS, LABELS["divergence"], LABELS["illegal"]), rows)
 
 
+@written_together()
 def write_report(results: Results, folder: Folder) -> None:
+    """All of it or none, so that the tables, the figures and the text are never of different runs."""
     next_words = _next_words(results)
     for name, rows in results.tables().items():
         folder.write(f"{name}.csv", csv_text(rows))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import srn
-from srn.study import conduct, plan, running
+from srn.study import conduct, figures, plan, running
 from srn.study.identity import described, digest
 from tests.srn.conftest import STORED
 from tests.srn.test_study import contents, rows
@@ -146,6 +146,18 @@ def test_a_report_needs_only_its_folder_and_follows_its_study_file(finished, srn
     (finished / "study.toml").write_text(STUDY.replace("20", "21"))
     assert "no longer describes" in srn_command("report", finished, fails=1)
     assert "not the folder of a study" in srn_command("report", ".", fails=1)
+
+
+def test_a_report_that_fails_leaves_the_last_one_whole(finished, srn_command, monkeypatch):
+    def fail(results):
+        raise OSError(28, "No space left on device")
+
+    before = contents(finished)
+    monkeypatch.setattr(figures, "learning_curves", fail)
+    assert "No space" in srn_command("study", "mine.toml", "-o", "out", "--replications", 3, "--jobs", 1, fails=1)
+    after = contents(finished)
+    assert before.items() < after.items()
+    assert sorted(path.parent.name for path in after.keys() - before.keys()) == ["models", "runs"]
 
 
 def test_a_changed_file_of_sentences_is_another_study(finished, srn_command):
