@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.parses import Parse
+    from scfgkit.grammar.protocol import Language, LanguageState
     from scfgkit.grammar.state import State
     from scfgkit.grammar.surprisals import Surprisals
     from scfgkit.inference.entropy import DerivationEntropies
@@ -44,6 +45,8 @@ __all__ = [
     "Grammar",
     "GrammarError",
     "GrammarWarning",
+    "Language",
+    "LanguageState",
     "LimitError",
     "Parse",
     "Predictions",
@@ -93,6 +96,7 @@ _MODULES = {
     "grammar.grammar": ["Grammar"],
     "grammar.surprisals": ["Surprisals"],
     "grammar.loading": ["load", "loads"],
+    "grammar.protocol": ["Language", "LanguageState"],
     "grammar.state": ["State"],
     "inference.summary": ["Statistics"],
 }

@@ -19,7 +19,7 @@ def noting_unknown_words(grammar: "Grammar", sentences: Iterable[Words]) -> Iter
     from scfgkit.corpora.open_vocabulary import OpenVocabulary
     from scfgkit.grammar.grammar import build_of
 
-    vocabulary = build_of(grammar).engine.vocabulary
+    vocabulary = build_of(grammar).vocabulary
 
     def counted(vocabulary: OpenVocabulary) -> Iterator[Words]:
         total = 0

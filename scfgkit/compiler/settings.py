@@ -22,7 +22,7 @@ class Settings:
 
 
 class Compiled(NamedTuple):
-    scfg: Scfg
+    scfg: Scfg | None  # None if the language has none
     warnings: tuple[Diagnostic, ...]
     params: dict[str, Value]
     constraints: tuple[str, ...]  # those still in force

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.grammar.build import Build
+from scfgkit.inference.capabilities import Derives, need
 from scfgkit.outputs.distinct import distinct_sentences, distinct_trees
 
 Item = TypeVar("Item")
@@ -26,15 +27,15 @@ def examples(
 ) -> Iterator[Example]:
     """They go on for ever, unless `unique` or `exclude` uses the language up."""
     if outputs and build.shown_outputs:
-        trees = build.described(distinct_trees(build.engine, seed, unique, exclude), seed)
+        trees = build.described(distinct_trees(need(build.any_engine, Derives), seed, unique, exclude), seed)
         return (Example(tree.words, tree.outputs) for tree in trees)
-    cut = -1 if build.compiled.scfg.prints_end else None
-    return (Example(sentence[:cut], {}) for sentence in distinct_sentences(build.engine, seed, unique, exclude))
+    cut = -1 if build.any_engine.prints_end else None
+    return (Example(sentence[:cut], {}) for sentence in distinct_sentences(build.any_engine, seed, unique, exclude))
 
 
 def text_of(build: Build, words: Words) -> str:
     """As `sample` prints a sentence."""
-    return " ".join(build.engine.printed(words)) or build.engine.vocabulary.end
+    return " ".join(build.any_engine.printed(words)) or build.any_engine.end
 
 
 def in_batches(items: Iterator[Item]) -> Iterator[list[Item]]:

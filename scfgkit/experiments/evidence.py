@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from scfgkit.corpora.sentences import Sentence, Words
-from scfgkit.inference.engine import Engine
+from scfgkit.inference.capabilities import Reads
 from scfgkit.inference.failure import failure
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError
@@ -18,7 +18,7 @@ class Evidence:
     `outside` has the others, by their numbers from 1, as `sample` would print them.
     """
 
-    def __init__(self, engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> None:
+    def __init__(self, engine: Reads, sentences: Iterable[Sentence], jobs: int | None) -> None:
         numbers: dict[Words, int] = {}
         closed = engine.vocabulary.closed(sentences)
         which = np.fromiter((numbers.setdefault(words, len(numbers)) for words in closed), np.int64)
@@ -38,15 +38,15 @@ class Evidence:
         self.repeats = np.bincount(which)[is_inside]
         self.count = int(self.repeats.sum())
 
-    def log_probabilities(self, engine: Engine) -> Array:
-        tokens, offsets = engine.vocabulary.encode_verbatim(self.sentences)
-        by_token = engine.predictor.read(tokens, offsets, jobs=self._jobs).log_probabilities
-        return np.add.reduceat(np.nan_to_num(by_token, neginf=-np.inf), offsets[:-1])
+    def log_probabilities(self, engine: Reads) -> Array:
+        corpus = engine.vocabulary.encode_verbatim(self.sentences)
+        by_token = engine.read_corpus(corpus, jobs=self._jobs).log_probabilities
+        return np.add.reduceat(np.nan_to_num(by_token, neginf=-np.inf), corpus.offsets[:-1])
 
     def total(self, log_probabilities: Array) -> float:
         return math.fsum((self.repeats * log_probabilities).tolist())
 
 
-def why_outside(engine: Engine, sentence: Sentence) -> str:
+def why_outside(engine: Reads, sentence: Sentence) -> str:
     (words,) = engine.vocabulary.closed([sentence])
     return str(failure(engine, words, int(np.isinf(engine.read([words])[0].log_probabilities).argmax())))

@@ -15,7 +15,7 @@ class Forms:
     """A word from a table belongs to the rows whose cells hold it or, if it is built, to the row that builds it."""
 
     def __init__(self, build: Build) -> None:
-        scfg, provenance = build.compiled.scfg, build.provenance
+        scfg, provenance = build.scfg, build.provenance
         leaves = [(scfg.vocabulary[word], table) for word, table in zip(scfg.leaf_word, scfg.leaf_table, strict=True)]
         self._rows: defaultdict[str, set[Row]] = defaultdict(set)
         self._words: defaultdict[Row, set[str]] = defaultdict(set)

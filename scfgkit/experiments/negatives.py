@@ -14,7 +14,9 @@ from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.experiments.drawing import examples, in_batches, probe, text_of
 from scfgkit.experiments.edits import KINDS, Editing
 from scfgkit.grammar.build import Build
-from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.grammar.grammar import build_of
+from scfgkit.grammar.protocol import Language
+from scfgkit.inference.capabilities import Reads, need
 from scfgkit.plumbing.errors import ScfgError, whole_number
 
 LABEL_COLUMNS = ("label", "pair", "edits", "fails_at")
@@ -32,7 +34,7 @@ class NearMiss(NamedTuple):
 
 
 def negative_examples(
-    grammar: Grammar,
+    grammar: Language,
     n: int,
     seed: int = 0,
     *,
@@ -50,12 +52,12 @@ def negative_examples(
 
 
 def labelled_pairs(
-    grammar: Grammar, n: int, seed: int, editing: Editing, unique: bool, exclude: Iterable[Sentence]
+    grammar: Language, n: int, seed: int, editing: Editing, unique: bool, exclude: Iterable[Sentence]
 ) -> Iterator[list[dict[str, Any]]]:
     build, made = build_of(grammar), 0
     if not whole_number("n", n):
         return
-    taken = {sentence[:-1] for sentence in build.engine.vocabulary.closed(exclude)}
+    taken = {sentence[:-1] for sentence in build.vocabulary.closed(exclude)}
 
     def claim(_: int, words: Words) -> bool:
         is_free = words not in taken
@@ -86,7 +88,11 @@ def labelled(build: Build, positive: dict[str, Any], miss: NearMiss, pair: int) 
 
 class Editor:
     def __init__(self, build: Build, seed: int, editing: Editing) -> None:
-        self._engine, self._seed, self._editing = build.unconditioned().engine, seed, editing
+        self._engine, self._seed, self._editing = (
+            need(build.unconditioned().any_engine, Reads, "proving a near miss wrong"),
+            seed,
+            editing,
+        )
         self._words = self._engine.vocabulary.words[:-1]
         # A new word is about as frequent as in the language, so that rare words do not give a near miss away.
         counts = Counter(chain.from_iterable(probe(build, seed)))

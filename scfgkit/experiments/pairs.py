@@ -41,7 +41,7 @@ def generate_pairs(
         raise ScfgError(f"the word to change counts from 1, or back from -1, and cannot be {at!r}")
     if not whole_number("n", n):
         return
-    engine, made, barren = build_of(grammar).engine, 0, 0
+    engine, made, barren = build_of(grammar).any_engine, 0, 0
     spoiler = _Spoiler(build_of(grammar), violate)
     random = np.random.default_rng(whole_number("seed", seed, most=np.inf))
     for sentence in distinct_sentences(engine, seed, True, exclude):

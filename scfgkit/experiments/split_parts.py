@@ -11,6 +11,7 @@ from scfgkit.experiments.drawing import examples, in_batches, probe, text_of
 from scfgkit.experiments.negatives import LABEL_COLUMNS, Editor, NearMiss, labelled
 from scfgkit.experiments.split_design import PARTS, SplitDesign, hashed
 from scfgkit.grammar.build import Build
+from scfgkit.inference.capabilities import Weighs, need
 from scfgkit.plain.condition import Condition, word_bounds
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import LimitError, ScfgError
@@ -24,14 +25,14 @@ _VARIED_ENOUGH = 1000
 class _HeldOutSet:
     def __init__(self, whole: Build, name: str, conditions: tuple[Condition, ...]) -> None:
         lengths = tuple(condition for condition in conditions if condition.kind == "length")
-        self._bounds = [word_bounds(whole.compiled.scfg, length) for length in lengths]
+        self._bounds = [word_bounds(whole.any_engine.prints_end, length) for length in lengths]
         try:
             any_length = whole.under(tuple(condition for condition in conditions if condition.kind != "length"))
             self.build = any_length.under(lengths)
         except ScfgError as error:
             kind = LimitError if isinstance(error, LimitError) else ScfgError
             raise kind(f"the set `{name}`: {error}") from None
-        self._engine = any_length.engine if any_length.conditions else None
+        self._engine = need(any_length.any_engine, Weighs) if any_length.conditions else None
 
     def holds(self, sentences: Sequence[Words]) -> Array:
         """Whether any derivation of each meets the conditions. Words are counted, which spares parsing for length."""

@@ -82,7 +82,7 @@ class _Problem:
         except ScfgError as error:
             self.last_error = str(error)
             return unknown, 0
-        return figures if np.isfinite(figures).all() else unknown, len(variant.compiled.scfg.probability)
+        return figures if np.isfinite(figures).all() else unknown, len(variant.scfg.probability)
 
     def figures(self, *values: float) -> Array:
         if values not in self.reached:

@@ -9,73 +9,105 @@ from scfgkit.compiler.ending import ending
 from scfgkit.compiler.pipeline import compile_source
 from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.grammar.python_language import PythonSource, adapted
+from scfgkit.inference.capabilities import Reads, Samples, need
 from scfgkit.inference.conditioning import conditioned
 from scfgkit.inference.engine import Engine
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
 from scfgkit.plain.condition import Condition
+from scfgkit.plain.scfg import Scfg
 from scfgkit.plain.trees import Tree
-from scfgkit.plumbing.errors import Diagnostic, GrammarError, ScfgError
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import ScfgError
 
 if TYPE_CHECKING:
     from scfgkit.outputs.tracing import Settling
     from scfgkit.outputs.writing import Writer
 
-
-class _NoEngine(Engine):
-    """For an output that is no plain SCFG: whatever needs one is refused, at the template to blame."""
-
-    def __init__(self, obstacle: Diagnostic) -> None:
-        self._obstacle = obstacle
-
-    def __reduce__(self) -> Any:
-        return _NoEngine, (self._obstacle,)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        raise GrammarError(self._obstacle)
+AnySource = Source | PlainSource | PythonSource
 
 
 @dataclass(frozen=True, eq=False)
 class Build:
-    """`compiled` is as the source has it, and `engine` is under the conditions."""
+    """`compiled` is as the source has it, and the engine is under the conditions. `whole` is the build without them.
 
-    source: Source | PlainSource
+    Ask for the least that a job needs: `any_engine` samples, `reader` also predicts, and `engine` is a plain SCFG's.
+    The last two refuse for a language that has no such thing.
+    """
+
+    source: AnySource
     settings: Settings
     compiled: Compiled
-    engine: Engine
+    any_engine: Samples
     conditions: tuple[Condition, ...] = ()
+    whole: "Build | None" = None
     _relaxed: dict[tuple[str, ...], "Build"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of_source(cls, source: Source | PlainSource, settings: Settings) -> "Build":
-        compiled = compile_source(source, settings)
-        return cls(
-            source, settings, compiled, _NoEngine(compiled.obstacle) if compiled.obstacle else Engine(compiled.scfg)
-        )
+    def of_source(cls, source: AnySource, settings: Settings, conditions: tuple[Condition, ...] = ()) -> "Build":
+        if isinstance(source, PythonSource):
+            compiled, engine = adapted(source, settings)
+        elif (compiled := compile_source(source, settings)).obstacle:
+            from scfgkit.outputs.output_engine import OutputEngine
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Build, (
-            self.source,
-            self.settings,
-            self.compiled._replace(provenance=None),
-            self.engine,
-            self.conditions,
-        )
+            most_rules = limits.CONDITIONED_RULES_PER_RULE * settings.max_rules
+            engine = OutputEngine(compiled, str(settings.output), most_rules)
+        else:
+            assert compiled.scfg
+            engine = Engine(compiled.scfg)
+        return cls(source, settings, compiled, engine).under(conditions)
+
+    def __reduce__(self) -> tuple[Any, tuple[object, ...]]:
+        """Only a plain SCFG is worth sending. Any other language is made again."""
+        if not isinstance(self.unconditioned().any_engine, Engine):
+            return Build.of_source, (self.source, self.settings, self.conditions)
+        compiled = self.compiled._replace(provenance=None)
+        return Build, (self.source, self.settings, compiled, self.any_engine, self.conditions, self.whole)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.any_engine.vocabulary
+
+    @property
+    def reader(self) -> Reads:
+        return need(self.any_engine, Reads)
+
+    @property
+    def engine(self) -> Engine:
+        return need(self.any_engine, Engine)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the source compiled to a plain SCFG of this language."""
+        return self.compiled.scfg is not None and not self.compiled.obstacle
+
+    @property
+    def scfg(self) -> Scfg:
+        """As it was compiled, before the conditions."""
+        if self.compiled.scfg is None or self.compiled.obstacle:
+            raise self.any_engine.refusal("this", Engine.offers)
+        return self.compiled.scfg
+
+    @property
+    def written(self) -> Source | PlainSource:
+        """The source, for a job that needs its rules."""
+        if isinstance(self.source, PythonSource):
+            raise self.any_engine.refusal("this", "the rules of a grammar")
+        return self.source
 
     @cached_property
     def provenance(self) -> Provenance:
-        provenance = self.compiled.provenance or compile_source(self.source, self.settings).provenance
-        assert provenance is not None
+        provenance = self.compiled.provenance or compile_source(self.written, self.settings).provenance
+        if provenance is None:
+            raise self.any_engine.refusal("this", Engine.offers)
         return provenance
 
     @cached_property
     def unmerged(self) -> "Build":
         """The same language with one derivation for each of the source's. Its origins index `provenance.choices`."""
-        if self.compiled.obstacle:
-            raise GrammarError(self.compiled.obstacle)
-        spelling = self.compiled.scfg.spelling
+        spelling = self.scfg.spelling
         scfg = ending(replace(self.provenance.unmerged, spelling=spelling), self.compiled.places, True, [])
         compiled = self.compiled._replace(scfg=scfg, provenance=self.provenance)
         return Build(self.source, self.settings, compiled, Engine(scfg)).under(self.conditions)
@@ -106,27 +138,29 @@ class Build:
 
     def under(self, conditions: tuple[Condition, ...]) -> "Build":
         """With these conditions too."""
-        engine, imposed = self.engine, self.conditions
+        engine, imposed = self.any_engine, self.conditions
         for condition in conditions:
             imposed += (condition,)
             narrower = conditioned(engine, condition, self.compiled.places, self.settings.max_rules)
             if narrower is None:
                 raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, imposed))}")
             engine = narrower
-        return replace(self, engine=engine, conditions=imposed) if conditions else self
+        return replace(self, any_engine=engine, conditions=imposed, whole=self.unconditioned()) if conditions else self
 
     def unconditioned(self) -> "Build":
-        return replace(self, engine=Engine(self.compiled.scfg), conditions=()) if self.conditions else self
+        return self.whole or self
 
     def recompiled(self, **changes: Any) -> "Build":
         """The same source, and the same conditions, under other settings."""
-        return Build.of_source(self.source, replace(self.settings, **changes)).under(self.conditions)
+        return Build.of_source(self.source, replace(self.settings, **changes), self.conditions)
 
     def relaxed(self, constraints: tuple[str, ...]) -> "Build":
         """Without these constraints, and without conditions, which a word could meet by breaking one later.
 
         Only what it allows matters, so it may as well be conditioned on ending.
         """
+        if not (constraints or self.is_plain):
+            return self.unconditioned()
         if constraints not in self._relaxed:
             settings = replace(self.settings, relax=(*self.settings.relax, *constraints), finite=True)
             try:

@@ -34,10 +34,10 @@ def explain_failure(build: Build, words: Words, position: int) -> SentenceError:
         try:
             cause = _cause(build, prefix)
             why = "its structure, which no constraint decides" if cause == STRUCTURE else f"`{cause}`"
-            why = "its spelling" if cause == STRUCTURE and prefix[-1] not in build.engine.vocabulary else why
+            why = "its spelling" if cause == STRUCTURE and prefix[-1] not in build.vocabulary else why
         except ScfgError as error:
             why = f"a cause that cannot be found ({error})"
-    return failure(build.engine, words, position, f"the sentence fails at word {position + 1} on {why}\n")
+    return failure(build.reader, words, position, f"the sentence fails at word {position + 1} on {why}\n")
 
 
 def _cause(build: Build, words: Words) -> str:
@@ -51,4 +51,4 @@ def _cause(build: Build, words: Words) -> str:
 
 
 def _possible(build: Build, prefix: Words) -> bool:
-    return bool(np.isfinite(build.engine.read([prefix])[0].log_probabilities).all())
+    return bool(np.isfinite(build.reader.read([prefix])[0].log_probabilities).all())

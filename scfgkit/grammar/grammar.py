@@ -5,20 +5,24 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from scfgkit.compiler.settings import Settings
 from scfgkit.corpora.open_vocabulary import unknown_words
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.outputs import designed, enumerated_outputs, translated_sentence
 from scfgkit.grammar.parses import Parse, partial_parses, ranked_parses
+from scfgkit.grammar.protocol import Language
+from scfgkit.grammar.python_language import PythonSource
 from scfgkit.grammar.state import Distribution, State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
+from scfgkit.inference.capabilities import Derives, Evens, Weighs, need
 from scfgkit.inference.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.inference.summary import Statistics, describe
 from scfgkit.language.values import to_python
 from scfgkit.plain.condition import Counts, Range, read_conditions
 from scfgkit.plain.trees import Tree, word_categories
-from scfgkit.plumbing.errors import LimitError, check_type, whole_number
+from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.notebook import html_table
 
@@ -37,16 +41,18 @@ class Grammar:
     """
 
     def __init__(self, build: Build) -> None:
-        self._build, self._engine = build, build.engine
+        self._build = build
 
     def __repr__(self) -> str:
         given = "".join(f", given {condition}" for condition in self._build.conditions)
+        if self._build.compiled.obstacle:
+            return f"<Grammar {self._build.source.file}, as {self._build.settings.output}{given}>"
         return f"<Grammar {self._build.source.file}: {len(self.vocabulary):,} words{given}>"
 
     def _repr_html_(self) -> str:
         facts: list[tuple[str, object]] = [(f"param {name}", value) for name, value in self.params.items()]
         facts += [("constraint", name) for name in self.constraints]
-        with suppress(LimitError):
+        with suppress(ScfgError):
             facts.append(("mean length", self.mean_length))
             if self.mean_length < _LONGEST_SHOWN:
                 facts += [("sample", " ".join(words)) for words in self.sample(5)]
@@ -55,12 +61,13 @@ class Grammar:
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The words in code-point order, and then the end marker."""
-        return self._engine.vocabulary.words
+        return self._build.vocabulary.words
 
     @property
     def categories(self) -> dict[str, str]:
         """For each word: its table, else the nonterminal that has it as a whole rule, else the word itself."""
-        return word_categories(self._build.compiled.scfg)
+        is_plain = self._build.is_plain
+        return word_categories(self._build.scfg) if is_plain else {word: word for word in self.vocabulary}
 
     @property
     def params(self) -> dict[str, Any]:
@@ -83,10 +90,10 @@ class Grammar:
     @property
     def mean_length(self) -> float:
         """Exact; a declared end marker counts. It may be `math.inf`."""
-        return self._engine.branching.mean_length
+        return self._build.engine.branching.mean_length
 
     def statistics(self) -> Statistics:
-        return describe(self._engine, self._build.compiled.places)
+        return describe(self._build.engine, self._build.compiled.places)
 
     def given(
         self,
@@ -115,12 +122,19 @@ class Grammar:
         return list(self.stream(n, seed, unique=unique, uniform=uniform, exclude=exclude))
 
     def stream(
-        self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
+        self,
+        n: int | None = None,
+        seed: int = 0,
+        *,
+        unique: bool = False,
+        uniform: bool = False,
+        exclude: Iterable[Sentence] = (),
     ) -> Iterator[tuple[str, ...]]:
-        """The sentences of `sample`, one at a time."""
-        engine, n = self._engine.uniform if uniform else self._engine, whole_number("n", n)
+        """The sentences of `sample`, one at a time. With no `n` they end only if none is left to draw."""
+        engine, n = self._build.any_engine, None if n is None else whole_number("n", n)
+        engine = need(engine, Evens, "drawing uniformly").uniform if uniform else engine
         if not unique and isinstance(exclude, tuple | list) and not exclude:
-            return engine.sampler.sentences(n, seed)
+            return engine.sentences(n, seed)
         from scfgkit.outputs.distinct import distinct_sentences, exactly
 
         return exactly(engine, distinct_sentences(engine, seed, unique, exclude), n, unique)
@@ -138,7 +152,8 @@ class Grammar:
         """The derivations behind the sentences of `sample`. With `arguments`, each nonterminal shows its own."""
         from scfgkit.outputs.distinct import distinct_trees, exactly
 
-        engine = self._engine.uniform if uniform else self._engine
+        engine = need(self._build.any_engine, Derives, "a tree")
+        engine = engine.uniform if uniform else engine
         trees = exactly(engine, distinct_trees(engine, seed, unique, exclude), whole_number("n", n), unique)
         return self._build.described(trees, seed, arguments, "uniform" if uniform else "drawn")
 
@@ -146,7 +161,7 @@ class Grammar:
         """Sentences with their probabilities, shortest first: `n` of them at most, or all."""
         from scfgkit.outputs.enumeration import enumerated
 
-        sentences = enumerated(self._engine, n, self._build.settings.max_rules)
+        sentences = enumerated(self._build.any_engine, n, self._build.settings.max_rules)
         return ((words, math.exp(log_probability)) for words, log_probability in sentences)
 
     def enumerate_outputs(
@@ -165,10 +180,8 @@ class Grammar:
 
     def begin(self) -> State:
         """The state before the first word."""
-        from scfgkit.parsing.prefixes import Prefix
-
-        root = Prefix.empty(self._engine.predictor)
-        return State(self._engine, root, root, 0.0)
+        root = self._build.reader.start()
+        return State(self._build.reader, root, root)
 
     def predict(self, prefix: Sentence = (), *, then: Sentence | None = None) -> Distribution:
         """The possible next words, likeliest first; looking up any other gives 0. `then` finishes the sentence."""
@@ -176,40 +189,41 @@ class Grammar:
             return self.begin().feed(prefix).predict()
         from scfgkit.inference.masked import word_between
 
-        return Distribution(word_between(self._engine, prefix, then))
+        return Distribution(word_between(self._build.engine, prefix, then))
 
     def predict_corpus(
         self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
     ) -> Predictions:
         """The distribution of every token given those before it or, if `masked`, all the others. `jobs` is in cores."""
         if not masked:
-            return predictions(self._engine, sentences, jobs)
+            return predictions(self._build.reader, sentences, jobs)
         from scfgkit.inference.masked import masked_predictions
 
-        return masked_predictions(self._engine, sentences, jobs)
+        return masked_predictions(self._build.engine, sentences, jobs)
 
     def predict_batches(
         self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
     ) -> Iterator[Predictions]:
         """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
         if not masked:
-            return prediction_batches(self._engine, sentences, jobs)
+            return prediction_batches(self._build.reader, sentences, jobs)
         from scfgkit.inference.masked import masked_batches
 
-        return masked_batches(self._engine, sentences, jobs)
+        return masked_batches(self._build.engine, sentences, jobs)
 
     def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> SurprisalStream:
         """An impossible or unknown word has the surprisal inf, and the rest of its sentence nan."""
         return SurprisalStream(self._surprisals(sentences, jobs))
 
     def _surprisals(self, sentences: Iterable[Sentence], jobs: int | None) -> Generator[Surprisals, None, None]:
-        for batch, offsets, surprisal, entropy in surprisal_batches(self._engine, sentences, jobs):
+        for batch, offsets, surprisal, entropy in surprisal_batches(self._build.reader, sentences, jobs):
             for words, start, stop in zip(batch, offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
                 yield Surprisals(words, surprisal[start:stop], entropy[start:stop])
 
     def log_probability(self, sentence: Sentence) -> float:
         """The natural log; -inf outside the language."""
-        return float(self._engine.log_probabilities(list(self._engine.vocabulary.closed([sentence]))).sum())
+        engine = need(self._build.any_engine, Weighs)
+        return float(engine.log_probabilities(list(engine.vocabulary.closed([sentence]))).sum())
 
     def derivation_entropies(
         self, sentences: Iterable[Sentence], jobs: int | None = None
@@ -233,22 +247,30 @@ class Grammar:
 
     def unknown_words(self, sentence: Sentence) -> dict[int, str]:
         """The index of each word that a grammar from `induce` reads as a class of spelling, with that class."""
-        return unknown_words(self._engine.vocabulary, split(sentence))
+        return unknown_words(self._build.vocabulary, split(sentence))
 
     def export(self, to: str = "grammar") -> str:
         """The plain SCFG as text, in the format "grammar", "nltk" or "gr"."""
         from scfgkit.interchange.export import export_lines
 
-        return "".join(f"{line}\n" for line in export_lines(self._engine.scfg, to))
+        return "".join(f"{line}\n" for line in export_lines(self._build.engine.scfg, to))
 
     def save_tokenizer(self, folder: FilePath) -> None:
         """Write a word-level tokenizer that Hugging Face's `AutoTokenizer` loads. Its ids follow `vocabulary`."""
         from scfgkit.interchange.tokenizer import save_tokenizer
 
-        save_tokenizer(self._engine.printed(self.vocabulary[:-1]), folder)
+        save_tokenizer(self._build.any_engine.printed(self.vocabulary[:-1]), folder)
 
 
-def build_of(grammar: Grammar) -> Build:
+def as_grammar(language: Language) -> Grammar:
+    """The door through which a public function takes any language. Behind it there are only Grammars."""
+    if isinstance(language, Grammar):
+        return language
+    if not (hasattr(language, "sample") or hasattr(language, "vocabulary")):
+        check_type("grammar", language, Grammar, "a Grammar, as `load` gives, or a Language")
+    return Grammar(Build.of_source(PythonSource.of(language), Settings()))
+
+
+def build_of(grammar: Language) -> Build:
     """The one way behind a Grammar, for the layers above it. It is not public."""
-    check_type("grammar", grammar, Grammar, "a Grammar, as `load` gives")
-    return grammar._build
+    return as_grammar(grammar)._build

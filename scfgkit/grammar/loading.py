@@ -3,22 +3,24 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from scfgkit.compiler.settings import Settings
-from scfgkit.grammar.build import Build
+from scfgkit.grammar.build import AnySource, Build
 from scfgkit.grammar.grammar import Grammar
-from scfgkit.grammar.output_grammar import OutputGrammar
+from scfgkit.grammar.protocol import Language
+from scfgkit.grammar.python_language import PythonSource
 from scfgkit.interchange.opening import NltkGrammar, open_source
-from scfgkit.interchange.rules import PlainSource
-from scfgkit.language.source import Source, read_unsaved
+from scfgkit.language.source import read_unsaved
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import GrammarWarning, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.importing import imported, names_code
 from scfgkit.plumbing.text import normalise
 
 
 def load(
-    grammar: FilePath | NltkGrammar,
+    grammar: FilePath | NltkGrammar | Language | type[Language],
     *,
     params: Mapping[str, object] | None = None,
     relax: Iterable[str] = (),
@@ -31,9 +33,10 @@ def load(
 ) -> Grammar:
     """Compile a grammar file, the bundled grammar of that name if there is no such file, or an NLTK grammar object.
 
-    With `output`, the language is that output of the grammar, and not its sentences.
+    It also takes a `Language`, its class, or the name of either as "package.module:Name"; a class is called with the
+    `params`. With `output`, the language is that output of the grammar, and not its sentences.
     """
-    source = open_source(grammar, encoding)
+    source = _opened(grammar, encoding)
     return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
 
 
@@ -86,9 +89,15 @@ def settings_from(
     )
 
 
-def _load(source: Source | PlainSource, settings: Settings, warn: bool) -> Grammar:
-    build = Build.of_source(source, settings)
-    grammar = OutputGrammar(build) if build.compiled.obstacle else Grammar(build)
+def _opened(grammar: Any, encoding: str) -> AnySource:
+    if names_code(grammar):
+        return PythonSource(grammar, imported(grammar, "language"))
+    is_written_in_python = hasattr(grammar, "sample") or hasattr(grammar, "vocabulary")
+    return PythonSource.of(grammar) if is_written_in_python else open_source(grammar, encoding)
+
+
+def _load(source: AnySource, settings: Settings, warn: bool) -> Grammar:
+    grammar = Grammar(Build.of_source(source, settings))
     for message in grammar.warnings if warn else ():
         warnings.warn(message, GrammarWarning, stacklevel=3)
     return grammar

@@ -48,7 +48,7 @@ def translated(build: Build, closed: Iterable[Words], top: int) -> Iterator[list
 
 
 def translated_sentence(build: Build, sentence: Sentence, top: int) -> list["Translation"]:
-    vocabulary = build.engine.vocabulary
+    vocabulary = build.vocabulary
     words, *others = vocabulary.closed([sentence])
     if others:
         raise ScfgError(f"there are words after the end marker `{vocabulary.end}`; translate one sentence at a time")

@@ -65,12 +65,12 @@ def partial_parses(build: Build, prefix: Sentence, top: int, arguments: bool) ->
 
 
 def _log_probabilities(build: Build, words: Words) -> Array:
-    log_probabilities = build.engine.read([words])[0].log_probabilities
+    log_probabilities = build.reader.read([words])[0].log_probabilities
     if np.isinf(log_probabilities).any():
         raise explain_failure(build, words, int(np.isinf(log_probabilities).argmax()))
     return log_probabilities
 
 
 def _words_after_the_end(build: Build) -> ScfgError:
-    end = build.engine.vocabulary.end
+    end = build.vocabulary.end
     return ScfgError(f"there are words after the end marker `{end}`; parse one sentence at a time")

@@ -1,18 +1,18 @@
 """Prediction a word at a time."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from scfgkit.corpora.sentences import Sentence, split
 from scfgkit.corpora.vocabulary import UNKNOWN
-from scfgkit.inference.engine import Engine
+from scfgkit.inference.capabilities import Reads, Step
 from scfgkit.inference.failure import failure
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.plumbing.notebook import data_frame, html_table
 
-if TYPE_CHECKING:
-    from scfgkit.parsing.prefixes import Prefix
+# The last word of a sentence so far, after those before it.
+_Read = tuple["_Read", str] | None
 
 
 class Distribution(dict[str, float]):
@@ -31,10 +31,11 @@ class Distribution(dict[str, float]):
 class State:
     """The words read so far. It never changes, so a caller can branch from it. `Grammar.begin` gives the first."""
 
-    __slots__ = ("_engine", "_log_probability", "_prefix", "_root")
+    __slots__ = ("_engine", "_log_probability", "_read", "_root", "_step")
 
-    def __init__(self, engine: Engine, root: "Prefix", prefix: "Prefix", log_probability: float) -> None:
-        self._engine, self._root, self._prefix, self._log_probability = engine, root, prefix, log_probability
+    def __init__(self, engine: Reads, root: Step, step: Step, read: _Read = None, log_probability: float = 0.0) -> None:
+        self._engine, self._root, self._step, self._read = engine, root, step, read
+        self._log_probability = log_probability
 
     @property
     def log_probability(self) -> float:
@@ -43,26 +44,30 @@ class State:
 
     def feed(self, words: Sentence) -> "State":
         """The state after one or more words. After the end marker a new sentence starts."""
-        engine, prefix, total = self._engine, self._prefix, self._log_probability
+        engine, step, read, total = self._engine, self._step, self._read, self._log_probability
         given = split(words)
         numbers = np.array([engine.vocabulary.number(word) for word in given], np.int32)
         # What follows an end marker is another sentence, and is passed off as unknown.
         ahead = np.where(numbers == len(engine.vocabulary) - 1, UNKNOWN, numbers)
         for position, word in enumerate(given):
-            longer, log_probability = prefix.extended(int(numbers[position]), ahead[position + 1 :])
+            longer, log_probability = step.extended(int(numbers[position]), ahead[position + 1 :])
             if longer is None:
-                raise self._failure(prefix, given[position:])
-            prefix, total = self._root if word == engine.vocabulary.end else longer, total + log_probability
-        return State(engine, self._root, prefix, total)
+                raise self._failure(read, given[position:])
+            step, read = (self._root, None) if word == engine.end else (longer, (read, word))
+            total += log_probability
+        return State(engine, self._root, step, read, total)
 
     def predict(self) -> Distribution:
         """The possible next words, likeliest first. Looking up any other word gives 0."""
-        row, vocabulary = self._prefix.row(), self._engine.scfg.vocabulary
+        row, vocabulary = self._step.row(), self._engine.vocabulary.words
         possible = np.flatnonzero(row)
         # Rounded, so that equally likely words keep the vocabulary's order.
         order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
         return Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
 
-    def _failure(self, prefix: "Prefix", rest: tuple[str, ...]) -> SentenceError:
-        before = [self._engine.scfg.vocabulary[word] for word in prefix.words()]
-        return failure(self._engine, (*before, *rest), prefix.depth)
+    def _failure(self, read: _Read, rest: tuple[str, ...]) -> SentenceError:
+        before = []
+        while read:
+            read, word = read
+            before.append(word)
+        return failure(self._engine, (*reversed(before), *rest), len(before))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
+from scfgkit.inference.capabilities import Derives, Samples, need
 from scfgkit.inference.engine import Engine
 from scfgkit.plain.condition import Condition, check_bounds, impose, word_bounds
-from scfgkit.plain.scfg import Array, Scfg
+from scfgkit.plain.scfg import Array
 from scfgkit.plain.trees import TreeBuilder
 from scfgkit.plumbing.errors import LimitError, ScfgError
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from scfgkit.sampling.by_length import LengthSampler
 
 
-def conditioned(engine: Engine, condition: Condition, names: Collection[str], max_rules: int) -> Engine | None:
+def conditioned(engine: Samples, condition: Condition, names: Collection[str], max_rules: int) -> Samples | None:
     """None if no sentence meets the condition. `names` are the nonterminals of the source."""
     if isinstance(engine, LengthEngine):
         if condition.kind != "length":
@@ -29,6 +30,7 @@ def conditioned(engine: Engine, condition: Condition, names: Collection[str], ma
             return None
         engine, condition = engine.any_length, condition._replace(bounds=(low, high))
     check_bounds(condition)
+    engine = need(engine, Engine, f"the condition {condition}")
     try:
         found = impose(engine.scfg, condition, names, max_rules)
     except ScfgError as refusal:
@@ -41,8 +43,8 @@ def conditioned(engine: Engine, condition: Condition, names: Collection[str], ma
     return LengthEngine(engine, condition, reason, max_rules)
 
 
-class LengthEngine(Engine):
-    """It samples, and gives the probabilities of whole sentences. It has no `scfg`, so all else is refused."""
+class LengthEngine(Derives):
+    """It samples, and gives the probabilities of whole sentences."""
 
     def __init__(
         self, any_length: Engine, length: Condition, reason: str, max_rules: int, is_uniform: bool = False
@@ -50,25 +52,22 @@ class LengthEngine(Engine):
         from scfgkit.plain.long_lengths import length_table
 
         self.any_length, self.length, self.vocabulary = any_length, length, any_length.vocabulary
+        self.prints_end = any_length.prints_end
         self._reason, self._max_rules, self._is_uniform = reason, max_rules, is_uniform
-        self._bounds = word_bounds(any_length.scfg, length)
+        self._bounds = word_bounds(any_length.prints_end, length)
         self._drawn_from, self._table = length_table(any_length.scfg, self._bounds, max_rules, is_uniform)
 
     def __reduce__(self) -> Any:
         return LengthEngine, (self.any_length, self.length, self._reason, self._max_rules, self._is_uniform)
 
-    def refusal(self, job: str = "this") -> LimitError:
+    def refusal(self, job: str, lacking: str) -> LimitError:
         return LimitError(
             f"under {self.length} sentences can be sampled, but {job} needs the conditioned grammar, "
             f"which cannot be built: {self._reason}"
         )
 
-    @property
-    def scfg(self) -> Scfg:  # type: ignore[override]
-        raise self.refusal()
-
     @cached_property
-    def sampler(self) -> "LengthSampler":  # type: ignore[override]
+    def sampler(self) -> "LengthSampler":
         from scfgkit.sampling.by_length import LengthSampler
 
         self._check_some_sentence()
@@ -79,17 +78,14 @@ class LengthEngine(Engine):
         return TreeBuilder(self._drawn_from)
 
     @cached_property
-    def uniform(self) -> Engine:
+    def uniform(self) -> "LengthEngine":
         if self._bounds[1] is None:
             return LengthEngine(self.any_length.uniform, self.length, self._reason, self._max_rules)
         return LengthEngine(self.any_length, self.length, self._reason, self._max_rules, is_uniform=True)
 
-    def printed(self, words: Words) -> Words:
-        return self.any_length.printed(words)
-
     def log_probabilities(self, sentences: Sequence[Words]) -> Array:
         if self._is_uniform:
-            raise self.refusal()
+            raise self.refusal("this", self.offers)
         self._check_some_sentence()
         (low, high), words = self._bounds, np.array([len(sentence) - 1 for sentence in sentences])
         fits = (words >= low) & (words <= (np.inf if high is None else high))

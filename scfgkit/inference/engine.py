@@ -1,26 +1,25 @@
 """A plain SCFG with the machinery that works on it, each part built, and imported, when it is first needed."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from scfgkit.corpora.open_vocabulary import vocabulary_of
-from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Corpus
+from scfgkit.inference.capabilities import Derives, Reads
 from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plain.trees import TreeBuilder
 
 if TYPE_CHECKING:
     from scfgkit.parsing.best_parse import BestParser
     from scfgkit.parsing.predictor import Predictor, Reading
+    from scfgkit.parsing.prefixes import Prefix
     from scfgkit.plain.branching import Branching
     from scfgkit.sampling.sampler import Sampler
 
 
-class Engine:
+class Engine(Derives, Reads):
     def __init__(self, scfg: Scfg) -> None:
-        self.scfg = scfg
+        self.scfg, self.prints_end = scfg, scfg.prints_end
         self.vocabulary = vocabulary_of(scfg.vocabulary, scfg.spelling)
 
     def __reduce__(self) -> tuple[type, tuple[Scfg]]:
@@ -60,14 +59,16 @@ class Engine:
 
         return BestParser(self.scfg)
 
-    def printed(self, words: Words) -> Words:
-        """A sentence without its end marker, as `sample` gives it."""
-        return (*words, self.vocabulary.end) if self.scfg.prints_end else words
+    def start(self) -> "Prefix":
+        from scfgkit.parsing.prefixes import Prefix
 
-    def read(self, sentences: Sequence[Words], rows: bool = False) -> tuple["Reading", Array]:
-        tokens, offsets = self.vocabulary.encode_verbatim(sentences)
-        return self.predictor.read(tokens, offsets, rows=rows), offsets
+        return Prefix.empty(self.predictor)
 
-    def log_probabilities(self, sentences: Sequence[Words]) -> Array:
-        reading, offsets = self.read(sentences)
-        return np.add.reduceat(np.nan_to_num(reading.log_probabilities, neginf=-np.inf), offsets[:-1])
+    def read_corpus(
+        self, corpus: Corpus, rows: bool = False, entropies: bool = False, jobs: int | None = None
+    ) -> "Reading":
+        return self.predictor.read(*corpus, rows=rows, entropies=entropies, jobs=jobs)
+
+    def read_compactly(self, corpus: Corpus, jobs: int | None) -> tuple["Reading", Array, Array]:
+        terminals = self.predictor.tables.terminals
+        return self.predictor.read(*corpus, rows=True, jobs=jobs, by_terminal=True), terminals.of_word, terminals.share

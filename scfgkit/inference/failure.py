@@ -3,14 +3,14 @@
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.inference.engine import Engine
+from scfgkit.inference.capabilities import Reads
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import SentenceError, listing
 
 _WORDS_OF_CONTEXT = 8
 
 
-def failure(engine: Engine, words: Words, position: int, where: str = "") -> SentenceError:
+def failure(engine: Reads, words: Words, position: int, where: str = "") -> SentenceError:
     """`position` is the index of the first impossible word. `where` begins the message."""
     word, vocabulary = words[position], engine.vocabulary
     row = _row_after(engine, words[:position])
@@ -27,10 +27,8 @@ def failure(engine: Engine, words: Words, position: int, where: str = "") -> Sen
     return SentenceError(f"{message}; {hint}" if hint else message)
 
 
-def _row_after(engine: Engine, words: Words) -> Array:
-    from scfgkit.parsing.predictor import Cursor
-
-    cursor = Cursor(engine.predictor)
+def _row_after(engine: Reads, words: Words) -> Array:
+    step = engine.start()
     for word in words:
-        cursor.feed(engine.vocabulary.number(word))
-    return cursor.row()
+        step = step.extended(engine.vocabulary.number(word))[0] or step
+    return step.row()

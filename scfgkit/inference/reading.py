@@ -10,7 +10,7 @@ import numpy as np
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.inference.engine import Engine
+from scfgkit.inference.capabilities import Reads
 from scfgkit.inference.failure import failure
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import LimitError, SentenceError
@@ -53,14 +53,14 @@ def batches(sentences: Iterable[Words], row_width: int = 1) -> Iterator[list[Wor
         yield batch
 
 
-def predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:
+def predictions(engine: Reads, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:
     """`before` is the number of earlier sentences, for the message if one is impossible."""
     check_not_one_sentence(engine, sentences)
     vocabulary = engine.vocabulary
     sentences = vocabulary.listed(sentences)
     corpus = vocabulary.encode(sentences)
     try:
-        reading = engine.predictor.read(*corpus, rows=True, jobs=jobs)
+        reading = engine.read_corpus(corpus, rows=True, jobs=jobs)
     except MemoryError:
         size = 8 * len(corpus.tokens) * len(vocabulary) / 1e9
         raise LimitError(f"these predictions need {size:,.1f} GB of memory; use predict_batches") from None
@@ -68,16 +68,15 @@ def predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int | None,
     return Predictions(vocabulary.words, reading.rows, corpus.offsets, corpus.tokens)
 
 
-def exact_rows(engine: Engine, sentences: list[Words], corpus: Corpus, jobs: int | None, before: int) -> ExactRows:
+def exact_rows(engine: Reads, sentences: list[Words], corpus: Corpus, jobs: int | None, before: int) -> ExactRows:
     """For closed sentences and their encoding."""
-    reading = engine.predictor.read(*corpus, rows=True, jobs=jobs, by_terminal=True)
+    reading, column, share = engine.read_compactly(corpus, jobs)
     _check_possible(engine, sentences, corpus, reading.log_probabilities, before)
-    terminals = engine.predictor.tables.terminals
-    return ExactRows(reading.rows, terminals.of_word, terminals.share, corpus)
+    return ExactRows(reading.rows, column, share, corpus)
 
 
 def _check_possible(
-    engine: Engine, sentences: Sequence[Sentence], corpus: Corpus, log_probabilities: Array, before: int
+    engine: Reads, sentences: Sequence[Sentence], corpus: Corpus, log_probabilities: Array, before: int
 ) -> None:
     for token in np.flatnonzero(np.isinf(log_probabilities))[:1].tolist():
         number, position = corpus.locate(token)
@@ -85,7 +84,7 @@ def _check_possible(
         raise failure(engine, words, position, f"sentence {before + number + 1:,}: ")
 
 
-def check_not_one_sentence(engine: Engine, sentences: object, may_be_impossible: bool = False) -> None:
+def check_not_one_sentence(engine: Reads, sentences: object, may_be_impossible: bool = False) -> None:
     """Refuses a list of single words of which none is a sentence.
 
     Where sentences `may_be_impossible`, that is only a warning, unless the words together are a sentence.
@@ -103,7 +102,7 @@ def check_not_one_sentence(engine: Engine, sentences: object, may_be_impossible:
     warnings.warn(message, stacklevel=2)
 
 
-def prediction_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[Predictions]:
+def prediction_batches(engine: Reads, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[Predictions]:
     check_not_one_sentence(engine, sentences)
     done = 0
     for batch in batches(engine.vocabulary.closed(sentences), len(engine.vocabulary)):
@@ -111,10 +110,10 @@ def prediction_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int 
         done += len(batch)
 
 
-def surprisal_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[SurprisalBatch]:
+def surprisal_batches(engine: Reads, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[SurprisalBatch]:
     check_not_one_sentence(engine, sentences, may_be_impossible=True)
     for batch in batches(engine.vocabulary.closed(sentences)):
-        tokens, offsets = engine.vocabulary.encode_verbatim(batch)
-        reading = engine.predictor.read(tokens, offsets, entropies=True, jobs=jobs)
+        corpus = engine.vocabulary.encode_verbatim(batch)
+        reading = engine.read_corpus(corpus, entropies=True, jobs=jobs)
         surprisal = np.abs(reading.log_probabilities) / math.log(2)
-        yield SurprisalBatch(batch, offsets, surprisal, reading.entropies / math.log(2))
+        yield SurprisalBatch(batch, corpus.offsets, surprisal, reading.entropies / math.log(2))

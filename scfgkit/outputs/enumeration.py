@@ -6,24 +6,34 @@ from itertools import islice
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
+from scfgkit.inference.capabilities import Lists, Samples, need
 from scfgkit.inference.engine import Engine
 from scfgkit.inference.reading import batches
 from scfgkit.outputs.derivations import lengths
 from scfgkit.parsing.predictor import Cursor, Predictor
 from scfgkit.plain.binary import assemble
 from scfgkit.plain.empties import without_empty_rules
+from scfgkit.plain.lengths import is_finite
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import whole_number
 
 
-def enumerated(engine: Engine, n: int | None, max_rules: int) -> Iterator[tuple[Words, float]]:
+def enumerated(engine: Samples, n: int | None, max_rules: int) -> Iterator[tuple[Words, float]]:
     """`n` sentences at most, or all, as `sample` prints them, with their log probabilities."""
-    sentences = all_sentences(engine.scfg, limits.CONDITIONED_RULES_PER_RULE * max_rules)
-    wanted = islice(sentences, None if n is None else whole_number("n", n))
+    n = None if n is None else whole_number("n", n)
+    if isinstance(engine, Lists):
+        yield from ((engine.printed(words), log_probability) for words, log_probability in islice(engine.listed(), n))
+        return
+    engine = need(engine, Engine)
+    wanted = islice(all_sentences(engine.scfg, limits.CONDITIONED_RULES_PER_RULE * max_rules), n)
     for batch in batches((*words, engine.vocabulary.end) for words in wanted):
         for words, log_probability in zip(batch, engine.log_probabilities(batch).tolist(), strict=True):
             yield engine.printed(words[:-1]), log_probability
+
+
+def has_last_sentence(engine: Samples) -> bool:
+    return engine.is_finite if isinstance(engine, Lists) else is_finite(need(engine, Engine).scfg)
 
 
 def all_sentences(grammar: Scfg, most_rules: int) -> Iterator[Words]:

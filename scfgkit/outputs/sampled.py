@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from scfgkit.inference.engine import Engine
+from scfgkit.inference.capabilities import Derives
 from scfgkit.outputs.tracing import Frames, Tracer
 from scfgkit.plumbing.threads import usable_cores
 
@@ -15,7 +15,7 @@ _Batch = TypeVar("_Batch")
 _WORTH_THREADS = 100_000
 
 
-def sampled_frames(tracer: Tracer, engine: Engine, count: int | None, seed: int, uniform: bool) -> Iterator[Frames]:
+def sampled_frames(tracer: Tracer, engine: Derives, count: int | None, seed: int, uniform: bool) -> Iterator[Frames]:
     """For a large sample, drawing and tracing each have a thread, and run ahead of the caller."""
     sampler = (engine.uniform if uniform else engine).sampler
     ahead = _ahead if count and count >= _WORTH_THREADS and usable_cores() > 1 else iter

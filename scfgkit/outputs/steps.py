@@ -9,7 +9,7 @@ import numpy as np
 from scfgkit.compiler.as_output import pieces_of
 from scfgkit.compiler.plan import context
 from scfgkit.language.evaluate import Evaluator
-from scfgkit.language.tree import SENTENCE, Call, Expression, ItemText, Piece
+from scfgkit.language.tree import SENTENCE, Alternative, Call, Expression, ItemText, Piece
 from scfgkit.outputs.tracing import FrameLayout, Tracer
 from scfgkit.outputs.writing_kernel import (
     HASHED_WORDS,
@@ -100,7 +100,9 @@ class Steps:
     def _words_step(self, layout: FrameLayout, expression: Expression, positions: dict[str, int]) -> _Step:
         used = {name: positions[name] for name in sorted(expression.variables & positions.keys())}
         variables = {name: layout.variables[name] for name in sorted(expression.variables - used.keys())}
-        rows = [self._numbered(layout, expression, name) for name in variables]
+        rows = [
+            numbered_values(self._tracer, self._evaluator, layout.alternative, expression, name) for name in variables
+        ]
         counts = [max(row.values()) + 1 for row in rows]
         entries, cells = math.prod(counts), math.prod(counts) + len(rows) * len(self._tracer.values)
         kind = WORDS_BY_POSITION if used else HASHED_WORDS
@@ -117,12 +119,15 @@ class Steps:
         self.entries += entries if kind == WORDS else 1
         return kind, target, first, len(self._inputs)
 
-    def _numbered(self, layout: FrameLayout, expression: Expression, name: str) -> dict[int, int]:
-        """The values of a variable, from 0. For `v[n.number]` the nouns have two numbers, so only two are evaluated."""
-        parts = list(context(expression, expression.variables - {name}))
-        possible = sorted(self._tracer.possible_values[layout.alternative, name])
-        if len(expression.variables) == 1 or any(part.kind == "variable" for part in parts):
-            return {value: number for number, value in enumerate(possible)}
-        values, numbers = self._tracer.values, dict[Hashable, int]()
-        keys = (self._evaluator.fingerprint(parts, {name: values[value]}) for value in possible)
-        return {value: numbers.setdefault(key, len(numbers)) for value, key in zip(possible, keys, strict=True)}
+
+def numbered_values(
+    tracer: Tracer, evaluator: Evaluator, alternative: Alternative, expression: Expression, name: str
+) -> dict[int, int]:
+    """The values of a variable, from 0. For `v[n.number]` the nouns have two numbers, so only two are evaluated."""
+    parts = list(context(expression, expression.variables - {name}))
+    possible = sorted(tracer.possible_values[alternative, name])
+    if len(expression.variables) == 1 or any(part.kind == "variable" for part in parts):
+        return {value: number for number, value in enumerate(possible)}
+    numbers: dict[Hashable, int] = {}
+    keys = (evaluator.fingerprint(parts, {name: tracer.values[value]}) for value in possible)
+    return {value: numbers.setdefault(key, len(numbers)) for value, key in zip(possible, keys, strict=True)}

@@ -44,14 +44,6 @@ class Prefix:
             self._arrive()
             return self._cursor.row()
 
-    def words(self) -> list[int]:
-        words = []
-        prefix = self
-        while prefix.parent:
-            words.append(prefix.word)
-            prefix = prefix.parent
-        return words[::-1]
-
     def _arrive(self) -> None:
         path, unread, prefix = self._path, [], self
         while prefix.parent and not (prefix.depth <= len(path) and path[prefix.depth - 1] is prefix):

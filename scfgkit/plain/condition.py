@@ -100,10 +100,10 @@ def check_bounds(condition: Condition) -> None:
         raise LimitError(f"the bounds of {condition} pass the limit of {limits.SENTENCE_WORDS:,}")
 
 
-def word_bounds(scfg: "Scfg", length: Condition) -> tuple[int, int | None]:
+def word_bounds(prints_end: bool, length: Condition) -> tuple[int, int | None]:
     """The bounds on the words that the rules produce, among which a declared end marker is not."""
     low, high = length.bounds
-    return low - scfg.prints_end, None if high is None else high - scfg.prints_end
+    return low - prints_end, None if high is None else high - prints_end
 
 
 def impose(scfg: "Scfg", condition: Condition, names: Collection[str], max_rules: int) -> "tuple[Scfg, float] | None":
@@ -117,7 +117,7 @@ def impose(scfg: "Scfg", condition: Condition, names: Collection[str], max_rules
         automaton = pattern_automaton(scfg, condition.text, names, most_rules)
         automaton = complement(automaton) if condition.kind == "not-match" else automaton
     elif condition.kind == "length":
-        automaton = counting(scfg, word_bounds(scfg, condition))
+        automaton = counting(scfg, word_bounds(scfg.prints_end, condition))
     else:
         automaton = counting(scfg, condition.bounds, *_counted_names(condition.text, names))
         automaton = automaton._replace(deepest_path=condition.kind == "depth")

@@ -21,7 +21,7 @@ def causes_of_illegality(grammar: Grammar, sentences: Sequence[Words], exact: Ar
     by_size = sets_by_size(build)
 
     def allowed(relaxed: tuple[str, ...]) -> Array:
-        engine = build.relaxed(relaxed).engine
+        engine = build.relaxed(relaxed).reader
         columns = engine.vocabulary.encode_verbatim([grammar.vocabulary]).tokens
         return (engine.read(sentences, rows=True)[0].rows > 0)[:, columns] & (columns >= 0)
 

@@ -25,7 +25,7 @@ class ExactReader:
     """Reads closed stimuli, a batch at a time, and counts the sentences that are impossible."""
 
     def __init__(self, grammar: Grammar, jobs: int | None) -> None:
-        self._engine, self._jobs = build_of(grammar).engine, jobs
+        self._engine, self._jobs = build_of(grammar).reader, jobs
         self.vocabulary = self._engine.vocabulary
         self._stimuli = self._sentences = self._impossible = 0
         self._first_failure = ""
@@ -37,7 +37,7 @@ class ExactReader:
         if np.count_nonzero(corpus.tokens == len(self.vocabulary) - 1) > len(stimuli):
             sentences = list(self.vocabulary.closed(sentences))
             corpus = self.vocabulary.encode_verbatim(sentences)
-        reading = self._engine.predictor.read(*corpus, rows=rows, entropies=True, jobs=self._jobs)
+        reading = self._engine.read_corpus(corpus, rows=rows, entropies=True, jobs=self._jobs)
         failures = np.flatnonzero(np.isinf(reading.log_probabilities))
         if failures.size and not self._impossible:
             (number, _), (sentence, position) = whole.locate(failures[0]), corpus.locate(failures[0])

@@ -12,7 +12,9 @@ from scfgkit.corpora.prediction_shapes import rows_in_a_piece
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
-from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.grammar.grammar import Grammar, as_grammar, build_of
+from scfgkit.grammar.protocol import Language
+from scfgkit.inference.capabilities import Reads, need
 from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_rows
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
@@ -44,7 +46,7 @@ class _BatchSums(NamedTuple):
 
 
 def score(
-    grammar: Grammar,
+    grammar: Language,
     sentences: Iterable[Sentence],
     predictions: Any,
     *,
@@ -59,7 +61,8 @@ def score(
     are taken in batches, so the corpus may be larger than memory. With `extra_words`, words that the grammar lacks
     count as illegal instead of being an error. `normalised=False` accepts rows that do not sum to 1.
     """
-    engine = build_of(grammar).engine
+    grammar = as_grammar(grammar)
+    engine = need(build_of(grammar).any_engine, Reads, "scoring")
     check_not_one_sentence(engine, sentences)
     scorer, closed = Scorer(grammar, extra_words), engine.vocabulary.closed(sentences)
     batches: Iterator[tuple[list[Words], Predictions | None]]
@@ -114,7 +117,7 @@ class Scorer:
     def __init__(self, grammar: Grammar, extra_words: bool) -> None:
         self.sentences = 0
         self._grammar = grammar
-        self._vocabulary = build_of(grammar).engine.vocabulary
+        self._vocabulary = build_of(grammar).vocabulary
         self._extra_words = extra_words
         self._blame: dict[str, float] | None = None
         self._outside: float | None = None
@@ -154,7 +157,7 @@ class Scorer:
         values, summed_exact, summed_outputs = matching.compare(exact.rows, outputs, tokens)
         lengths, categories = np.diff(offsets), self._categories.of_word[tokens]
         positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)
-        lengths = np.repeat(lengths - (not build_of(self._grammar).engine.scfg.prints_end), lengths)
+        lengths = np.repeat(lengths - (not build_of(self._grammar).any_engine.prints_end), lengths)
         by_group = [sums_by_group(values, groups) for groups in (positions, lengths, categories)]
         by_group.append(sums_by_group(token_measures(summed_exact, summed_outputs, categories), categories))
         outside = blame = None

@@ -33,13 +33,9 @@ def compile_grammar(grammar: "Grammar", to: str | None, output: str | None) -> N
       scfg compile oz --to tokenizer -o oz-tokenizer
     """
     if to == "tokenizer":
-        from scfgkit.grammar.grammar import build_of
-        from scfgkit.interchange.tokenizer import save_tokenizer
-
         if output is None or output == "-":
             raise click.UsageError("a tokenizer is a folder of files; name it with -o DIR")
-        engine = build_of(grammar).engine
-        save_tokenizer(engine.printed(grammar.vocabulary[:-1]), output)
+        grammar.save_tokenizer(output)
         return
     text = grammar.export(to or _FORMAT_OF_EXTENSION.get(extension(output), "grammar"))
     with open_output(output) as file:

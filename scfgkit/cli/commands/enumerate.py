@@ -34,13 +34,10 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
       scfg enumerate scan -o scan.jsonl
     """
     from scfgkit.grammar.grammar import build_of
-    from scfgkit.grammar.output_grammar import OutputGrammar
-    from scfgkit.plain.lengths import is_finite
+    from scfgkit.outputs.enumeration import has_last_sentence
 
     build = build_of(grammar)
-    if number is None and not (
-        grammar.is_finite if isinstance(grammar, OutputGrammar) else is_finite(build.engine.scfg)
-    ):
+    if number is None and not has_last_sentence(build.any_engine):
         number = _ENUMERATED_BY_DEFAULT
         note(f"The language is infinite, so these are its first {number:,} sentences; give -n or --length for others.")
     records = _records(grammar, number, form in ("tsv", "csv"))
@@ -53,17 +50,14 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
 
 def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:
     from scfgkit.grammar.grammar import build_of
-    from scfgkit.grammar.output_grammar import OutputGrammar
     from scfgkit.grammar.outputs import enumerated_outputs
     from scfgkit.outputs.enumeration import enumerated
 
     build = build_of(grammar)
     if build.shown_outputs:
         rows = enumerated_outputs(build, number)
-    elif isinstance(grammar, OutputGrammar):
-        rows = ((words, {}, log) for words, log in grammar.enumerated(number))
     else:
-        rows = ((words, {}, log) for words, log in enumerated(build.engine, number, build.settings.max_rules))
+        rows = ((words, {}, log) for words, log in enumerated(build.any_engine, number, build.settings.max_rules))
     for words, outputs, log in rows:
         texts = {name: " ".join(text) for name, text in outputs.items()}
         figures = (
@@ -71,4 +65,4 @@ def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator
             if is_table
             else {"probability": math.exp(log), "log_probability": log}
         )
-        yield {"sentence": " ".join(words) or build.compiled.scfg.vocabulary[-1], **texts, **figures}
+        yield {"sentence": " ".join(words) or build.any_engine.end, **texts, **figures}

@@ -89,7 +89,7 @@ def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: b
     from scfgkit.corpora.predictions import write_predictions
     from scfgkit.grammar.grammar import build_of
 
-    vocabulary = build_of(grammar).engine.vocabulary
+    vocabulary = build_of(grammar).vocabulary
     # The size must be known first, and the corpus may be a pipe, which can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as copy:
         tokens = 0

@@ -82,21 +82,23 @@ def _in_blocks(lines: Iterator[str]) -> _Blocks:
 def _lines(grammar: "Grammar", outputs: tuple[str, ...], number: int, seed: int, options: dict[str, Any]) -> _Blocks:
     """Each sentence with these outputs after it, between tabs."""
     from scfgkit.grammar.grammar import build_of
+    from scfgkit.inference.capabilities import Derives, need
 
     build = build_of(grammar)
-    end, is_filtered = build.compiled.scfg.vocabulary[-1], options["unique"] or options["exclude"]
+    engine = build.any_engine
+    end, is_filtered = engine.end, options["unique"] or options["exclude"]
     if outputs and is_filtered:
         trees = grammar.sample_trees(number, seed, **options)
-        rows = ([build.engine.printed(tree.words) or (end,), *tree.outputs.values()] for tree in trees)
+        rows = ([engine.printed(tree.words) or (end,), *tree.outputs.values()] for tree in trees)
         return _in_blocks("\t".join(map(" ".join, row)) + "\n" for row in rows)
     if outputs:
         from scfgkit.outputs.sampled import sampled_frames
 
-        batches = sampled_frames(build.writer.tracer, build.engine, number, seed, options["uniform"])
+        batches = sampled_frames(build.writer.tracer, need(engine, Derives), number, seed, options["uniform"])
         return chain.from_iterable(build.writer.lines(frames, outputs, with_sentence=True) for frames in batches)
-    if is_filtered or options["uniform"] or build.compiled.obstacle:
+    if is_filtered or options["uniform"] or not isinstance(engine, Derives):
         return _in_blocks(f"{' '.join(words) or end}\n" for words in grammar.stream(number, seed, **options))
-    return build.engine.sampler.text(number, seed)
+    return engine.sampler.text(number, seed)
 
 
 def _as_table(blocks: _Blocks, form: str, columns: list[str]) -> _Blocks:
@@ -114,15 +116,16 @@ def _records(
     grammar: "Grammar", number: int, seed: int, arguments: bool, options: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
     from scfgkit.grammar.grammar import build_of
+    from scfgkit.inference.capabilities import Derives, Weighs, need
 
     build = build_of(grammar)
-    engine, end = build.engine, build.compiled.scfg.vocabulary[-1]
-    if build.compiled.obstacle and not arguments:  # such an output has neither trees nor known probabilities
+    engine, end = build.any_engine, build.any_engine.end
+    if not (isinstance(engine, Derives) or arguments):
         yield from ({"sentence": " ".join(w) or end, "words": w} for w in grammar.stream(number, seed, **options))
         return
     trees, extra = grammar.sample_trees(number, seed, arguments=arguments, **options), len(engine.printed(()))
     while block := list(islice(trees, _BLOCK)):
-        log_probabilities = engine.log_probabilities([(*tree.words, end) for tree in block])
+        log_probabilities = need(engine, Weighs).log_probabilities([(*tree.words, end) for tree in block])
         for tree, log_probability in zip(block, log_probabilities.tolist(), strict=True):
             words = engine.printed(tree.words)
             yield {
