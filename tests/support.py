@@ -22,7 +22,7 @@ def bundled(name):
 
 
 def engine_of(grammar):
-    return build_of(grammar).engine
+    return build_of(grammar).any_engine
 
 
 def language(text, **options):

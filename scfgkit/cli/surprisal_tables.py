@@ -46,7 +46,7 @@ def as_sentences_of(grammar: "Grammar", stimuli: "Stimuli") -> "Stimuli":
     one, other = tee(stimuli.each)
     noted = noting_unknown_words(grammar, (stimulus.words for stimulus in other))
     each = (stimulus for stimulus, _ in zip(one, noted, strict=True))
-    return replace(stimuli, each=each, from_grammar=True).closed(build_of(grammar).engine.vocabulary)
+    return replace(stimuli, each=each, from_grammar=True).closed(build_of(grammar).vocabulary)
 
 
 def write_surprisals(

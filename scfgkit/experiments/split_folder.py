@@ -24,7 +24,8 @@ from scfgkit.experiments.split_design import (
 from scfgkit.experiments.split_manifest import card, command_line, file_name, manifest
 from scfgkit.experiments.split_parts import Splitter
 from scfgkit.grammar.build import Build
-from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.grammar.grammar import build_of
+from scfgkit.grammar.protocol import Language
 from scfgkit.plumbing.drafts import clear_dead_drafts
 from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath, atomic_write, written_together
@@ -34,7 +35,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def split(
-    grammar: Grammar,
+    grammar: Language,
     folder: FilePath,
     n: int = 10_000,
     seed: int = 0,
@@ -117,7 +118,7 @@ def write_split(
         for name, sentence, records in splitter.records():
             for record in records:
                 write(names[name], f"{record['sentence'] if design.form == 'text' else _as_json(record)}\n")
-            words[name] += len(sentence) + build.compiled.scfg.prints_end
+            words[name] += len(sentence) + build.any_engine.prints_end
             advance(1)
         figures = {name: {"sentences": size, "mean_length": words[name] / size} for name, size in design.sizes.items()}
         hexes = {file: digest.hexdigest() for file, digest in digests.items()}

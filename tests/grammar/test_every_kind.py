@@ -124,12 +124,12 @@ def test_what_it_lacks_is_refused_with_the_cause(kind):
 
 
 def test_the_words_of_an_output_are_those_that_reach_it():
-    text = 'outputs o\nS -> A B => o: A A\nA -> "{x}" for x in ["p", "q"] => o: "{x}!"\nB -> "b"'
+    text = 'outputs o\nS -> A B => o: A A\nA -> {x} for x in ["p", "q"] => o: {x ~ "!"}\nB -> "b"'
     assert scfgkit.loads(text, output="o").vocabulary == ("p!", "q!", "</s>")
 
 
 def test_words_made_of_positions_are_no_vocabulary_but_are_sampled():
-    grammar = scfgkit.loads('outputs o\nS -> a:"a" S => o: "x{position(a)}" S\nS -> "b"', output="o")
+    grammar = scfgkit.loads('outputs o\nS -> a:"a" S => o: {position(a)} S\nS -> "b"', output="o")
     assert not hasattr(grammar, "vocabulary")
     assert len(set(grammar.sample(3, unique=True, exclude=["b"]))) == 3
     with pytest.raises(scfgkit.GrammarError, match="no fixed vocabulary: these words depend on a position"):
