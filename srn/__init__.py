@@ -4,18 +4,37 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from srn.hidden.corpus_states import HiddenStates, probe
     from srn.learners.counting import NGram, PrefixModel
     from srn.learners.simple_recurrent import SRN
     from srn.learners.torch_learners import GRU as GRU
     from srn.learners.torch_learners import LSTM as LSTM
     from srn.learners.torch_learners import Transformer as Transformer
+    from srn.models.predicting import predict_file, predict_next
     from srn.models.protocol import Learner
     from srn.models.storage import load, save
     from srn.pretrained.causal import Pretrained as Pretrained
     from srn.study.api import report_study, run_study
+    from srn.training.epochs import train
+    from srn.training.start import with_vocabulary
 
 # The PyTorch learners are public too, but `import *` must work without PyTorch.
-__all__ = ["SRN", "Learner", "NGram", "PrefixModel", "load", "report_study", "run_study", "save"]
+__all__ = [
+    "SRN",
+    "HiddenStates",
+    "Learner",
+    "NGram",
+    "PrefixModel",
+    "load",
+    "predict_file",
+    "predict_next",
+    "probe",
+    "report_study",
+    "run_study",
+    "save",
+    "train",
+    "with_vocabulary",
+]
 
 _LEARNERS = {
     "SRN": "srn",
@@ -30,6 +49,12 @@ _OTHERS = {
     "load": "srn.models.storage",
     "save": "srn.models.storage",
     "Pretrained": "srn.pretrained.causal",
+    "HiddenStates": "srn.hidden.corpus_states",
+    "probe": "srn.hidden.corpus_states",
+    "predict_file": "srn.models.predicting",
+    "predict_next": "srn.models.predicting",
+    "train": "srn.training.epochs",
+    "with_vocabulary": "srn.training.start",
     "run_study": "srn.study.api",
     "report_study": "srn.study.api",
 }

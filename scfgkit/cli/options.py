@@ -78,9 +78,9 @@ exclude_option = click.option(
 )
 
 
-def numbered_corpus(file: str) -> Iterator[Words]:
+def numbered_corpus(file: str, negatives: bool = True) -> Iterator[Words]:
     """The sentences of a file, for a command that numbers them. It says so if the numbers are not the lines'."""
-    return sentences_to_number(file, given_encoding())
+    return sentences_to_number(file, given_encoding(), negatives=negatives)
 
 
 def excluded(files: tuple[str, ...]) -> Iterable[Words]:

@@ -9,6 +9,8 @@ import os
 import pkgutil
 import signal
 import sys
+from collections import Counter
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -71,6 +73,14 @@ class CommandGroup(click.Group):
             note(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
         context.exit(1)
 
+    def resolve_command(
+        self, context: click.Context, arguments: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(context, arguments)
+        if command and not context.resilient_parsing:
+            _warn_of_repeats(command, click.Context(command, context), rest)
+        return name, command, rest
+
     def _invoke_until_unread(self, context: click.Context) -> Any:
         """A reader that stops early, as `head` does, is no failure."""
         try:
@@ -84,6 +94,14 @@ class CommandGroup(click.Group):
                 raise
             _drop_output()
             return None
+
+
+def _warn_of_repeats(command: click.Command, context: click.Context, arguments: list[str]) -> None:
+    """Of an option that takes one value, click keeps the last. A script may count on that, so it is no error."""
+    with suppress(click.UsageError):  # the command itself reports it
+        for option, times in Counter(command.make_parser(context).parse_args(list(arguments))[2]).items():
+            if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                note(f"warning: {option.opts[-1]} takes one value, and is given {times}; only the last is used")
 
 
 def _is_one_of_several_outputs(context: click.Context, path: FilePath) -> bool:

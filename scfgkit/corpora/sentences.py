@@ -1,6 +1,7 @@
 """Sentences as people give them: strings, sequences of words, and files with one a line."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from scfgkit.corpora.records import Record, TextFile
 from scfgkit.plumbing.errors import ScfgError
@@ -65,13 +66,14 @@ def sentences_by_line(path: FilePath, encoding: str = "utf-8", negatives: bool =
 def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator[tuple[Record, Words]]:
     """In a table of someone's own, a label 0 may mean anything, so such rows stay, with a warning."""
     are_ours, zeros = file.has_column("fails_at"), 0
-    for record, words in rows:
-        is_zero = record.get("label") in (0, "0", "0.0")
-        zeros += is_zero
-        if not (is_zero and are_ours):
-            yield record, words
+    with suppress(GeneratorExit):  # a reader that stops early is told too
+        for record, words in rows:
+            is_zero = record.get("label") in (0, "0", "0.0")
+            zeros += is_zero
+            if not (is_zero and are_ours):
+                yield record, words
     if zeros and are_ours:
-        note(f"Left out the negative examples of {file.name}, which have the label 0: {zeros:,} in all.")
+        note(f"Left out {zeros:,} of the rows of {file.name}: negative examples, with the label 0.")
     elif zeros:
         note(f"warning: {file.name} has rows with the label 0 ({zeros:,}), which are read as sentences like the rest")
 

@@ -8,22 +8,15 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, output_option, seed_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import Delimited, as_json, as_table
+from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import extension
-from scfgkit.plumbing.progress import counted, progress
 from srn.cli.options import corpus_of, model_options, model_progress
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from scfgkit import Grammar, Tree
-    from scfgkit.corpora.sentences import Words
-    from srn.hidden.labels import Token
-    from srn.hidden.probe import Probe
+    from scfgkit import Grammar, ResultTable
 
 _SENTENCES = 1000
-_PATHS = 3
 _PICTURES = ("png", "svg", "pdf")
 
 
@@ -36,7 +29,7 @@ _PICTURES = ("png", "svg", "pdf")
 @click.option("--label", "labels", metavar="LABEL", multiple=True, help="Add this label to the table.")
 @click.option("-n", "--sentences", "size", metavar="N", type=click.IntRange(1), help="The size of the corpus [1,000].")
 @click.option("--input", "file", type=INPUT, metavar="FILE", help="The corpus, in place of a sample of G.")
-@click.option("--layer", metavar="LAYER", help="By name for the SRN, and else by number [hidden, or the top one].")
+@click.option("--layer", metavar="LAYER", multiple=True, help="A name for the SRN, else a number [hidden, or the top].")
 @click.option("--components", metavar="X Y", nargs=2, type=click.IntRange(1), default=(1, 2), help="To draw [1 2].")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", help="Of the probes [text].")
 @seed_option
@@ -50,7 +43,7 @@ def hidden(
     labels: tuple[str, ...],
     size: int | None,
     file: str | None,
-    layer: str | None,
+    layer: tuple[str, ...],
     components: tuple[int, int],
     style: str,
     seed: int,
@@ -69,7 +62,7 @@ def hidden(
     Examples:
       srn hidden net.npz rohde-plaut/e "boy who chases girls walks" "boys who chase girls walk" -o paths.png
       srn hidden net.npz rohde-plaut/e -o states.tsv --label NP.n.number
-      srn hidden net.npz rohde-plaut/e --probe depth.RC --probe RC.n.number
+      srn hidden net.npz rohde-plaut/e --probe depth.RC --probe RC.n.number --layer embedding --layer hidden
     """
     draws = extension(output) in _PICTURES
     writes = not draws and (output is not None or not probes)
@@ -79,92 +72,42 @@ def hidden(
         raise click.UsageError("--probe reads the corpus and prints its results; give -o FILE for anything else.")
     if labels and not writes:
         raise click.UsageError("--label adds a column to the table of -o F.tsv; to probe a label, use --probe.")
-    from scfgkit.corpora.vocabulary import Vocabulary
-    from srn.hidden.labels import label_names, tokens_of
-    from srn.hidden.probe import probe_label
-    from srn.hidden.states import states_after
+    layers = list(dict.fromkeys(int(name) if name.isdecimal() else name for name in layer))
+    if draws and len(layers) > 1:
+        raise click.UsageError("A picture shows one --layer; a table or a probe can have several.")
+    from srn.hidden.corpus_states import HiddenStates
 
-    learner, end = open_model(model, grammar.vocabulary), grammar.vocabulary[-1]
-
-    def states_of(sentences: "list[Words]") -> "np.ndarray":
-        return states_after(learner, sentences, int(layer) if layer and layer.isdecimal() else layer)
-
-    shown = list(Vocabulary(grammar.vocabulary).closed(examples))
-    is_alone = bool(shown) and writes and not probes
-    size = size or (None if file else _SENTENCES)
-    corpus = shown if is_alone else list(corpus_of(grammar, file, size, seed, is_numbered=True))
-    if not corpus:
+    learner = open_model(model, grammar.vocabulary)
+    given = list(corpus_of(grammar, file, size, seed, is_numbered=True)) if file else None
+    if given == []:
         raise ScfgError(f"{file} holds no sentences")
-    with model_progress(learner, "Reading sentences", len(corpus)):
-        states = states_of(corpus)
-    if probes or writes:
-        is_sample = not (file or is_alone)
-        trees = list(grammar.sample_trees(len(corpus), seed, arguments=True)) if is_sample else _parsed(grammar, corpus)
-        label_names(trees, probes)
-        tokens = [token for tree in trees for token in tokens_of(tree, end)] if probes else []
-        found = {name: probe_label(name, tokens, corpus, states, seed) for name in probes}
-    if draws:
-        paths = {sentence: states_of([sentence]) for sentence in shown or _first_distinct(corpus)}
-        _draw(str(output), grammar, corpus, states, paths, components)
-    elif writes:
-        if shown and not is_alone:
-            trees, states = _parsed(grammar, shown), states_of(shown)
-        names = label_names(trees, [*labels, *(() if shown else probes)])
-        _write(output, names, [list(tokens_of(tree, end)) for tree in trees], states)
-    if probes:
-        _print_probes(found, style)
+    with model_progress(learner, "Reading sentences"):
+        corpus = HiddenStates(learner, grammar, given or size or _SENTENCES, seed)
+        found = corpus.probe(probes, layers) if probes else None
+        if draws:
+            from scfgkit.cli.figures import save_figure
+
+            save_figure(corpus.figure(examples, next(iter(layers), None), components), str(output))
+        elif writes:
+            written = HiddenStates(learner, grammar, examples) if examples else corpus
+            names, form = labels if examples else labels + probes, "csv" if extension(output) == "csv" else "tsv"
+            with open_output(output) as out:
+                out.writelines(written.lines(names, layers, form))
+    if found:
+        with open_output(None) as out:
+            out.write((_as_json if style == "json" else _as_text)(found, names_layers=len(layers) > 1))
 
 
-def _parsed(grammar: "Grammar", sentences: "list[Words]") -> "list[Tree]":
-    trees = []
-    with progress("Parsing", len(sentences)) as advance:
-        for number, sentence in enumerate(counted(sentences, advance), 1):
-            try:
-                trees.append(grammar.parse(sentence, arguments=True).tree)
-            except ScfgError as error:
-                raise ScfgError(f"sentence {number:,} has no labels, since it cannot be parsed: {error}") from None
-    return trees
+def _as_json(found: "ResultTable", names_layers: bool) -> str:
+    results: dict[str, Any] = {}
+    for row in found.rows():
+        of_label, layer = results.setdefault(str(row.pop("label")), {}), str(row.pop("layer"))
+        of_label |= {layer: row} if names_layers else row
+    return as_json(results)
 
 
-def _first_distinct(corpus: "list[Words]") -> "list[Words]":
-    return list(dict.fromkeys(corpus))[:_PATHS]
-
-
-def _draw(
-    path: str,
-    grammar: "Grammar",
-    corpus: "list[Words]",
-    states: "np.ndarray",
-    paths: "dict[Words, np.ndarray]",
-    components: tuple[int, int],
-) -> None:
-    import matplotlib
-
-    from scfgkit.cli.figures import STYLE, save_figure
-    from srn.hidden.picture import hidden_figure
-
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        save_figure(hidden_figure(corpus, states, paths, grammar.categories, components), path)
-
-
-def _write(path: str | None, names: list[str], sentences: "list[list[Token]]", states: "np.ndarray") -> None:
-    table, rows = Delimited(path), iter(states)
-    numbers = table.delimiter.join(["%.6g"] * states.shape[1])
-    with open_output(path) as out:
-        out.write(table.header(["sentence_id", *names, *(f"h{unit}" for unit in range(1, states.shape[1] + 1))]))
-        for number, tokens in enumerate(sentences, 1):
-            for token in tokens:
-                cells = table.row([number, *map(token.label, names)]).removesuffix("\n")
-                out.write(f"{cells}{table.delimiter}{numbers % tuple(next(rows).tolist())}\n")
-
-
-def _print_probes(found: "dict[str, Probe]", style: str) -> None:
-    headings = ("label", "tokens", "values", "accuracy", "shuffled", "by word")
-    rows = [
-        (name, f"{each.tokens:,}", each.values, *(f"{x:.3f}" for x in (each.accuracy, each.shuffled, each.by_word)))
-        for name, each in found.items()
-    ]
-    with open_output(None) as out:
-        out.write(
-            as_json({name: vars(found[name]) for name in found}) if style == "json" else as_table([headings, *rows])
-        )
+def _as_text(found: "ResultTable", names_layers: bool) -> str:
+    shown = [name for name in found if names_layers or name != "layer"]
+    formats = {"label": "", "layer": "", "tokens": ",", "values": ""}
+    rows = [[format(row[name], formats.get(name, ".3f")) for name in shown] for row in found.rows()]
+    return as_table([[name.replace("_", " ") for name in shown], *rows])

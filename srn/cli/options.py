@@ -127,5 +127,9 @@ def corpus_of(
     from scfgkit.corpora.vocabulary import Vocabulary
 
     read = sentences_to_number if is_numbered else read_sentences
-    drawn = islice(read(file, given_encoding()), count) if file else grammar.stream(count or SENTENCES, seed=seed)
+    drawn = (
+        islice(read(file, given_encoding(), negatives=False), count)
+        if file
+        else grammar.stream(count or SENTENCES, seed=seed)
+    )
     return Vocabulary(grammar.vocabulary).closed(drawn)

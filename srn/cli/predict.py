@@ -52,8 +52,7 @@ def predict(
       srn predict hf:openai-community/gpt2 "boy who chases girls" --against rohde-plaut/e
     """
     from scfgkit.scoring.scorer import OTHER_WORDS
-    from srn.models.predicting import next_word, predict_file
-    from srn.models.protocol import TextModel
+    from srn.models.predicting import predict_file, predict_next
     from srn.models.storage import is_pretrained
 
     if file and (prefix or top or output in (None, "-")):
@@ -67,16 +66,14 @@ def predict(
     loaded = open_model(model, grammar.vocabulary if grammar else ())
     if file:
         with model_progress(loaded, "Predicting sentences") as advance:
-            predict_file(loaded, file, given_encoding(), str(output), advance)
+            predict_file(loaded, file, str(output), given_encoding(), advance)
         return
-    text = " ".join(prefix)
-    row = loaded.predict(text, top or _ROWS) if isinstance(loaded, TextModel) else next_word(loaded, text)
+    row = predict_next(loaded, prefix, top or _ROWS)
     # The mass outside the vocabulary is no word, and is shown whatever the number of words.
     outside = {OTHER_WORDS: row.pop(OTHER_WORDS)} if OTHER_WORDS in row else {}
-    ranked = sorted(row.items(), key=lambda item: -item[1])
     with open_output(output) as out:
         if style == "json":
-            out.write(as_json({word: value for word, value in ranked[:top] if value} | outside))
+            out.write(as_json({word: value for word, value in list(row.items())[:top] if value} | outside))
         else:
-            bar_table(out, ("word", "output"), dict(ranked), top or _ROWS)
+            bar_table(out, ("word", "output"), row, top or _ROWS)
             out.writelines(f"{name}: {value:.6g}\n" for name, value in outside.items())

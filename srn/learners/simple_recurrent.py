@@ -154,6 +154,14 @@ class SRN(BuiltIn):
         self._changes = {layer: state[f"{layer}_changes"].astype(np.float32) for layer in self._weights}
         self._context = state["context"].astype(np.float32)
 
+    def inherit(self, state: Mapping[str, np.ndarray], words: np.ndarray, old_words: np.ndarray) -> None:
+        own, first = self.state(), f"{next(iter(self._weights))}_weights"
+        inner = len(own[first]) - len(self.vocabulary)  # the rows before the words'
+        own[first][:inner], own[first][inner + words] = state[first][:inner], state[first][inner + old_words]
+        own["output_weights"][:, words] = state["output_weights"][:, old_words]
+        between = [f"{layer}_weights" for layer in self._weights][1:-1]
+        self.restore(own | {name: state[name] for name in (*between, "context", "words_seen")})
+
 
 def _memory_span(memory: Any) -> tuple[int, int]:
     if isinstance(memory, str):

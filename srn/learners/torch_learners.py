@@ -13,13 +13,15 @@ from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.plumbing.errors import ScfgError, whole_number
-from srn.learners.base import BuiltIn, check_state, number
+from srn.learners.base import BuiltIn, check_state, choice, number
 from srn.learners.torch_networks import Decoder, Recurrent
 from srn.models.devices import usable_device
 
 _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384
 _MOST_LAYERS = 100
+_MOST_POSITIONS = 1 << 20
+_POSITIONS = ("sinusoidal", "learned", "rotary", "alibi", "none")
 # PyTorch's seed and thread count belong to the whole process, and a Dask worker may run several learners.
 _GLOBAL_SETTINGS = threading.Lock()
 
@@ -40,7 +42,7 @@ class _TorchLearner(BuiltIn):
             "batch": whole_number("batch", batch, 1),
             "threads": whole_number("threads", threads, 1, 1024),
         }
-        self._device = usable_device(device)
+        self.device, self._device = device, usable_device(device)
         with self._exclusive(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
             self._network = network().to(self._device)
@@ -60,6 +62,9 @@ class _TorchLearner(BuiltIn):
             finally:
                 torch.set_num_threads(threads)
 
+    def _encode(self, sentences: Iterable[Sentence]) -> Corpus:
+        return self._vocabulary.encode_for_learner(sentences)
+
     def _inputs(self, corpus: Corpus, chosen: np.ndarray, more: int = 0) -> tuple[torch.Tensor, np.ndarray, np.ndarray]:
         """For the chosen sentences, padded: the input before each token and at `more` further steps, the places of
         the tokens in the corpus, and which of those are not padding."""
@@ -76,7 +81,7 @@ class _TorchLearner(BuiltIn):
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
         """Go on training. `rate` holds for this call only."""
-        corpus = self._vocabulary.encode_for_learner(sentences)
+        corpus = self._encode(sentences)
         rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)
         self._optimiser.param_groups[0]["lr"] = rate
         count, size = len(corpus.offsets) - 1, self.settings["batch"]
@@ -97,7 +102,7 @@ class _TorchLearner(BuiltIn):
         return self
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        corpus = self._vocabulary.encode_for_learner(sentences)
+        corpus = self._encode(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
         with self._exclusive(), torch.no_grad():
             self._network.eval()
@@ -110,7 +115,7 @@ class _TorchLearner(BuiltIn):
         """A layer's activations after reading each token. Layer 0 is the embeddings; the default is the top one."""
         top = self.settings["layers"]
         layer = top if layer is None else whole_number("layer", layer, 0, top)
-        corpus = self._vocabulary.encode_for_learner(sentences)
+        corpus = self._encode(sentences)
         units = self.settings["hidden"] if layer else self._network.embedding.embedding_dim
         states = np.empty((len(corpus.tokens), units), np.float32)
         with self._exclusive(), torch.no_grad():
@@ -139,6 +144,15 @@ class _TorchLearner(BuiltIn):
                 self._optimiser.state[weights] = self._adam_state(weights)
                 for part, tensor in {"value": weights, **self._optimiser.state[weights]}.items():
                     tensor.copy_(torch.from_numpy(state[f"{name}.{part}"].astype(np.float32)))
+
+    def inherit(self, state: Mapping[str, np.ndarray], words: np.ndarray, old_words: np.ndarray) -> None:
+        own = self.state() | {"epochs_done": state["epochs_done"]}
+        for name in [name for name in own if name.endswith(".value")]:
+            if name.startswith(("embedding.", "output.")):
+                own[name][words] = state[name][old_words]
+            else:
+                own[name] = state[name]
+        self.restore(own)
 
 
 class _RecurrentLearner(_TorchLearner):
@@ -180,7 +194,11 @@ class GRU(_RecurrentLearner):
 
 
 class Transformer(_TorchLearner):
-    """A small causal transformer."""
+    """A small causal transformer.
+
+    Its `positions` are "sinusoidal", "learned", "rotary", "alibi" or "none". Learned ones allow sentences of
+    `max_length` tokens (512), the end marker included; the others allow any.
+    """
 
     def __init__(
         self,
@@ -190,6 +208,8 @@ class Transformer(_TorchLearner):
         hidden: int = 48,
         layers: int = 2,
         heads: int = 4,
+        positions: str = "sinusoidal",
+        max_length: int | None = None,
         rate: float = 0.003,
         batch: int = 64,
         threads: int = 1,
@@ -204,4 +224,31 @@ class Transformer(_TorchLearner):
         if hidden % heads:
             raise ScfgError(f"`hidden` ({hidden}) must be a multiple of `heads` ({heads})")
         shape = (len(self.vocabulary), *sizes.values())
-        self._build(lambda: Decoder(*shape), rate, batch, threads, device)
+        # Only where it is not the default, so that such a network's file stays one that every release reads.
+        if choice("positions", positions, _POSITIONS) != "sinusoidal":
+            self.settings["positions"] = positions
+        if positions == "rotary" and hidden // heads % 2:
+            raise ScfgError(
+                f"rotary positions turn pairs of units, so `hidden` ({hidden}) / `heads` ({heads}) must be even"
+            )
+        if positions == "learned":
+            self.settings["max_length"] = whole_number(
+                "max_length", 512 if max_length is None else max_length, 1, _MOST_POSITIONS
+            )
+        elif max_length is not None:
+            raise ScfgError(
+                f"`max_length` is for learned positions; with `{positions}`, a sentence may have any length"
+            )
+        # One more, for the state after the end marker.
+        learned = self.settings.get("max_length", 0) + 1
+        self._build(lambda: Decoder(*shape, positions, learned), rate, batch, threads, device)
+
+    def _encode(self, sentences: Iterable[Sentence]) -> Corpus:
+        corpus, most = super()._encode(sentences), self.settings.get("max_length")
+        if most and (longest := np.diff(corpus.offsets).max(initial=0)) > most:
+            raise ScfgError(
+                f"a sentence has {longest:,} tokens, its end included, but this transformer has learned positions for "
+                f"only {most:,}; keep to shorter ones with --length, or make one with a larger `max_length` or other "
+                "`positions`"
+            )
+        return corpus

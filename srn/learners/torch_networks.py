@@ -26,9 +26,9 @@ class Recurrent(nn.Module):
 
 
 class Decoder(nn.Module):
-    """A causal transformer. Its positions are sinusoids, so a sentence may be longer than any seen in training."""
+    """A causal transformer. It has room for `learned` positions, if they are of that kind."""
 
-    def __init__(self, words: int, hidden: int, layers: int, heads: int) -> None:
+    def __init__(self, words: int, hidden: int, layers: int, heads: int, positions: str, learned: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(words, hidden)
         self.layers = nn.ModuleList(
@@ -37,17 +37,60 @@ class Decoder(nn.Module):
         )
         self.norm = nn.LayerNorm(hidden)
         self.output = nn.Linear(hidden, words)
+        self.kind, self.heads = positions, heads
+        # Last, so that a seed gives every kind the same other weights.
+        if positions == "learned":
+            self.positions = nn.Embedding(learned, hidden)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return self.output(self.states(inputs, len(self.layers)))
 
     def states(self, inputs: torch.Tensor, layer: int) -> torch.Tensor:
-        """Batch x time x units. Layer 0 is the embeddings with their positions; the top one is normalised."""
-        length, width = inputs.shape[1], self.embedding.embedding_dim
-        units = torch.arange(width, device=inputs.device)
-        angles = torch.arange(length, device=inputs.device)[:, None] * 10_000 ** (-2 * (units // 2) / width)
-        states = self.embedding(inputs) + torch.where(units % 2 == 0, angles.sin(), angles.cos())
-        mask = nn.Transformer.generate_square_subsequent_mask(length, device=inputs.device)
-        for block in self.layers[:layer]:
-            states = block(states, src_mask=mask, is_causal=True)
+        """Batch x time x units. Layer 0 is the embeddings, with any positions added; the top one is normalised."""
+        states = self.embedding(inputs)
+        times, width = torch.arange(inputs.shape[1], device=inputs.device), states.shape[2]
+        if self.kind == "sinusoidal":
+            units = torch.arange(width, device=inputs.device)
+            angles = times[:, None] * 10_000 ** (-2 * (units // 2) / width)
+            states = states + torch.where(units % 2 == 0, angles.sin(), angles.cos())
+            # PyTorch's own layer, whose rounding the stored models were trained with.
+            mask = nn.Transformer.generate_square_subsequent_mask(len(times), device=inputs.device)
+            for block in self.layers[:layer]:
+                states = block(states, src_mask=mask, is_causal=True)
+        else:
+            if self.kind == "learned":
+                states = states + self.positions(times)
+            turns = _turns(times, width // self.heads) if self.kind == "rotary" else None
+            bias = _distance_bias(times, self.heads) if self.kind == "alibi" else None
+            for block in self.layers[:layer]:
+                states = states + _attend(block.self_attn, block.norm1(states), turns, bias)
+                states = states + block.linear2(block.linear1(block.norm2(states)).relu())
         return self.norm(states) if layer == len(self.layers) else states
+
+
+def _turns(times: torch.Tensor, width: int) -> torch.Tensor:
+    """Rotary positions: time x pairs of units. Each pair, as a complex number, is multiplied by its entry."""
+    angles = times[:, None] * 10_000 ** (-torch.arange(0, width, 2, device=times.device) / width)
+    return torch.polar(torch.ones_like(angles), angles)
+
+
+def _distance_bias(times: torch.Tensor, heads: int) -> torch.Tensor:
+    """ALiBi: 1 x heads x time x time. Head h of H loses 2 ** (-8 h / H) for each word back, and sees none ahead."""
+    slopes = 2 ** (-8 * torch.arange(1, heads + 1, device=times.device) / heads)
+    back = times[:, None] - times
+    return (-slopes[:, None, None] * back).masked_fill(back < 0, -torch.inf)[None]
+
+
+def _attend(
+    weights: nn.MultiheadAttention, states: torch.Tensor, turns: torch.Tensor | None, bias: torch.Tensor | None
+) -> torch.Tensor:
+    """Causal attention. PyTorch's module cannot turn queries and keys, and in prediction takes a bias for a mask."""
+    projected = nn.functional.linear(states, weights.in_proj_weight, weights.in_proj_bias)
+    queries, keys, values = projected.unflatten(2, (3, weights.num_heads, -1)).permute(2, 0, 3, 1, 4)
+    if turns is not None:
+        queries, keys = (
+            torch.view_as_real(torch.view_as_complex(each.unflatten(3, (-1, 2))) * turns).flatten(3)
+            for each in (queries, keys)
+        )
+    mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, bias, is_causal=bias is None)
+    return weights.out_proj(mixed.transpose(1, 2).flatten(2))

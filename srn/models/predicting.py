@@ -24,15 +24,42 @@ def next_word(learner: Learner, prefix: Sentence) -> dict[str, float]:
     return dict(zip(predictions.vocabulary, row.tolist(), strict=True))
 
 
+def predict_next(model: Learner | TextModel, prefix: Sentence = "", top: int = 40) -> dict[str, float]:
+    """Any `model`'s output for each word after the `prefix`, largest first.
+
+    A pretrained model also gives `<other words>`, last; if it has no vocabulary, the words are its `top` likeliest.
+
+    >>> import srn
+    >>> srn.predict_next(srn.PrefixModel(["a", "b", "."]).fit(["a b"]), "a")
+    {'b': 1.0, 'a': 0.0, '.': 0.0}
+    """
+    row = model.predict(" ".join(split(prefix)), top) if isinstance(model, TextModel) else next_word(model, prefix)
+    return dict(sorted(row.items(), key=lambda item: (item[0] == OTHER_WORDS, -item[1])))
+
+
 def _as_written(sentence: Words) -> str:
     line, start = in_line(sentence)
     return " ".join(sentence) + ("\n" if start + len(sentence) == len(line) else " ")
 
 
 def predict_file(
-    learner: Learner, path: FilePath, encoding: str, output: FilePath, advance: Callable[[int], None]
+    learner: Learner | TextModel,
+    path: FilePath,
+    output: FilePath,
+    encoding: str = "utf-8",
+    advance: Callable[[int], None] = lambda sentences: None,
 ) -> None:
-    """Write the prediction file for a file of sentences, a batch at a time."""
+    """Write the `learner`'s rows for the sentences at `path`, in that `encoding`, to `output`, a .npz or .tsv file.
+
+    It goes a batch at a time, and tells `advance` how many sentences each had.
+
+    >>> import pathlib, scfgkit, srn, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "test.txt").write_text("a a")
+    ...     srn.predict_file(srn.NGram(["a", "."]), f"{folder}/test.txt", f"{folder}/rows.npz")
+    ...     scfgkit.Predictions.load(f"{folder}/rows.npz").probabilities.shape
+    (3, 2)
+    """
     vocabulary = Vocabulary(learner.vocabulary)
     # The tokens must be counted first, and a pipe can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:

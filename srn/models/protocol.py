@@ -17,6 +17,9 @@ class Learner(Protocol):
 
     For `srn hidden`, it may also have `states_after(sentences, layer=None)`: tokens x units, where row t is the state
     after token t, and each sentence is read afresh.
+
+    To change its vocabulary, it may have `inherit(state, words, old_words)`, which is called on a new learner with the
+    `state` of the old one. It takes all that belongs to no single word, and for `words[i]` what `old_words[i]` had.
     """
 
     vocabulary: tuple[str, ...]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import pkgutil
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -54,6 +55,13 @@ def load_pretrained(name: str, vocabulary: Sequence[str], settings: Mapping[str,
     model_class = pkgutil.resolve_name("srn.pretrained.causal:Pretrained")
     registry.check_keywords(model_class, settings, 2, f"the model `{name}`")
     return model_class(name, vocabulary, **{**settings, **({"device": device} if device else {})})
+
+
+def opened(model: Any, vocabulary: Sequence[str] = ()) -> Any:
+    """The model itself, or the one that a path or "hf:NAME" names. A pretrained one predicts the `vocabulary`."""
+    if is_pretrained(model):
+        return load_pretrained(model, vocabulary, {}, None)
+    return load(model) if isinstance(model, str | os.PathLike) else model
 
 
 def load(path: FilePath, learner: str | type | None = None, device: str | None = None) -> Any:

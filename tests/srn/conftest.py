@@ -19,6 +19,14 @@ TORCH_LEARNERS = [pytest.param(name, marks=needs_torch) for name in ("lstm", "gr
 BUILT_IN = ["srn", "ngram", "prefix", *TORCH_LEARNERS]
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    torch = pytest.importorskip("torch")
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return request.param
+
+
 def code_blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
 

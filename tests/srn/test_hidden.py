@@ -104,6 +104,19 @@ def test_a_mistake_is_named(net, srn_command, arguments, status, message):
     assert message in srn_command("hidden", "net.npz", "g.grammar", *arguments, fails=status)
 
 
+def test_every_layer_that_is_named_is_probed_and_written(net, srn_command):
+    command, layers = ("hidden", "net.npz", "g.grammar", "-n", 30), ("--layer", "embedding", "--layer", "hidden")
+    found = json.loads(srn_command(*command, *layers, "--probe", "depth", "--format", "json"))["depth"]
+    for row in srn.probe(net, scfgkit.loads(GRAMMAR), ["depth"], sentences=30, layers=layers[1::2]).rows():
+        assert found[row["layer"]] == {name: row[name] for name in list(row)[2:]}
+    assert found["embedding"]["accuracy"] != found["hidden"]["accuracy"]
+    written = list(csv.DictReader(srn_command(*command, *layers).splitlines(), delimiter="\t"))
+    given = srn.HiddenStates("net.npz", scfgkit.loads(GRAMMAR), 30).table(layers=layers[1::2])
+    assert list(written[0]) == list(given)
+    assert [float(row["hidden.h8"]) for row in written] == pytest.approx(given["hidden.h8"], rel=1e-5)
+    assert "shows one --layer" in srn_command(*command, *layers, "-o", "p.png", fails=2)
+
+
 def test_a_learner_that_counts_has_no_states(net, srn_command):
     srn.NGram(net.vocabulary).save("ngram.npz")
     assert "no hidden states" in srn_command("hidden", "ngram.npz", "g.grammar", fails=1)

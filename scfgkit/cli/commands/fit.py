@@ -72,7 +72,7 @@ def fit(
         context.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in ("pseudocount", "passes")
     ):
         raise click.UsageError("--pseudocount and --passes go with --weights")
-    sentences = noting_unknown_words(grammar, numbered_corpus(corpus))
+    sentences = noting_unknown_words(grammar, numbered_corpus(corpus, negatives=False))
     if weights:
         from scfgkit.experiments.fit_weights import fit_weights
 

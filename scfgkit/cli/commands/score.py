@@ -43,6 +43,6 @@ def score(
 
     with open_output(output) as out:
         with progress("Scoring sentences") as advance:
-            sentences = counted(read_sentences(file, given_encoding()), advance)
+            sentences = counted(read_sentences(file, given_encoding(), negatives=False), advance)
             scores = scorer.score(grammar, sentences, predictions, normalised=not unnormalised, **options)
         out.write(as_json(scores_as_dict(scores)) if style == "json" else scores_as_text(scores, by))

@@ -1,0 +1,57 @@
+"""`train`: passes through one corpus."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+from scfgkit import Grammar, ScfgError
+from scfgkit.corpora.sentences import Sentence
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import listing, whole_number
+from scfgkit.plumbing.progress import progress
+from srn.models.protocol import Learner
+from srn.training.start import knows, started, with_vocabulary
+
+
+def train(
+    language: Grammar,
+    learner: str | Learner = "srn",
+    *,
+    sentences: int | Iterable[Sentence] = 10_000,
+    epochs: int = 25,
+    seed: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    embeddings: str | None = None,
+    device: str | None = None,
+) -> Learner:
+    """The learner after so many `epochs` on the `sentences`, or on a sample of that many from the `language`.
+
+    `learner` is the name of a kind, which is made on the `device` with these `settings`, or a learner that is to go on.
+    The `seed`, by default 0 or the learner's, sets the sample and a new learner's weights. If the corpus has words that
+    the learner lacks, or `embeddings` is given, a copy `with_vocabulary` of the language is trained in its place.
+
+    >>> import scfgkit, srn
+    >>> net = srn.train(scfgkit.load("oz"), sentences=20, epochs=1, settings={"hidden": 5})
+    >>> net.settings["hidden"]
+    5
+    """
+    seed = getattr(learner, "seed", 0) if seed is None else seed
+    vocabulary = Vocabulary(language.vocabulary)
+    model, for_fit = started(learner, vocabulary.words, seed, settings or {}, device)
+    corpus = list(vocabulary.closed(language.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
+    if not corpus:
+        raise ScfgError("there are no sentences to train on")
+    used = set(chain.from_iterable(corpus))
+    if embeddings or not knows(model, [*filter(used.__contains__, vocabulary.words)]):
+        model = with_vocabulary(model, vocabulary.words, embeddings or "shared")
+    elif lacking := sorted(set(vocabulary.words) - set(model.vocabulary)):
+        logging.getLogger("scfgkit").warning(
+            f"warning: the model lacks {listing(lacking)}, but so does the corpus, so its vocabulary stays as it is; "
+            "to change it, give --embeddings shared"
+        )
+    Vocabulary(model.vocabulary).encode_for_learner(corpus)
+    with progress("Epochs", whole_number("epochs", epochs)) as advance:
+        for _ in range(epochs):
+            model.fit(corpus, epochs=1, **for_fit)
+            advance(1)
+    return model
