@@ -57,7 +57,7 @@ def predict_file(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     _ = pathlib.Path(folder, "test.txt").write_text("a a")
     ...     srn.predict_file(srn.NGram(["a", "."]), f"{folder}/test.txt", f"{folder}/rows.npz")
-    ...     scfgkit.Predictions.load(f"{folder}/rows.npz").probabilities.shape
+    ...     scfgkit.load_predictions(f"{folder}/rows.npz").probabilities.shape
     (3, 2)
     """
     vocabulary = Vocabulary(learner.vocabulary)
