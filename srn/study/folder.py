@@ -124,7 +124,9 @@ class Folder:
         # Another release may put another stamp on the same rules.
         for name, grammar in identity["grammars"].items():
             old, new = held.get("grammars", {}).get(name, {}), grammar["rules"]
-            can_compare = old.get("rules", new) != new and (self.path / old["rules"]).is_file()
+            can_compare = (
+                new.endswith(".grammar") and old.get("rules", new) != new and (self.path / old["rules"]).is_file()
+            )
             if can_compare and _unstamped((self.path / old["rules"]).read_bytes()) == _unstamped(copies[new].encode()):
                 old["rules"] = new
         if changed := _differences(held, identity):

@@ -1,7 +1,7 @@
 """What makes a study the same study. Its folder, the seeds of its corpora and the names of its files all rest on this.
 
-Version 1, which every release has used, is the plan of each condition as `described` gives it, with the text of each
-compiled grammar and file of sentences. A hash is SHA-256 of JSON with sorted keys.
+Version 1, which every release has used, is the plan of each condition as `described` gives it, with the `fingerprint`
+of each language and the text of each file of sentences. A hash is SHA-256 of JSON with sorted keys.
 
 To add to a plan, give the new field a default that means "as before": it is then left out wherever it has that
 default, and no stored study changes. Any other change to what is described needs a new version, and a migration.

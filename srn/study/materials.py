@@ -11,6 +11,7 @@ import scfgkit
 from scfgkit import Grammar, Predictions
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.importing import names_code, search_also
 from scfgkit.scoring.blame import Causes, causes_of_illegality
 from scfgkit.scoring.measures import Categories, Scores, cosines
 from scfgkit.scoring.scorer import Scorer
@@ -24,7 +25,9 @@ from srn.study.twins import Twins
 
 
 def load_grammar(language: Language, folder: Path) -> Grammar:
-    """The grammar before its filters. A file's name is relative to `folder`."""
+    """The grammar before its filters. A file's name is relative to `folder`, and a module may be there too."""
+    if names_code(language.grammar):
+        search_also(folder)
     beside = folder / language.grammar
     return scfgkit.load(beside if beside.is_file() else language.grammar, warn=False, **language.loading)
 
@@ -124,9 +127,8 @@ class Materials:
                         self.test_corpora[name].grammar, self.test_corpora[name].sentences, test.swap
                     )
         with located("in `show`"):
-            self.shown = _with_answers(
-                grammars[condition.language.key], list(Vocabulary(self.vocabulary).closed(condition.show))
-            )
+            shown = list(Vocabulary(self.vocabulary).closed(condition.show))
+            self._shown = _with_answers(grammars[condition.language.key], shown) if shown else None
 
     def _draw(self, draw: CorpusPlan, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
         self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
@@ -163,15 +165,17 @@ class Materials:
 
     def side_by_side(self, learner: Learner) -> list[dict[str, Any]]:
         """For each sentence to show, the grammar's rows and the learner's."""
+        if not self._shown:
+            return []
         shown = []
-        for number, sentence in enumerate(self.shown.sentences):
-            rows = slice(*self.shown.exact.offsets[number : number + 2])
-            exact = in_order(self.shown.exact, self.vocabulary)[rows]
+        for number, sentence in enumerate(self._shown.sentences):
+            rows = slice(*self._shown.exact.offsets[number : number + 2])
+            exact = in_order(self._shown.exact, self.vocabulary)[rows]
             model = in_order(learner.predict_corpus([sentence]), self.vocabulary)
             words = {
                 "sentence": sentence,
                 "vocabulary": self.vocabulary,
-                "categories": dict(self.shown.grammar.categories),
+                "categories": dict(self._shown.grammar.categories),
             }
             shown.append(words | {"exact": exact.round(6).tolist(), "model": model.round(6).tolist()})
         return shown

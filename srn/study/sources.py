@@ -9,6 +9,7 @@ from scfgkit import Grammar, ScfgError
 from scfgkit.corpora.sentences import Words, read_sentences
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.ledger import will_read
+from scfgkit.scoring.fingerprint import fingerprint
 from srn.study.materials import load_grammar
 from srn.study.plan import Language, SentenceFile, Study, StudyCondition
 from srn.study.sections import located
@@ -43,13 +44,15 @@ class Sources:
         if language.key not in self._loaded:
             self._loaded[language.key] = grammar = load_grammar(language, self._study.path.parent)
             self.warnings |= dict.fromkeys(grammar.warnings)
-            rules = self._copy("grammars/{}.grammar", grammar.export("grammar"))
+            kind, text = fingerprint(grammar)
+            rules = self._copy(f"grammars/{{}}.{kind}", text)
             self.grammars[f"{language.grammar} ({language.key[:8]})"] = {**language.loading, "rules": rules}
 
     def _read(self, file: SentenceFile) -> None:
         path = self._study.path.parent.absolute() / file.name
         will_read(path)
-        self._sentences[file] = sentences = list(read_sentences(path, file.encoding or self._study.encoding))
+        encoding = file.encoding or self._study.encoding
+        self._sentences[file] = sentences = list(read_sentences(path, encoding, negatives=False))
         if not sentences:
             raise ScfgError(f"{file.name} holds no sentences")
         self.test_sets[file.name] = self._copy("test_sets/{}.txt", "".join(f"{' '.join(s)}\n" for s in sentences))

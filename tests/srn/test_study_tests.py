@@ -1,5 +1,7 @@
 """Test sets from files, twins, particular words, fresh corpora and pretrained learners."""
 
+import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from srn.study.conduct import conduct
 from srn.study.plan import DesignCell, Run, Swap
 from srn.study.reading import read_study
 from srn.study.twins import Twins
+from tests import own_languages
 from tests.srn.test_study import rows
 from tests.srn.tiny_models import causal_model, needs_hf
 
@@ -91,6 +94,36 @@ def test_an_output_can_be_the_language(tmp_path, key):
     """
     (record,) = run_study(tmp_path, study, items=["b a"]).runs.values()
     assert record["tests"]["given"]["divergence"] == pytest.approx(0)
+
+
+OWN = """
+    figures = []
+    curve_sentences = 0
+    conditions.own = { grammar = "%s" }
+    regimens.plain.stages = [{ sentences = 30 }]
+    learners.ngram = {}
+    test_sets.test = { sentences = 20, reference = "condition" }
+"""
+
+
+def test_a_language_in_python_beside_the_study_is_scored_and_known_by_what_it_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    shutil.copy(own_languages.__file__, tmp_path / "beside_a_study.py")
+    (record,) = run_study(tmp_path, OWN % "beside_a_study:AnBnCn").runs.values()
+    language, seeds = scfgkit.load(own_languages.AnBnCn), record["corpus_seeds"]
+    model = srn.NGram(language.vocabulary).fit(language.sample(30, seeds["regimens.plain.stages[1]"]))
+    scores = scfgkit.score(language, language.sample(20, seeds["test_sets.test"]), model)
+    by_length = {int(row["length"]): float(row["divergence"]) for row in rows(tmp_path / "out/lengths.csv")}
+    assert by_length == pytest.approx({length: means.divergence for length, means in scores.by_length.items()})
+    assert (tmp_path / "out/figures/lengths.png").is_file()
+    monkeypatch.setattr(sys.modules["beside_a_study"].OnlySampled.__init__, "__defaults__", (0.7001,))
+    with pytest.raises(scfgkit.ScfgError, match=r"different study.*grammars"):
+        run_study(tmp_path, OWN % "beside_a_study:AnBnCn")
+
+
+def test_a_language_that_can_only_be_sampled_is_refused_as_a_test_set(tmp_path):
+    with pytest.raises(scfgkit.ScfgError, match=r"test_sets.test: .*no `begin\(\)`"):
+        run_study(tmp_path, OWN % "tests.own_languages:OnlySampled")
 
 
 def test_twins_are_compared_while_both_are_grammatical(done):
