@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from scfgkit.grammar.surprisals import Surprisals
     from scfgkit.inference.entropy import DerivationEntropies
     from scfgkit.inference.summary import Statistics
+    from scfgkit.memory.after import predict_after
+    from scfgkit.memory.curve import memory_curve
+    from scfgkit.memory.reader import Reader
     from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
     from scfgkit.plain.trees import Tree
@@ -50,6 +53,7 @@ __all__ = [
     "LimitError",
     "Parse",
     "Predictions",
+    "Reader",
     "ResultTable",
     "ScfgError",
     "Scores",
@@ -66,8 +70,10 @@ __all__ = [
     "load",
     "load_predictions",
     "loads",
+    "memory_curve",
     "minimal_pairs",
     "negative_examples",
+    "predict_after",
     "read_sentences",
     "score",
     "split",
@@ -85,6 +91,9 @@ _MODULES = {
     "grammar.parses": ["Parse"],
     "authoring.analysis": ["Analysis", "analyse"],
     "grammar.induction": ["induce"],
+    "memory.after": ["predict_after"],
+    "memory.curve": ["memory_curve"],
+    "memory.reader": ["Reader"],
     "plain.trees": ["Tree"],
     "plumbing.result_table": ["ResultTable"],
     "scoring.measures": ["Scores"],

@@ -28,6 +28,13 @@ class Distribution(dict[str, float]):
         return html_table(("word", "probability"), self.items(), bars=1)
 
 
+def distribution(vocabulary: tuple[str, ...], row: np.ndarray) -> Distribution:
+    possible = np.flatnonzero(row)
+    # Rounded, so that equally likely words keep the vocabulary's order.
+    order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
+    return Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
+
+
 class State:
     """The words read so far. It never changes, so a caller can branch from it. `Grammar.begin` gives the first."""
 
@@ -59,11 +66,7 @@ class State:
 
     def predict(self) -> Distribution:
         """The possible next words, likeliest first. Looking up any other word gives 0."""
-        row, vocabulary = self._step.row(), self._engine.vocabulary.words
-        possible = np.flatnonzero(row)
-        # Rounded, so that equally likely words keep the vocabulary's order.
-        order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
-        return Distribution(zip([vocabulary[word] for word in order], np.minimum(row[order], 1).tolist(), strict=True))
+        return distribution(self._engine.vocabulary.words, self._step.row())
 
     def _failure(self, read: _Read, rest: tuple[str, ...]) -> SentenceError:
         before = []

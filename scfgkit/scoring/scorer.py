@@ -16,6 +16,7 @@ from scfgkit.grammar.grammar import Grammar, as_grammar, build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.capabilities import Reads, need
 from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_rows
+from scfgkit.memory.reader import Reader, reading_engine
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.threads import map_ahead, thread_count
@@ -46,7 +47,7 @@ class _BatchSums(NamedTuple):
 
 
 def score(
-    grammar: Language,
+    grammar: Language | Reader,
     sentences: Iterable[Sentence],
     predictions: Any,
     *,
@@ -55,14 +56,19 @@ def score(
     normalised: bool = True,
     jobs: int | None = None,
 ) -> Scores:
-    """How far a model's predictions for `sentences` are from the grammar's.
+    """How far a model's predictions for `sentences` are from the grammar's, or from the mean rows of a `Reader`.
 
     `predictions` is a `Predictions`, an iterable of them, the path of a prediction file, or a learner. The last three
     are taken in batches, so the corpus may be larger than memory. With `extra_words`, words that the grammar lacks
     count as illegal instead of being an error. `normalised=False` accepts rows that do not sum to 1.
     """
-    grammar = as_grammar(grammar)
-    engine = need(build_of(grammar).any_engine, Reads, "scoring")
+    if isinstance(grammar, Reader):
+        if blame and grammar.memory is not None:
+            raise ScfgError("blame is for words that the grammar rules out, so it cannot be given with a memory")
+        grammar, engine = grammar.grammar, reading_engine(grammar)
+    else:
+        grammar = as_grammar(grammar)
+        engine = need(build_of(grammar).any_engine, Reads, "scoring")
     check_not_one_sentence(engine, sentences)
     scorer, closed = Scorer(grammar, extra_words), engine.vocabulary.closed(sentences)
     batches: Iterator[tuple[list[Words], Predictions | None]]

@@ -8,18 +8,21 @@ import click
 from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of, refuse_idle_seed
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.cli.unknown_words import note_unknown_words, noting_unknown_words
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.display import bar_table
-from scfgkit.plumbing.progress import progress
+from scfgkit.plumbing.errors import SentenceError
+from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from scfgkit.corpora.predictions import Predictions
     from scfgkit.grammar.grammar import Grammar
+    from scfgkit.memory.reader import Reader
 
 _ROWS = 40
 
@@ -28,6 +31,7 @@ _ROWS = 40
 @grammar_argument
 @click.argument("prefix", nargs=-1)
 @click.option("--then", "rest", metavar="REST", help="Give the one word before REST, which finishes the sentence.")
+@click.option("--after", metavar="PATTERN", help='In place of PREFIX, as "... boy _": _ is a word, and ... any number.')
 @click.option("--top", type=click.IntRange(1), metavar="K", help=f"Only the K likeliest words [{_ROWS}; in JSON, all].")
 @format_option("text", "json")
 @plot_option
@@ -39,17 +43,23 @@ _ROWS = 40
     help="Predict every token of these sentences, into -o F.npz or F.tsv.",
 )
 @click.option("--masked", is_flag=True, help="With --input: each token given all the others of its sentence.")
+@memory_options
+@draws_seed_option
 @jobs_option
 @output_option
 def predict(
     grammar: "Grammar",
     prefix: tuple[str, ...],
     rest: str | None,
+    after: str | None,
     top: int | None,
     form: str,
     plot: str | None,
     corpus: str | None,
     masked: bool,
+    memory: str | None,
+    draws: int | None,
+    seed: int,
     jobs: int | None,
     output: str | None,
 ) -> None:
@@ -60,23 +70,40 @@ def predict(
       scfg predict oz "dog that dorothy"
       scfg predict rohde-plaut/e "boys who" --top 5 --format json
       scfg predict rohde-plaut/e "boys who" --then "dogs sing"
+      scfg predict rohde-plaut/e --after "... who _"
+      scfg predict rohde-plaut/e "boy who chases girls" --memory erase=0.2
       scfg predict rohde-plaut/e --input train.txt -o exact.npz
       scfg predict rohde-plaut/e --input test.txt --masked -o masked.npz
     """
+    if after is not None and (prefix or rest is not None or corpus is not None or memory is not None):
+        raise click.UsageError("--after gives the words so far, and takes no PREFIX, --then, --input or --memory")
+    if memory is not None and (rest is not None or masked):
+        raise click.UsageError("--memory is of the words before, and takes no --then or --masked")
+    refuse_idle_seed(draws)
+    reader = reader_of(grammar, memory, draws, seed) if memory is not None or draws else None
     if corpus is not None:
         has_format = click.get_current_context().get_parameter_source("form") is ParameterSource.COMMANDLINE
         if prefix or rest is not None or top or plot or (has_format and form != "text") or output in (None, "-"):
             raise click.UsageError("--input needs -o FILE.npz, and takes no PREFIX, --then, --top, --format or --plot")
-        _write_prediction_file(grammar, corpus, str(output), masked, jobs)
+        _write_prediction_file(grammar, reader, corpus, str(output), masked, jobs)
+        note_drawn_rows(draws)
         return
     if masked:
         raise click.UsageError("--masked needs --input FILE; for one word, give PREFIX and --then REST")
     note_unknown_words(grammar, (*prefix, rest or ""))
-    distribution = grammar.predict(prefix) if rest is None else grammar.predict(prefix, then=rest)
+    if after is not None:
+        from scfgkit.memory.after import predict_after
+
+        distribution = predict_after(grammar, after)
+    elif reader:
+        distribution = reader.predict(prefix)
+        _note_doubts(reader, prefix)
+    else:
+        distribution = grammar.predict(prefix) if rest is None else grammar.predict(prefix, then=rest)
     if plot:
         from scfgkit.cli.plots import plot_next_word
 
-        plot_next_word(plot, " ".join(split(prefix)), distribution, top, rest)
+        plot_next_word(plot, " ".join(split(after or prefix)), distribution, top, rest)
     with open_output(output) as file:
         if form == "json":
             file.write(json.dumps(dict(list(distribution.items())[:top]), ensure_ascii=False) + "\n")
@@ -84,7 +111,19 @@ def predict(
             bar_table(file, ("word", "probability"), distribution, top or _ROWS)
 
 
-def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: bool, jobs: int | None) -> None:
+def _note_doubts(reader: "Reader", prefix: tuple[str, ...]) -> None:
+    try:
+        reader.grammar.begin().feed(prefix)
+    except SentenceError as error:
+        note(f"warning: no sentence begins so, and only the memories that hide this count: {error}")
+    if reader.draws and any((errors := reader.standard_errors(prefix)).values()):
+        worst = max(errors, key=errors.__getitem__)
+        note(f"From {reader.draws:,} draws. The largest standard error is {errors[worst]:.2g}, for `{worst}`.")
+
+
+def _write_prediction_file(
+    grammar: "Grammar", reader: "Reader | None", corpus: str, path: str, masked: bool, jobs: int | None
+) -> None:
     from scfgkit.corpora.prediction_table import corpus_for
     from scfgkit.corpora.predictions import write_predictions
     from scfgkit.grammar.grammar import build_of
@@ -100,7 +139,9 @@ def _write_prediction_file(grammar: "Grammar", corpus: str, path: str, masked: b
         with progress("Predicting", tokens) as advance:
 
             def batches() -> "Iterator[Predictions]":
-                for batch in grammar.predict_batches(copy, jobs, masked=masked):
+                for batch in (
+                    reader.predict_batches(copy, jobs) if reader else grammar.predict_batches(copy, jobs, masked=masked)
+                ):
                     yield batch
                     advance(len(batch.probabilities))
 

@@ -1,0 +1,62 @@
+"""--memory and --draws, which put a reader who forgets in the grammar's place."""
+
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from scfgkit.cli.options import Command, given_encoding
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.progress import note
+
+if TYPE_CHECKING:
+    from scfgkit import Grammar, Reader
+
+
+def check_memory(context: click.Context, option: click.Parameter, given: str | tuple[str, ...] | None) -> object:
+    for memory in [given] if isinstance(given, str) else given or ():
+        from scfgkit.memory.noise import read_name
+
+        try:
+            read_name(memory)
+        except ScfgError as error:
+            raise click.BadParameter(str(error)) from None
+    return given
+
+
+draws_option = click.option(
+    "--draws",
+    type=click.IntRange(2, limits.MEMORIES),
+    metavar="N",
+    help="Sample N memories where there are more than that [all, exactly].",
+)
+draws_seed_option = click.option("--seed", type=click.IntRange(0), metavar="S", default=0, help="For --draws [0].")
+
+
+def memory_options(command: Command) -> Command:
+    """The command receives `memory` and `draws`, and must have a `seed`."""
+    text = "Read with window=K, erase=E, delete=E, decay=D, or a table of word, kept_as and chance."
+    return click.option("--memory", metavar="M", callback=check_memory, help=text)(draws_option(command))
+
+
+def reader_of(grammar: "Grammar", memory: str | None, draws: int | None, seed: int) -> "Reader":
+    from scfgkit.memory.reader import Reader
+
+    if draws and memory is None:
+        raise click.UsageError("--draws samples memories, and needs --memory M")
+    return Reader(grammar, memory, draws=draws, seed=seed, encoding=given_encoding())
+
+
+def refuse_idle_seed(draws: int | None) -> None:
+    if not draws and click.get_current_context().get_parameter_source("seed") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("--seed is for --draws N; without that, nothing here is random")
+
+
+def note_drawn_rows(draws: int | None) -> None:
+    """For rows that go where no standard error can go beside them."""
+    if draws:
+        note(
+            f"Where a context has more than {draws:,} memories, the reader's row is a mean over {draws:,} draws: "
+            f"each probability has a standard error of {0.5 / draws**0.5:.2g} at most."
+        )

@@ -1,0 +1,1 @@
+"""Ideal readers who forget."""
