@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from scfgkit.authoring.analysis import Analysis, analyse
     from scfgkit.corpora.predictions import Predictions, load_predictions
     from scfgkit.corpora.sentences import read_sentences
+    from scfgkit.experiments.balance import BalancedList, balanced_negatives
     from scfgkit.experiments.fit_params import Fit, fit
     from scfgkit.experiments.fit_weights import FittedWeights, fit_weights
     from scfgkit.experiments.negatives import negative_examples
@@ -41,6 +42,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Analysis",
+    "BalancedList",
     "DerivationEntropies",
     "Design",
     "Fit",
@@ -64,6 +66,7 @@ __all__ = [
     "Translation",
     "Tree",
     "analyse",
+    "balanced_negatives",
     "fit",
     "fit_weights",
     "induce",
@@ -81,6 +84,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "experiments.balance": ["BalancedList", "balanced_negatives"],
     "experiments.fit_weights": ["FittedWeights", "fit_weights"],
     "experiments.fit_params": ["Fit", "fit"],
     "experiments.negatives": ["negative_examples"],

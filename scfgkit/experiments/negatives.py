@@ -1,4 +1,4 @@
-"""Negative examples: a sentence after a few edits that keep its length, proved by the parser to be ungrammatical."""
+"""Negative examples: a sentence after a few edits, proved by the parser to be ungrammatical."""
 
 import logging
 import random
@@ -43,7 +43,7 @@ def negative_examples(
     unique: bool = False,
     exclude: Iterable[Sentence] = (),
 ) -> list[dict[str, Any]]:
-    """Records of `n` sentences, with the label 1, each followed by a near miss of its length, with the label 0.
+    """Records of `n` sentences, with the label 1, each followed by a near miss, with the label 0.
 
     The grammar's conditions select the sentences, and a near miss is outside the language whatever the conditions.
     With `unique` nothing is given twice, and nothing in `exclude` is given at all.
@@ -101,8 +101,7 @@ class Editor:
 
     def near_misses(self, sentences: Sequence[Words], claim: Callable[[int, Words], bool]) -> list[NearMiss | None]:
         """One for each sentence, if it can be found. `claim` says whether the sentence at a place may have this one."""
-        streams = [random.Random(f"{self._seed} {self._seen + at}").random for at in range(len(sentences))]
-        self._seen += len(sentences)
+        streams = self._streams(len(sentences))
         found: list[NearMiss | None] = [None] * len(sentences)
         for turn in range(_ROUNDS):
             cumulative = self._cumulative if turn < _ROUNDS_BY_FREQUENCY else range(1, len(self._words) + 1)
@@ -112,17 +111,21 @@ class Editor:
             tried = [
                 (at, *self._edited(sentences[at], streams[at], cumulative)) for at in waiting for _ in range(2**turn)
             ]
-            distinct = list(dict.fromkeys(words for _, words, _ in tried))
-            reading, offsets = self._engine.read([(*words, self._engine.vocabulary.end) for words in distinct])
-            impossible = np.flatnonzero(np.isinf(reading.log_probabilities))
-            owners = offsets.searchsorted(impossible, side="right") - 1
-            fails_at = dict(
-                zip((distinct[at] for at in owners), (impossible - offsets[owners] + 1).tolist(), strict=True)
-            )
+            fails_at = self._failures(words for _, words, _ in tried)
             for at, words, edits in tried:
                 if not found[at] and words in fails_at and claim(at, words):
                     found[at] = NearMiss(words, edits, fails_at[words])
         return found
+
+    def many_near_misses(self, sentences: Sequence[Words], tries: int) -> list[tuple[Words, NearMiss]]:
+        """All the different ones that so many tries at each sentence find, each after its sentence."""
+        tried: dict[Words, tuple[Words, str]] = {}
+        for sentence, stream in zip(sentences, self._streams(len(sentences)), strict=True):
+            for _ in range(tries if sentence else 0):
+                words, edits = self._edited(sentence, stream, self._cumulative)
+                tried.setdefault(words, (sentence, edits))
+        fails_at = self._failures(tried) if tried else {}
+        return [(tried[words][0], NearMiss(words, tried[words][1], place)) for words, place in fails_at.items()]
 
     def tally(self, miss: NearMiss | None) -> bool:
         """Whether a sentence that was wanted has a near miss. It is an error if too many in a row have none."""
@@ -141,19 +144,19 @@ class Editor:
                 f"warning: no near miss was found for {self._barren:,} of the sentences drawn, so they are left out"
             )
 
+    def _streams(self, count: int) -> list[Callable[[], float]]:
+        self._seen += count
+        return [random.Random(f"{self._seed} {at}").random for at in range(self._seen - count, self._seen)]
+
     def _edited(self, sentence: Words, uniform: Callable[[], float], cumulative: Sequence[int]) -> tuple[Words, str]:
-        """Only `random()` is promised to stay the same from one Python to the next."""
-        words, done, (edits, kinds) = list(sentence), [], self._editing
-        for _ in range(edits):
-            kind, at = kinds[int(uniform() * len(kinds))], int(uniform() * len(words))
-            if kind == "replace":
-                words[at] = self._words[bisect(cumulative, int(uniform() * cumulative[-1]))]
-                done.append(f"replace {at + 1}")
-            elif len(words) > 1:
-                other = (at + 1 + int(uniform() * (len(words) - 1))) % len(words)
-                if kind == "swap":
-                    words[at], words[other] = words[other], words[at]
-                else:
-                    words.insert(other, words.pop(at))
-                done.append(f"{kind} {at + 1} {other + 1}")
-        return tuple(words), ", ".join(done)
+        return self._editing.applied(
+            sentence, uniform, lambda share: self._words[bisect(cumulative, int(share * cumulative[-1]))]
+        )
+
+    def _failures(self, strings: Iterable[Words]) -> dict[Words, int]:
+        """Those that are outside the language, each with the place of its first impossible word."""
+        distinct = list(dict.fromkeys(strings))
+        reading, offsets = self._engine.read([(*words, self._engine.vocabulary.end) for words in distinct])
+        impossible = np.flatnonzero(np.isinf(reading.log_probabilities))
+        owners = offsets.searchsorted(impossible, side="right") - 1
+        return dict(zip((distinct[at] for at in owners), (impossible - offsets[owners] + 1).tolist(), strict=True))

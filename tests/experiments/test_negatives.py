@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import math
 from collections import Counter
 from itertools import permutations, product
 
@@ -10,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import scfgkit
-from scfgkit.experiments.edits import KINDS
+from scfgkit.experiments.edits import ALL_KINDS
 from scfgkit.experiments.negatives import negative_examples
 from tests.reference.random_scfgs import plain_grammars, short_sentences
 from tests.support import bundled, scfg
@@ -21,6 +22,10 @@ def one_edit_away(words, vocabulary, kinds):
     edits = {}
     for at, word in product(range(len(words)), vocabulary):
         edits.setdefault(f"replace {at + 1}", set()).add((*words[:at], word, *words[at + 1 :]))
+    for at, word in product(range(len(words) + 1), vocabulary):
+        edits.setdefault(f"insert {at + 1}", set()).add((*words[:at], word, *words[at:]))
+    for at in range(len(words) if len(words) > 1 else 0):
+        edits[f"delete {at + 1}"] = {words[:at] + words[at + 1 :]}
     for at, to in permutations(range(len(words)), 2):
         rest = words[:at] + words[at + 1 :]
         edits[f"move {at + 1} {to + 1}"] = {(*rest[:to], words[at], *rest[to:])}
@@ -33,14 +38,15 @@ def words_of(record):
 
 
 @settings(max_examples=settings.default.max_examples // 3)
-@given(plain_grammars(), st.sets(st.sampled_from(KINDS), min_size=1))
+@given(plain_grammars(), st.sets(st.sampled_from(ALL_KINDS), min_size=1))
 def test_near_misses_exist_exactly_where_a_search_finds_one(plain, kinds):
     grammar = plain.load()
     language = {words for words in short_sentences(grammar) if 1 <= len(words) <= 3}
     assume(language)
     edits = {words: one_edit_away(words, grammar.vocabulary[:-1], kinds) for words in language}
     short = grammar.given(length="1..3")
-    if all(results <= language for each in edits.values() for results in each.values()):
+    made = {words for each in edits.values() for results in each.values() for words in results}
+    if all(grammar.log_probability(words) > -math.inf for words in made):
         with pytest.raises(scfgkit.ScfgError, match="only 0 sentences"):
             negative_examples(short, 1, kinds=kinds, unique=True)
         return

@@ -7,11 +7,20 @@ import click
 
 from scfgkit.cli.edit_options import edit_options
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import exclude_option, excluded, format_option, output_option, seed_option
+from scfgkit.cli.options import (
+    INPUT,
+    exclude_option,
+    excluded,
+    format_option,
+    given_encoding,
+    output_option,
+    seed_option,
+)
 from scfgkit.cli.output import open_output
+from scfgkit.corpora.sentences import read_sentences
 from scfgkit.experiments.edits import Editing
 from scfgkit.plumbing.display import record_lines
-from scfgkit.plumbing.progress import counted, progress
+from scfgkit.plumbing.progress import counted, note, progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
@@ -24,6 +33,13 @@ if TYPE_CHECKING:
 @edit_options
 @click.option("--unique", is_flag=True, help="Give no sentence and no near miss twice.")
 @exclude_option
+@click.option(
+    "--balance",
+    "training",
+    type=INPUT,
+    metavar="TRAINING_FILE",
+    help="Match the labels on length, and on chunk strength in these strings. Nothing is repeated.",
+)
 @format_option("tsv", "csv", "jsonl", "json")
 @output_option
 def negatives(
@@ -34,18 +50,29 @@ def negatives(
     kinds: tuple[str, ...],
     unique: bool,
     exclude: tuple[str, ...],
+    training: str | None,
     form: str,
     output: str | None,
 ) -> None:
-    """Label sentences 1, and near misses of the same length 0. Each near miss is proved to be outside the language.
+    """Label sentences 1, and near misses 0. Each near miss is proved to be outside the language.
 
     \b
     Examples:
       scfg negatives dyck --length 10..40 -n 1000 -o recognition.tsv
       scfg negatives rohde-plaut/e --edits 2 --kind swap --kind move
+      scfg negatives reber --balance training.txt -n 25 -o test.csv
     """
     from scfgkit.experiments.negatives import LABEL_COLUMNS, labelled_pairs
 
+    if training is not None:
+        from scfgkit.experiments.balance import balanced_negatives
+
+        studied = read_sentences(training, given_encoding(), negatives=False)
+        found = balanced_negatives(grammar, studied, number, seed, edits=edits, kinds=kinds, exclude=excluded(exclude))
+        with open_output(output) as file:
+            file.writelines(found.items.lines(form))
+        note(found.balance.text().rstrip())
+        return
     pairs = labelled_pairs(grammar, number, seed, Editing.checked(edits, kinds), unique, excluded(exclude))
     with open_output(output) as file, progress("Making pairs", number) as advance:
         file.writelines(record_lines(form, ["sentence", *LABEL_COLUMNS], chain.from_iterable(counted(pairs, advance))))
