@@ -16,7 +16,7 @@ from scfgkit.plumbing.progress import note
 def _bounds(context: click.Context, option: click.Parameter, given: Any) -> Any:
     try:
         for text in given:
-            (read_bounds if option.name == "length" else read_counts)(text)
+            (read_counts if option.name in ("count", "depth") else read_bounds)(text)
     except ScfgError as error:
         raise click.BadParameter(str(error)) from None
     return given
@@ -27,6 +27,7 @@ _pattern_option = functools.partial(click.option, multiple=True, metavar="PATTER
 
 _CONDITION_OPTIONS = [
     _range_option("--length", metavar="RANGE", help="Keep these lengths: 5, 3..16, ..16 or 20.."),
+    _range_option("--even-lengths", metavar="RANGE", help="Keep these lengths, and make each as likely as another."),
     _pattern_option("--match", help='Keep sentences that match, as "<Noun> that _ ... sees|hears _".'),
     _pattern_option("--not-match", help="Keep sentences that do not match."),
     _range_option("--count", metavar="A[@B]=RANGE", help="Keep sentences that use A so often [below a B]."),

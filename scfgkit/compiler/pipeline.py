@@ -46,7 +46,7 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
     except GrammarError as error:
         cause = error.diagnostics[0]
         message = f"the output `{settings.output}` is no plain SCFG: {cause.message}"
-        hint = "as the language it can only be sampled and enumerated, and without conditions"
+        hint = "as the language it can only be sampled and enumerated"
         return compiled._replace(obstacle=replace(cause, message=message, hint=hint))
     return compiled._replace(scfg=ending(provenance.merged(), places, True, []), provenance=provenance)
 

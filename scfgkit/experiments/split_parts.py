@@ -12,6 +12,7 @@ from scfgkit.experiments.negatives import LABEL_COLUMNS, Editor, NearMiss, label
 from scfgkit.experiments.split_design import PARTS, SplitDesign, hashed
 from scfgkit.grammar.build import Build
 from scfgkit.inference.capabilities import Weighs, need
+from scfgkit.inference.redrawing import Redrawn
 from scfgkit.plain.condition import Condition, word_bounds
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import LimitError, ScfgError
@@ -24,24 +25,26 @@ _VARIED_ENOUGH = 1000
 
 class _HeldOutSet:
     def __init__(self, whole: Build, name: str, conditions: tuple[Condition, ...]) -> None:
-        lengths = tuple(condition for condition in conditions if condition.kind == "length")
+        lengths = tuple(condition for condition in conditions if condition.is_of_length)
         self._bounds = [word_bounds(whole.any_engine.prints_end, length) for length in lengths]
         try:
-            any_length = whole.under(tuple(condition for condition in conditions if condition.kind != "length"))
+            any_length = whole.under(tuple(condition for condition in conditions if not condition.is_of_length))
             self.build = any_length.under(lengths)
         except ScfgError as error:
             kind = LimitError if isinstance(error, LimitError) else ScfgError
             raise kind(f"the set `{name}`: {error}") from None
-        self._engine = need(any_length.any_engine, Weighs) if any_length.conditions else None
+        self._engine = any_length.any_engine if any_length.conditions else None
 
     def holds(self, sentences: Sequence[Words]) -> Array:
         """Whether any derivation of each meets the conditions. Words are counted, which spares parsing for length."""
         lengths, held = np.array(list(map(len, sentences))), np.ones(len(sentences), dtype=bool)
         for low, high in self._bounds:
             held &= (lengths >= low) & (lengths <= (np.inf if high is None else high))
-        if self._engine and held.any():
+        if isinstance(self._engine, Redrawn):
+            held &= np.array(list(map(self._engine.meets, sentences)), dtype=bool)
+        elif self._engine and held.any():
             closed = [(*sentences[at], self._engine.vocabulary.end) for at in np.flatnonzero(held).tolist()]
-            held[held] = self._engine.log_probabilities(closed) > -np.inf
+            held[held] = need(self._engine, Weighs).log_probabilities(closed) > -np.inf
         return held
 
 

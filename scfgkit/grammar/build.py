@@ -1,6 +1,7 @@
 """A source, compiled under some settings and conditions. This is what code inside the package works on."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,16 +12,17 @@ from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.grammar.python_language import PythonSource, adapted
-from scfgkit.inference.capabilities import Reads, Samples, need
+from scfgkit.inference.capabilities import Reads, Samples, Unrolls, need
 from scfgkit.inference.conditioning import conditioned
 from scfgkit.inference.engine import Engine
+from scfgkit.inference.redrawing import Redrawn
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
-from scfgkit.plain.condition import Condition
+from scfgkit.plain.condition import Condition, common_word_bounds, with_shaping_last
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.errors import LimitError, ScfgError
 
 if TYPE_CHECKING:
     from scfgkit.outputs.tracing import Settling
@@ -138,14 +140,23 @@ class Build:
 
     def under(self, conditions: tuple[Condition, ...]) -> "Build":
         """With these conditions too."""
-        engine, imposed = self.any_engine, self.conditions
-        for condition in conditions:
-            imposed += (condition,)
-            narrower = conditioned(engine, condition, self.compiled.places, self.settings.max_rules)
-            if narrower is None:
-                raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, imposed))}")
-            engine = narrower
-        return replace(self, any_engine=engine, conditions=imposed, whole=self.unconditioned()) if conditions else self
+        if not conditions:
+            return self
+        everything, done = with_shaping_last((*self.conditions, *conditions)), len(self.conditions)
+        if done and (everything[:done] != self.conditions or isinstance(self.any_engine, Redrawn)):
+            return self.unconditioned().under(everything)
+        engine: Samples | None = self.any_engine
+        pending = everything[done:]
+        low, high = common_word_bounds(self.any_engine.prints_end, pending)
+        if isinstance(engine, Unrolls) and high is not None:
+            with suppress(LimitError):
+                scfg = engine.unrolled(low, high, self.settings.max_rules)
+                engine, pending = scfg and Engine(scfg), tuple(each for each in pending if each.kind != "length")
+        for condition in pending:
+            engine = engine and conditioned(engine, condition, self.compiled.places, self.settings.max_rules)
+        if engine is None:
+            raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, everything))}")
+        return replace(self, any_engine=engine, conditions=everything, whole=self.unconditioned())
 
     def unconditioned(self) -> "Build":
         return self.whole or self

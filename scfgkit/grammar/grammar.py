@@ -102,13 +102,14 @@ class Grammar:
         count: Counts | None = None,
         not_match: str | None = None,
         depth: Counts | None = None,
+        even_lengths: Range | None = None,
     ) -> "Grammar":
         """The grammar of the sentences that meet the conditions, with the same vocabulary.
 
         A range is a number, a pair with None for an open end, or text such as "..16". `count` and `depth` map names
         to ranges, and "A@B" names the A below a B. Under a very great `length` the grammar can only be sampled.
         """
-        conditions = read_conditions(length, match, count, not_match, depth)
+        conditions = read_conditions(length, match, count, not_match, depth, even_lengths)
         return Grammar(self._build.under(conditions)) if conditions else self
 
     def sample(

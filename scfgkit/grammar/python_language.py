@@ -5,7 +5,7 @@ import itertools
 import logging
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -16,16 +16,18 @@ import numpy as np
 from scfgkit.compiler.settings import Compiled, Settings
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import UNKNOWN, Vocabulary
-from scfgkit.inference.capabilities import Reads, Samples
+from scfgkit.inference.capabilities import Reads, Samples, Unrolls
 from scfgkit.language.values import to_python
-from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
+from scfgkit.plain.right_linear import Arc, right_linear
+from scfgkit.plain.scfg import Array, Scfg
+from scfgkit.plumbing.errors import LimitError, ScfgError, choices_hint, listing, whole_number
 
 _UNSHOWN_END = "</s>"
 _BATCH = 256
 _PROBED_SENTENCES = 32
 _COMPARED_WORDS = 5000
 _ROUNDING = 1e-6
+_RULES_A_STEP = 10  # a step through a user's code takes as long as compiling so many
 # A word's count may stray so many standard deviations from what the rows expect, if its variance is at least so large.
 _DEVIATIONS, _LEAST_VARIANCE = 6, 10
 
@@ -144,9 +146,33 @@ class PythonSampler(Samples):
         )
 
 
-class PythonReader(PythonSampler, Reads):
+class PythonReader(PythonSampler, Reads, Unrolls):
     def start(self) -> "_Step":
         return self._compared_start
+
+    def unrolled(self, low: int, high: int, max_rules: int) -> Scfg | None:
+        """The tree of all prefixes, in which equal states after equally many words are one."""
+        steps, arcs, end = [(self.start(), 0)], list[Arc](), len(self.vocabulary) - 1
+        numbers: dict[tuple[int, Hashable], int] = {}
+        for state, (step, depth) in enumerate(steps):
+            for word in np.flatnonzero(step.row()).tolist():
+                if word == end and low <= depth <= high:
+                    arcs.append((state, word, 0, math.log(step.row()[word])))
+                elif word != end and depth < high:
+                    after, log_probability = step.extended(word)
+                    assert after
+                    if (target := numbers.setdefault((depth, after.key), len(steps))) == len(steps):
+                        steps.append((after, depth + 1))
+                    arcs.append((state, word, target, log_probability))
+            if len(arcs) * _RULES_A_STEP > max_rules:
+                raise LimitError(f"`{self._name}` has too many states up to the length {high:,}")
+        # From the back, each arc takes on the chance of ending within the bounds after it.
+        log_ending, kept = [-math.inf] * len(steps), []
+        for state, word, target, log_probability in reversed(arcs):
+            if (log_weight := log_probability + (0 if word == end else log_ending[target])) > -math.inf:
+                log_ending[state] = np.logaddexp(log_ending[state], log_weight)
+                kept.append((state, word, target, log_weight))
+        return right_linear(self.vocabulary.words, self.prints_end, kept[::-1]) if kept else None
 
     @cached_property
     def _compared_start(self) -> "_Step":
@@ -188,6 +214,15 @@ class _Step:
             raise engine.fault(f"`{method}` must return a state, with `feed` and `predict`, not {state!r:.60}")
 
     @property
+    def key(self) -> Hashable:
+        """Equal for two steps whose states say that they are equal."""
+        try:
+            hash(self._state)
+        except TypeError:
+            return self
+        return type(self._state), self._state
+
+    @property
     def where(self) -> str:
         words, step = [], self
         while step._before:
@@ -224,8 +259,8 @@ class _Step:
         probability = 0 if word == UNKNOWN else self.row()[word]
         if not probability:
             return None, -math.inf
-        if self._before:  # a long sentence would hold every row
-            self._row = None
+        if self._before and self._before._before:  # or a long sentence would hold every row
+            self._before._row = None
         spelt = self._engine.vocabulary.words[word]
         after = self if spelt == self._engine.end else _Step(self._engine, self._state.feed(spelt), self, spelt)
         return after, min(math.log(probability), 0)

@@ -15,7 +15,7 @@ import numpy as np
 
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
-from scfgkit.plain.scfg import Array
+from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plumbing.errors import ScfgError
 
 if TYPE_CHECKING:
@@ -159,6 +159,14 @@ class Lists(Samples):
     @abstractmethod
     def listed(self) -> Iterator[tuple[Words, float]]:
         """Shortest first, without their end markers, and with their log probabilities."""
+
+
+class Unrolls(Samples):
+    """With a bound on length it may become a plain SCFG, and then everything works."""
+
+    @abstractmethod
+    def unrolled(self, low: int, high: int, max_rules: int) -> Scfg | None:
+        """Given that a sentence has `low` to `high` words; None if there is none. LimitError if it does not fit."""
 
 
 class Derives(Weighs, Evens):

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.inference.capabilities import Derives, Samples, need
+from scfgkit.inference.capabilities import Derives, Samples
 from scfgkit.inference.engine import Engine
+from scfgkit.inference.redrawing import Redrawn
 from scfgkit.plain.condition import Condition, check_bounds, impose, word_bounds
 from scfgkit.plain.scfg import Array
 from scfgkit.plain.trees import TreeBuilder
@@ -20,8 +21,11 @@ if TYPE_CHECKING:
 
 def conditioned(engine: Samples, condition: Condition, names: Collection[str], max_rules: int) -> Samples | None:
     """None if no sentence meets the condition. `names` are the nonterminals of the source."""
+    check_bounds(condition)
+    if isinstance(engine, Redrawn):
+        return Redrawn(engine.whole, (*engine.conditions, condition))
     if isinstance(engine, LengthEngine):
-        if condition.kind != "length":
+        if not condition.is_of_length:
             narrower = conditioned(engine.any_length, condition, names, max_rules)
             return narrower and conditioned(narrower, engine.length, names, max_rules)
         ranges = condition.bounds, engine.length.bounds
@@ -29,13 +33,13 @@ def conditioned(engine: Samples, condition: Condition, names: Collection[str], m
         if high is not None and high < low:
             return None
         engine, condition = engine.any_length, condition._replace(bounds=(low, high))
-    check_bounds(condition)
-    engine = need(engine, Engine, f"the condition {condition}")
+    if not isinstance(engine, Engine):
+        return Redrawn(engine, (condition,))
     try:
         found = impose(engine.scfg, condition, names, max_rules)
     except ScfgError as refusal:
         # The two ways draw different sentences from one seed, so the table never takes over where this one works.
-        if condition.kind != "length":
+        if not condition.is_of_length:
             raise
         reason = str(refusal)
     else:
@@ -71,7 +75,15 @@ class LengthEngine(Derives):
         from scfgkit.sampling.by_length import LengthSampler
 
         self._check_some_sentence()
-        return LengthSampler(self._drawn_from, self._table)
+        return LengthSampler(self._drawn_from, self._table, self._table.log_weights - self._log_divisors)
+
+    @cached_property
+    def _log_divisors(self) -> Array:
+        """For each length of the table, what the weights of its sentences are divided by."""
+        log_weights = self._table.log_weights
+        if self.length.kind == "length":
+            return np.full(len(log_weights), self._table.log_total)
+        return np.nan_to_num(log_weights, neginf=0) + np.log(np.isfinite(log_weights).sum())
 
     @cached_property
     def trees(self) -> TreeBuilder:
@@ -89,7 +101,8 @@ class LengthEngine(Derives):
         self._check_some_sentence()
         (low, high), words = self._bounds, np.array([len(sentence) - 1 for sentence in sentences])
         fits = (words >= low) & (words <= (np.inf if high is None else high))
-        return np.where(fits, self.any_length.log_probabilities(sentences) - self._table.log_total, -np.inf)
+        log_divisors = self._log_divisors.take(words - self._table.lengths.start, mode="clip")
+        return np.where(fits, self.any_length.log_probabilities(sentences) - log_divisors, -np.inf)
 
     def _check_some_sentence(self) -> None:
         if self._table.log_total == -np.inf:

@@ -16,13 +16,13 @@ Range = int | str | tuple[int | None, int | None]
 Counts = Mapping[str, Range] | Iterable[str] | str
 
 # The keywords of `Grammar.given`, in the order in which their conditions are imposed.
-KEYWORDS = ("match", "not_match", "count", "depth", "length")
+KEYWORDS = ("match", "not_match", "count", "depth", "length", "even_lengths")
 
 _RANGE = re.compile(r"([0-9]{0,18})(\.\.)?([0-9]{0,18})")
 
 
 class Condition(NamedTuple):
-    kind: Literal["length", "match", "not-match", "count", "depth"]
+    kind: Literal["length", "even-lengths", "match", "not-match", "count", "depth"]
     text: str = ""  # the pattern, or what to count: `A` or `A@B`
     bounds: tuple[int, int | None] = (0, None)
 
@@ -31,11 +31,15 @@ class Condition(NamedTuple):
         return self.kind in ("match", "not-match")
 
     @property
+    def is_of_length(self) -> bool:
+        return self.kind in ("length", "even-lengths")
+
+    @property
     def argument(self) -> str:
         """What follows the option on the command line."""
         low, high = self.bounds
         span = str(low) if low == high else f"{low}.." if high is None else f"{low or ''}..{high}"
-        return self.text if self.has_pattern else span if self.kind == "length" else f"{self.text}={span}"
+        return self.text if self.has_pattern else span if self.is_of_length else f"{self.text}={span}"
 
     def __str__(self) -> str:
         return f'{self.kind} "{self.argument}"' if self.has_pattern else f"{self.kind} {self.argument}"
@@ -79,6 +83,7 @@ def read_conditions(
     count: Counts | None = None,
     not_match: str | None = None,
     depth: Counts | None = None,
+    even_lengths: Range | None = None,
 ) -> tuple[Condition, ...]:
     """Length comes last, as it splits the grammar most and the others leave it less to split."""
     for name, pattern in [("match", match), ("not_match", not_match)]:
@@ -91,7 +96,20 @@ def read_conditions(
         *read_counts(count or ()),
         *read_counts(depth or (), "depth"),
         *([] if length is None else [Condition("length", bounds=read_bounds(length))]),
+        *([] if even_lengths is None else [_even_lengths(even_lengths)]),
     )
+
+
+def _even_lengths(lengths: Range) -> Condition:
+    condition = Condition("even-lengths", bounds=read_bounds(lengths))
+    if condition.bounds[1] is None:
+        raise ScfgError(f"lengths can be drawn evenly only from a range with an upper bound, not {condition.argument}")
+    return condition
+
+
+def with_shaping_last(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """Lengths are made even among the sentences that the other conditions keep, in whatever order they were given."""
+    return tuple(sorted(conditions, key=lambda condition: condition.kind == "even-lengths"))
 
 
 def check_bounds(condition: Condition) -> None:
@@ -106,6 +124,12 @@ def word_bounds(prints_end: bool, length: Condition) -> tuple[int, int | None]:
     return low - prints_end, None if high is None else high - prints_end
 
 
+def common_word_bounds(prints_end: bool, conditions: Iterable[Condition]) -> tuple[int, int | None]:
+    """Those that all the conditions on length allow."""
+    ranges = [word_bounds(prints_end, condition) for condition in conditions if condition.is_of_length]
+    return max([0, *(low for low, _ in ranges)]), min((high for _, high in ranges if high is not None), default=None)
+
+
 def impose(scfg: "Scfg", condition: Condition, names: Collection[str], max_rules: int) -> "tuple[Scfg, float] | None":
     """The conditioned grammar and the condition's log probability, or None if no sentence meets it."""
     from scfgkit.plain.intersection import Intersection, counting
@@ -116,12 +140,12 @@ def impose(scfg: "Scfg", condition: Condition, names: Collection[str], max_rules
     if condition.has_pattern:
         automaton = pattern_automaton(scfg, condition.text, names, most_rules)
         automaton = complement(automaton) if condition.kind == "not-match" else automaton
-    elif condition.kind == "length":
+    elif condition.is_of_length:
         automaton = counting(scfg, word_bounds(scfg.prints_end, condition))
     else:
         automaton = counting(scfg, condition.bounds, *_counted_names(condition.text, names))
         automaton = automaton._replace(deepest_path=condition.kind == "depth")
-    return Intersection(scfg, automaton, most_rules).conditioned()
+    return Intersection(scfg, automaton, most_rules).conditioned(evenly=condition.kind == "even-lengths")
 
 
 def _counted_names(text: str, names: Collection[str]) -> tuple[str, str | None]:

@@ -93,10 +93,11 @@ class Intersection:
         self.rules = Binary(head, as_child[left], as_child[right], *weights, label_ids, origins, plain.sources)
         self.roots = np.flatnonzero((symbol == 0) & (self.variables[:, ENTRY] == 0))
 
-    def conditioned(self, for_sampling: bool = False) -> tuple[Scfg, float] | None:
+    def conditioned(self, for_sampling: bool = False, evenly: bool = False) -> tuple[Scfg, float] | None:
         """The grammar given acceptance, and the log probability of acceptance; None if that is 0.
 
         A grammar `for_sampling` does without the rules that are too improbable to hold, as no draw could choose them.
+        If `evenly`, all the accepted amounts that some sentence has are equally likely.
         """
         roots = self.roots[
             self.automaton.accepted[self.variables[self.roots, EXIT], self.variables[self.roots, AMOUNT]]
@@ -112,10 +113,21 @@ class Intersection:
         partition = log_partition(rules, np.append(groups, -1))
         log_weight = rules.log_weight + at(partition, rules.left, 0, 0) + at(partition, rules.right, 0, 0)
         rules = rules._replace(log_weight=log_weight)
+        if evenly:
+            rules = _evened(rules, root)
         if for_sampling:
             rules = rules.select(log_weight - partition[rules.head] >= np.log(SMALLEST_PROBABILITY))
         start = int(roots[0]) if len(roots) == 1 else root
         return assemble(self.scfg, rules, start), min(float(partition[root]), 0.0)
+
+
+def _evened(rules: Binary, root: int) -> Binary:
+    """The root's rules get equal weights, and equal numbers of derivations, so that `uniform` leaves them even."""
+    is_root, log_ways = rules.head == root, rules.log_ways
+    if not Components(rules.size, *rules.edges()).cyclic.any():
+        counts = log_partition(rules._replace(log_weight=log_ways))
+        log_ways = np.where(is_root, -at(counts, rules.left, 0, 0), log_ways)
+    return rules._replace(log_weight=np.where(is_root, 0, rules.log_weight), log_ways=log_ways)
 
 
 def split_by_length(scfg: Scfg, top: int, most_rules: int) -> Scfg:

@@ -18,9 +18,9 @@ _MOST_STEPS = 20 * limits.SENTENCE_WORDS
 
 
 class LengthSampler:
-    """It has the methods of `Sampler`. The table's rules are those of `scfg`, and some sentence has weight."""
+    """It has the methods of `Sampler`. The table's rules are those of `scfg`, and each of its lengths has a chance."""
 
-    def __init__(self, scfg: Scfg, table: LengthTable) -> None:
+    def __init__(self, scfg: Scfg, table: LengthTable, log_chances: Array) -> None:
         self.scfg, self._weights = scfg, table.weights
         order = np.argsort(table.choice_of, kind="stable")
         first_rule = starts(table.choice_of, len(table.choice_log_weight))
@@ -28,7 +28,7 @@ class LengthSampler:
         for choice in np.flatnonzero(np.diff(first_rule) > 1).tolist():
             shares = cumulative[first_rule[choice] : first_rule[choice + 1]]
             shares.cumsum(out=shares)
-        lengths = np.trim_zeros(np.exp(table.log_weights - table.log_total), "b").cumsum()
+        lengths = np.trim_zeros(np.exp(log_chances), "b").cumsum()
         left, right = (side.astype(np.int64) for side in (table.rules.left, table.rules.right))
         self._lottery = Lottery(table.layer, table.lengths.start, lengths, first_rule, order, cumulative, left, right)
 

@@ -173,7 +173,7 @@ def test_a_copying_output_is_sampled_and_enumerated_and_refuses_the_rest(tmp_pat
         ["check"],
         ["compile"],
         ["parse", "a a"],
-        ["sample", "--length", 2],
+        ["sample", "--count", "S=1"],
         ["translate", "-"],
     ]:
         message = scfg(command[0], path, *command[1:], "--as", "copy", status=1).stderr
