@@ -4,6 +4,9 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from srn.evaluation.pairs import evaluate_pairs
+    from srn.evaluation.suites import evaluate_suite
+    from srn.evaluation.surprisal_tables import surprisal_table
     from srn.hidden.corpus_states import HiddenStates, probe
     from srn.learners.counting import NGram, PrefixModel
     from srn.learners.simple_recurrent import SRN
@@ -25,6 +28,8 @@ __all__ = [
     "Learner",
     "NGram",
     "PrefixModel",
+    "evaluate_pairs",
+    "evaluate_suite",
     "load",
     "predict_file",
     "predict_next",
@@ -32,6 +37,7 @@ __all__ = [
     "report_study",
     "run_study",
     "save",
+    "surprisal_table",
     "train",
     "with_vocabulary",
 ]
@@ -46,6 +52,9 @@ _LEARNERS = {
 }
 _OTHERS = {
     "Learner": "srn.models.protocol",
+    "evaluate_pairs": "srn.evaluation.pairs",
+    "evaluate_suite": "srn.evaluation.suites",
+    "surprisal_table": "srn.evaluation.surprisal_tables",
     "load": "srn.models.storage",
     "save": "srn.models.storage",
     "Pretrained": "srn.pretrained.causal",

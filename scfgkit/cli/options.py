@@ -7,12 +7,15 @@ from typing import Any
 import click
 
 from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
+from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
+from scfgkit.plumbing.plot_file import PlotFile, inches_of
 
 Command = Callable[..., Any]
 NAMED_OUTPUTS = "scfgkit.named_outputs"
 UNMET_EXTENSION = "scfgkit.unmet_extension"
+_PLOT_SIZE = "scfgkit.plot_size"
 
 
 def assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -70,12 +73,47 @@ def format_option(*forms: str, name: str = "form", help: str = "", **by_extensio
 output_option = click.option(
     "-o", "--output", type=OUTPUT, metavar="FILE", is_eager=True, help="Write to this file, not to standard output."
 )
-plot_option = click.option("--plot", type=OUTPUT, metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many cores to use [all].")
 seed_option = click.option("--seed", type=click.IntRange(0), metavar="S", default=0, help="The random seed [0].")
 exclude_option = click.option(
     "--exclude", type=INPUT, metavar="FILE", multiple=True, help="Leave out this file's sentences."
 )
+
+
+def _keep_size(context: click.Context, option: click.Parameter, size: str | None) -> None:
+    try:
+        context.meta[_PLOT_SIZE] = None if size is None else inches_of(size)
+    except ScfgError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def sized(path: str) -> PlotFile:
+    """With the running command's --plot-size."""
+    return PlotFile(path, click.get_current_context().meta.get(_PLOT_SIZE))
+
+
+def _plot_file(context: click.Context, option: click.Parameter, path: str | None) -> PlotFile | None:
+    if not path and context.meta.get(_PLOT_SIZE):
+        raise click.UsageError("--plot-size needs --plot FILE.")
+    return sized(path) if path else None
+
+
+plot_size_option = click.option(
+    "--plot-size",
+    metavar="WxH",
+    is_eager=True,
+    expose_value=False,
+    callback=_keep_size,
+    help="The picture's size, as in 6x4 (inches) or 12x8cm.",
+)
+
+
+def plot_option(command: Command) -> Command:
+    """--plot and --plot-size. The command receives `plot`, a path to hand to `save_figure` as it is."""
+    text = "Draw it, as .png, .svg or .pdf, with the numbers beside it."
+    return click.option("--plot", type=OUTPUT, metavar="FILE", callback=_plot_file, help=text)(
+        plot_size_option(command)
+    )
 
 
 def numbered_corpus(file: str, negatives: bool = True) -> Iterator[Words]:

@@ -1,24 +1,17 @@
 """The figures of `scfg predict`, `scfg surprisal` and `scfg check`."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import cycle
+from collections.abc import Mapping
 
-import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from scfgkit.cli.figures import COLOUR, STYLE, save_figure
 from scfgkit.inference.summary import Statistics
-from scfgkit.plain.scfg import Array
+from scfgkit.plumbing.figures import COLOUR, STYLE, save_figure
 from scfgkit.plumbing.text import printable
 
-MOST_PANELS = 8
-
-_MOST_WORDS = 60
-_COLOURS = [COLOUR, "#d9822b", "#3f9b6d", "#b5485d", "#7d62a8", "#6b6b6b"]
 _MOST_BARS = 40
 _LABEL_CHARACTERS = 40
 _TITLE_CHARACTERS = 60
@@ -37,36 +30,6 @@ def plot_next_word(
         before = prefix if len(prefix) <= _TITLE_CHARACTERS // 2 else f"…{prefix[-_TITLE_CHARACTERS // 2 :]}"
         title = f"“{printable(f'{before} ___ {after}'.strip())}”"
     _bars(figure.subplots(), distribution, most, title, "probability")
-    save_figure(figure, path)
-
-
-@rc_context(STYLE)  # type: ignore[arg-type]
-def plot_surprisals(path: str, sentences: Sequence[tuple[Sequence[str], Mapping[str, Array]]], total: int = 0) -> None:
-    """A panel for each sentence, with a line for each named figure, in bits. An infinite one is marked at the top."""
-    shown = [(words[:_MOST_WORDS], len(words), figures) for words, figures in sentences[:MOST_PANELS]]
-    width = max((len(words) for words, _, _ in shown), default=1)
-    figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * max(len(shown), 1)), layout="constrained")
-    panels = figure.subplots(max(len(shown), 1), sharey=True, squeeze=False)[:, 0]
-    lines = {}
-    for axes, (words, length, figures) in zip(panels, shown, strict=False):
-        for (name, values), colour, marker in zip(figures.items(), cycle(_COLOURS), cycle("os^Dv"), strict=False):
-            bits = np.asarray(values[: len(words)], dtype=float)
-            finite = np.where(np.isinf(bits), np.nan, bits)
-            (lines[printable(name)],) = axes.plot(finite, color=colour, marker=marker, markersize=5, clip_on=False)
-            for place in np.flatnonzero(np.isinf(bits)).tolist():
-                axes.text(
-                    place, 1, "∞", color=colour, size=14, ha="center", va="top", transform=axes.get_xaxis_transform()
-                )
-        labels = [printable(word[:_LABEL_CHARACTERS]) for word in words]
-        is_crowded = max(map(len, labels)) > 8
-        axes.set_xticks(range(len(words)), labels, rotation=30 * is_crowded, ha="right" if is_crowded else "center")
-        axes.grid(axis="y", alpha=0.3)
-        part = f"the first {len(words)} of {length:,} words" if length > len(words) else ""
-        axes.set(xlim=(-0.6, width - 0.4), xlabel=part, ylabel="bits")
-    if shown:
-        panels[0].set_ylim(0, 1.1 * max(panels[0].get_ylim()[1], 1))
-        title = f"the first {len(shown)} of {total:,} sentences" if total > len(shown) else None
-        figure.legend(lines.values(), lines, loc="outside upper center", ncols=3, frameon=False, title=title)
     save_figure(figure, path)
 
 

@@ -2,8 +2,9 @@
 
 import csv
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ PUNCTUATION_AS_A_WORD = re.compile(" [,;]")
 _LINES_BEFORE_HEADER = 100
 _CELL_CHARACTERS = 2**31 - 1
 
+# A file, or what it would hold: its lines, or its rows.
+TextSource = FilePath | Iterable[str | Sequence[str]] | Iterable[Mapping[str, object]]
+
 
 class Record(NamedTuple):
     where: str  # the file and the line, for messages
@@ -29,23 +33,47 @@ class Record(NamedTuple):
             return self.fields[column]
         return next((value for name, value in self.fields.items() if name.casefold() == column.casefold()), None)
 
+    def cell(self, column: str) -> str:
+        """The field as a table would hold it: text, which is empty if the field is missing."""
+        value = self.get(column)
+        if isinstance(value, str):
+            return value
+        return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
+
     def text(self, column: str) -> str:
         value = self.get(column)
         if value is None:
             hint = did_you_mean(column, self.fields).replace("did you mean", "; is it", 1)
             raise ScfgError(f"{self.where}: there is no `{column}` here{hint}")
         if not isinstance(value, str):
-            raise ScfgError(f"{self.where}: `{column}` must be text, not {json.dumps(value):.40}")
+            raise ScfgError(f"{self.where}: `{column}` must be text, not {self.cell(column):.40}")
         return value
+
+
+def _lines_or_rows(source: Any) -> tuple[Iterator[str], list[dict[str, Any]] | None]:
+    if hasattr(source, "to_dict"):  # a pandas frame, whose missing cells are nan
+        source = source.astype(object).where(source.notna(), "").to_dict("records")
+    elif hasattr(source, "rows"):
+        source = source.rows()
+    try:
+        given = list(source)
+        if given and all(isinstance(row, Mapping) for row in given):
+            return iter(()), [{str(name): cell for name, cell in row.items()} for row in given]
+        return iter([(line if isinstance(line, str) else " ".join(line)) + "\n" for line in given]), None
+    except TypeError:
+        raise ScfgError(f"expected a file's path, a list of sentences or a table's rows, not {source!r:.60}") from None
 
 
 class TextFile:
     """A file that may hold records. Its start says how, since a pipe has no name. It can be read once, in one way."""
 
-    def __init__(self, path: FilePath, encoding: str = "utf-8") -> None:
-        self.name = file_name(path)
-        self._extension = extension(path)
-        rest = read_lines(path, encoding)
+    def __init__(self, source: TextSource, encoding: str = "utf-8") -> None:
+        if isinstance(source, str | os.PathLike):
+            self.name, self.extension = file_name(source), extension(source)
+            rest, rows = read_lines(source, encoding), None
+        else:
+            self.name, self.extension = "the input", ""
+            rest, rows = _lines_or_rows(source)
         start, declared = [], None
         for line in islice(rest, _LINES_BEFORE_HEADER):
             start.append(line)
@@ -58,7 +86,7 @@ class TextFile:
         header = start[-1] if start else ""
         self._has_loose_punctuation = bool(PUNCTUATION_AS_A_WORD.search(header))
         self._delimiter = declared or self._likely_delimiter(header)
-        self._array = self._read_array() if self._extension == "json" and header.lstrip().startswith("[") else None
+        self._array = self._read_array() if self.extension == "json" and header.lstrip().startswith("[") else rows
         self.is_json = self._array is not None or header.lstrip().startswith("{")
         self.columns = list(self._array[0]) if self._array else self._columns(header)
 
@@ -73,7 +101,7 @@ class TextFile:
         return array if all(isinstance(fields, dict) for fields in array) else None
 
     def _likely_delimiter(self, header: str) -> str:
-        if self._extension == "tsv" or "\t" in header.strip():
+        if self.extension == "tsv" or "\t" in header.strip():
             return "\t"
         return max(",;", key=re.sub('"[^"]*"', "", header).count)
 
@@ -90,8 +118,8 @@ class TextFile:
 
     def has_column(self, name: str) -> bool:
         """Whether the first line is a header with this name in it, in any case, and not a sentence with this word."""
-        is_header = self.is_json or self._extension in ("csv", "tsv") or len(self.columns) > 1
-        if self._delimiter != "\t" and self._extension != "csv" and not self.is_json:
+        is_header = self.is_json or self.extension in ("csv", "tsv") or len(self.columns) > 1
+        if self._delimiter != "\t" and self.extension != "csv" and not self.is_json:
             is_header &= not (self._has_loose_punctuation or any(" " in column for column in self.columns))
         return self._array == [] or (is_header and name.casefold() in map(str.casefold, self.columns))
 

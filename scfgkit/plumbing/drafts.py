@@ -41,6 +41,18 @@ def written_together(includes: Callable[[FilePath], bool] = lambda _: True) -> I
 
 
 @contextmanager
+def written_with(path: FilePath) -> Iterator[None]:
+    """As `written_together`, but if `path` belongs to an enclosing block, then so does all that this one writes."""
+    current = _current.get()
+    with nullcontext(current[0]) if current and current[1](path) else _new_group() as group:
+        token = _current.set((group, lambda _: True))
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+@contextmanager
 def atomic_write(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
     """A file that takes the place of `path` only once the block has ended without error."""
     current = _current.get()

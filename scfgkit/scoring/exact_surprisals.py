@@ -1,15 +1,23 @@
 """The grammar's own figures for stimuli, which need not be in its language."""
 
+import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.grammar.grammar import Grammar, build_of
+from scfgkit.grammar.grammar import build_of
+from scfgkit.grammar.protocol import Language
 from scfgkit.inference.failure import failure
-from scfgkit.scoring.stimuli import Stimulus
+from scfgkit.inference.reading import batches
+from scfgkit.scoring.measurements import Measurements
+from scfgkit.scoring.region_tables import Measured
+from scfgkit.scoring.stimuli import Stimuli, Stimulus
+from scfgkit.scoring.unknown_words import noting_unknown_words
 
 
 class ExactFigures(NamedTuple):
@@ -24,7 +32,7 @@ class ExactFigures(NamedTuple):
 class ExactReader:
     """Reads closed stimuli, a batch at a time, and counts the sentences that are impossible."""
 
-    def __init__(self, grammar: Grammar, jobs: int | None) -> None:
+    def __init__(self, grammar: Language, jobs: int | None) -> None:
         self._engine, self._jobs = build_of(grammar).reader, jobs
         self.vocabulary = self._engine.vocabulary
         self._stimuli = self._sentences = self._impossible = 0
@@ -53,3 +61,40 @@ class ExactReader:
     def warnings(self) -> list[str]:
         share = f"{self._impossible:,} of {self._sentences:,} sentences {'is' if self._impossible == 1 else 'are'}"
         return [f"warning: {share} not in the language. The first is {self._first_failure}"] * bool(self._impossible)
+
+
+def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:
+    """Closed by the grammar's end marker, with a note of any words that it reads as classes."""
+    one, other = tee(stimuli.each)
+    noted = noting_unknown_words(grammar, (stimulus.words for stimulus in other))
+    each = (stimulus for stimulus, _ in zip(one, noted, strict=True))
+    return replace(stimuli, each=each, from_grammar=True).closed(build_of(grammar).vocabulary)
+
+
+def exact_measurements(
+    grammar: Language,
+    stimuli: Stimuli,
+    derivations: bool = False,
+    jobs: int | None = None,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Measurements:
+    """What `scfg surprisal` writes."""
+    names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
+    stimuli, reader = as_sentences_of(grammar, stimuli), ExactReader(grammar, jobs)
+
+    def measured() -> Iterator[Measured]:
+        done = 0
+        for batch in stimuli.batches(batches):
+            exact = reader.read(batch)
+            figures = [exact.surprisal, exact.entropy]
+            if derivations:
+                from scfgkit.inference.entropy import derivation_entropies
+
+                figures += derivation_entropies(build_of(grammar).unmerged.engine, exact.sentences, jobs)
+            yield Measured(batch, done, dict(zip(names, figures, strict=True)))
+            done += len(batch)
+            advance(len(batch))
+        for warning in reader.warnings():
+            logging.getLogger("scfgkit").warning(warning)
+
+    return Measurements(stimuli, measured(), names)

@@ -1,5 +1,6 @@
 """What stimuli are, whatever file they came from."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice, tee
@@ -32,6 +33,15 @@ class Stimulus(NamedTuple):
 def stimulus_of(regions: Iterable[StimulusRegion], where: str, fields: Mapping[str, str]) -> Stimulus:
     regions = tuple(regions)
     return Stimulus(tuple(word for region in regions for word in region.words), where, fields, regions)
+
+
+def warn_of_case(names: Iterable[str], kind: str) -> None:
+    """Of the first two names that differ in case alone."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (other := seen.setdefault(name.casefold(), name)) != name:
+            logging.getLogger("scfgkit").warning(f"warning: `{other}` and `{name}` are taken as two {kind}")
+            return
 
 
 @dataclass(frozen=True)

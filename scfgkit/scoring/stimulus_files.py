@@ -1,17 +1,17 @@
 """Reading stimuli: a sentence a line, a table of sentences, a table of regions, minimal pairs, or a SyntaxGym suite."""
 
-import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
-from typing import Any
 
-from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile
+from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile, TextSource
 from scfgkit.corpora.sentences import noting_blank_lines, numbered_lines, rows_with_sentences, split
 from scfgkit.plumbing.errors import ScfgError, listing
-from scfgkit.plumbing.files import FilePath, extension
+from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.progress import note
-from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
+from scfgkit.scoring.pair_files import MEMBERS, holds_a_grammar_s_pairs, pair_records
+from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of, warn_of_case
 from scfgkit.scoring.suites import read_suite
 
 _REGION_COLUMNS = ("item", "condition", "region", "text")
@@ -20,10 +20,15 @@ _JSON_OBJECT = re.compile(r'^\s{0,200}\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LINES_OF_TITLE = 8
 
 
-def read_stimuli(path: FilePath, encoding: str = "utf-8", is_numbered: bool = True) -> Stimuli:
-    if extension(path) in ("xlsx", "xls", "xlsm", "ods"):
-        raise ScfgError(f"{path} is a workbook; save the sheet as CSV UTF-8, and give that file")
-    file = TextFile(path, encoding)
+def read_stimuli(
+    source: TextSource, encoding: str = "utf-8", is_numbered: bool = True, *, first: str | None = None
+) -> Stimuli:
+    """`first` is for pairs on alternating lines."""
+    if isinstance(source, str | os.PathLike) and extension(source) in ("xlsx", "xls", "xlsm", "ods"):
+        raise ScfgError(f"{source} is a workbook; save the sheet as CSV UTF-8, and give that file")
+    file = TextFile(source, encoding)
+    if first is not None:
+        return Stimuli(file.name, _pair_members(pair_records(file, first), (), first), ("item", "condition"))
     if file.has_column("region") and file.has_column("text") and file.columns:
         return _region_table(file)
     if file.has_column("sentence"):
@@ -31,19 +36,15 @@ def read_stimuli(path: FilePath, encoding: str = "utf-8", is_numbered: bool = Tr
         return Stimuli(file.name, _sentence_rows(file, columns), columns)
     if file.has_column("sentence_good"):
         columns = ("item", "condition", *["UID"] * file.has_column("UID"))
-        return Stimuli(file.name, _pair_members(file, columns[2:]), columns, from_grammar=holds_a_grammar_s_pairs(file))
+        members = _pair_members(file.records(), columns[2:])
+        return Stimuli(file.name, members, columns, from_grammar=holds_a_grammar_s_pairs(file))
     start = list(islice(file.lines, _LINES_OF_TITLE))
     file.lines = chain(start, file.lines)
-    if (_JSON_OBJECT.search if extension(path) == "json" else _JSON_OBJECT.match)("".join(start)):
+    if (_JSON_OBJECT.search if file.extension == "json" else _JSON_OBJECT.match)("".join(start)):
         return read_suite("".join(file.lines), file.name)
-    _check_is_no_table(file, start, extension(path))
+    _check_is_no_table(file, start, file.extension)
     name, lines = file.name, noting_blank_lines(numbered_lines(file)) if is_numbered else numbered_lines(file)
     return Stimuli(name, (Stimulus(words, f"{name}:{line}", {}) for line, words in lines), are_lines=True)
-
-
-def holds_a_grammar_s_pairs(file: TextFile) -> bool:
-    """`scfg pairs` writes BLiMP's fields, and one more."""
-    return file.has_column("position") and file.has_column("simple_LM_method")
 
 
 def _check_is_no_table(file: TextFile, start: list[str], kind: str) -> None:
@@ -61,21 +62,17 @@ def _check_is_no_table(file: TextFile, start: list[str], kind: str) -> None:
         note(f"warning: {file.name} is read as a sentence a line, its first line too; {_KINDS}")
 
 
-def _cell(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
 def _fields(record: Record, columns: tuple[str, ...]) -> dict[str, str]:
-    return {column: _cell(record.get(column)) for column in columns}
+    return {column: record.cell(column) for column in columns}
 
 
 def _sentence_rows(file: TextFile, columns: tuple[str, ...]) -> Iterator[Stimulus]:
     return (Stimulus(words, record.where, _fields(record, columns)) for record, words in rows_with_sentences(file))
 
 
-def _pair_members(file: TextFile, columns: tuple[str, ...]) -> Iterator[Stimulus]:
-    for number, record in enumerate(file.records(), 1):
-        for condition in ("good", "bad"):
+def _pair_members(records: Iterable[Record], columns: tuple[str, ...], first: str = "good") -> Iterator[Stimulus]:
+    for number, record in enumerate(records, 1):
+        for condition in MEMBERS if first == "good" else MEMBERS[::-1]:
             if not (words := split(record.text(f"sentence_{condition}"))):
                 raise ScfgError(f"{record.where}: `sentence_{condition}` is empty")
             yield Stimulus(
@@ -99,7 +96,7 @@ def _region_table(file: TextFile) -> Stimuli:
         rows = groups.setdefault(tuple(labels), [])
         # A sentence may have two regions of one name, but it does not start again.
         for earlier in rows[:1] if labels == previous else rows:
-            if _cell(earlier.get("region")) == region and (labels != previous or region.isdecimal()):
+            if earlier.cell("region") == region and (labels != previous or region.isdecimal()):
                 raise ScfgError(
                     f"{record.where}: this item and condition had a region `{region}` already, at {earlier.where}; "
                     "give each item its own name"
@@ -107,9 +104,7 @@ def _region_table(file: TextFile) -> Stimuli:
         rows.append(record)
         previous = labels
     varying = tuple(
-        column
-        for column in others
-        if any(len({_cell(row.get(column)) for row in rows}) > 1 for rows in groups.values())
+        column for column in others if any(len({row.cell(column) for row in rows}) > 1 for rows in groups.values())
     )
     if len(keys) == 1 and (unsure := [column for column in varying if _may_name_conditions(column, groups.values())]):
         note(
@@ -138,12 +133,8 @@ def _check_regions(stimuli: list[Stimulus]) -> None:
         if (numbers := [region.number for region in stimulus.regions]) != sorted(numbers):
             note(f"warning: {stimulus.where}: regions are read in the order of their rows, and not of their numbers")
             break
-    conditions = [stimulus.fields.get("condition", "") for stimulus in stimuli]
-    regions = [region.name for stimulus in stimuli for region in stimulus.regions]
-    for kind, names in [("conditions", conditions), ("regions", regions)]:
-        first = {name.casefold(): name for name in reversed(names)}
-        if other_case := next((name for name in names if name != first[name.casefold()]), None):
-            note(f"warning: `{first[other_case.casefold()]}` and `{other_case}` are taken as two {kind}")
+    warn_of_case((stimulus.fields.get("condition", "") for stimulus in stimuli), "conditions")
+    warn_of_case((region.name for stimulus in stimuli for region in stimulus.regions), "regions")
     # A misspelt item or condition cuts a sentence in two, so that one has none of the regions of the next.
     for one, other in pairwise(stimuli):
         if {region.name for region in one.regions}.isdisjoint(region.name for region in other.regions):
@@ -155,7 +146,7 @@ def _check_regions(stimuli: list[Stimulus]) -> None:
 
 
 def _regions(rows: list[Record], columns: tuple[str, ...]) -> Iterator[StimulusRegion]:
-    names = [_cell(row.get("region")) for row in rows]
+    names = [row.cell("region") for row in rows]
     are_numbers = all(name.isdecimal() and len(name) < 10 for name in names)
     for position, (name, row) in enumerate(zip(names, rows, strict=True), 1):
         yield StimulusRegion(

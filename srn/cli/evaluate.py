@@ -8,6 +8,7 @@ import click
 from scfgkit.cli.options import INPUT, given_encoding
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
+from scfgkit.cli.surprisal_options import first_option
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import counted, note, progress
@@ -34,7 +35,9 @@ _SENTENCES_FOR_PRETRAINED = 1_000
 @click.option("--input", "file", type=INPUT, metavar="FILE", help="Score these sentences instead.")
 @click.option("--seed", metavar="S", type=click.IntRange(0), default=_TEST_SEED, help=f"For the corpus [{_TEST_SEED}].")
 @click.option("--masked", is_flag=True, help="Score a masked hf: model on each word, given all the others.")
-@click.option("--pairs", type=INPUT, metavar="FILE", help="Give the accuracy on these pairs, with BLiMP's fields.")
+@click.option("--pairs", type=INPUT, metavar="FILE", help="Give the accuracy on these minimal pairs.")
+@first_option
+@click.option("--skip-unknown", is_flag=True, help="Leave out and count the pairs with a word that MODEL lacks.")
 @click.option("--suite", type=INPUT, metavar="FILE", multiple=True, help="Give the accuracy on this SyntaxGym suite.")
 @click.option(
     "--formula", metavar="TEXT", multiple=True, help='In place of the suite\'s own, as "(2;%bad%) > (2;%good%)".'
@@ -49,6 +52,8 @@ def evaluate(
     seed: int,
     masked: bool,
     pairs: str | None,
+    first: str | None,
+    skip_unknown: bool,
     suite: tuple[str, ...],
     formula: tuple[str, ...],
     blame: bool,
@@ -71,14 +76,20 @@ def evaluate(
       srn eval hf:openai-community/gpt2 --suite center_embed.json --subwords sum
       srn eval hf:distilbert/distilbert-base-uncased rohde-plaut/e --masked
     """
-    if grammar is None and (not (pairs or suite) or file or blame or by or sentences or masked):
+    if masked and (pairs or suite or blame or open_model.settings.keys() - {"prose"}):
+        raise click.UsageError("--masked takes none of --pairs, --suite, --blame, --subwords and --start-token.")
+    if grammar is None and not (pairs or suite):
         raise click.UsageError("Missing argument 'G'; only --pairs and --suite can do without it.")
+    if grammar is None and (file or blame or by or sentences):
+        raise click.UsageError("Missing argument 'G', which -n, --input, --blame and --by need.")
+    if (first or skip_unknown) and not pairs:
+        raise click.UsageError("--first and --skip-unknown are for --pairs FILE.")
     if formula and not suite:
         raise click.UsageError("--formula needs --suite FILE, for the items.")
     from scfgkit import score
     from scfgkit.scoring.accuracy import Suite
     from scfgkit.scoring.stimulus_files import read_stimuli
-    from srn.evaluation.pairs import accuracies, for_model, read_pairs
+    from srn.evaluation.pairs import accuracies, as_pairs_table, for_model, read_pairs
     from srn.evaluation.suites import suite_accuracies
     from srn.models.storage import is_pretrained
 
@@ -86,14 +97,12 @@ def evaluate(
         raise click.UsageError(
             "--masked is for a masked model from Hugging Face, as in hf:google-bert/bert-base-cased."
         )
-    if masked and (pairs or suite or blame or open_model.settings.keys() - {"prose"}):
-        raise click.UsageError("--masked takes none of --pairs, --suite, --blame, --subwords and --start-token.")
     if not (sentences or file):
         sentences = _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
-    items = read_pairs(pairs, given_encoding()) if pairs else None
+    items = read_pairs(pairs, given_encoding(), first) if pairs else None
     suites = [Suite(read_stimuli(path, given_encoding()), formula) for path in suite]
     loaded = None if masked else open_model(model, grammar.vocabulary if grammar else ())
-    items = items and for_model(items, loaded)
+    items = items and for_model(items, loaded, skip_unknown)
     results: dict[str, Any] = {}
     texts = []
     with open_output(output) as out:
@@ -111,8 +120,7 @@ def evaluate(
         if items:
             with model_progress(loaded, "Scoring pairs' sentences and prefixes"):
                 results["pairs"] = groups = accuracies(loaded, items)
-            rows = [(name, *("" if value is None else value for value in row.values())) for name, row in groups.items()]
-            texts.append(as_table([("UID", *next(iter(groups.values()))), *rows]))
+            texts.append(as_pairs_table(groups).text())
         if suites:
             with model_progress(loaded, "Scoring suites' sentences", sum(len(each.stimuli) for each in suites)):
                 results |= suite_accuracies(loaded, suites)
@@ -142,10 +150,6 @@ def _suites_as_text(results: dict[str, Any]) -> str:
         rows.append((each["suite"], each["items"], each["correct"], each["accuracy"]))
         if len(each["predictions"]) > 1:
             rows += [(f"  {one['formula']}", "", one["correct"], one["accuracy"]) for one in each["predictions"]]
-        if each["undefined"]:
-            note(
-                f"warning: in {each['undefined']:,} items of {each['suite']} a comparison met nan, and so does not hold"
-            )
     if len(results["suites"]) > 1:
         rows.append(("all", results["items"], results["correct"], results["accuracy"]))
     return as_table(rows)

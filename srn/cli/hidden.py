@@ -85,7 +85,7 @@ def hidden(
         corpus = HiddenStates(learner, grammar, given or size or _SENTENCES, seed)
         found = corpus.probe(probes, layers) if probes else None
         if draws:
-            from scfgkit.cli.figures import save_figure
+            from scfgkit.plumbing.figures import save_figure
 
             save_figure(corpus.figure(examples, next(iter(layers), None), components), str(output))
         elif writes:

@@ -1,14 +1,13 @@
 """`srn surprisal`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import INPUT, given_encoding, jobs_option
-from scfgkit.cli.surprisal_tables import as_sentences_of, surprisal_options, write_surprisals
-from scfgkit.plumbing.progress import note
+from scfgkit.cli.options import INPUT, jobs_option
+from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
 from srn.cli.options import ModelOpener, against_option, model_options, model_progress
 
 if TYPE_CHECKING:
@@ -25,11 +24,10 @@ if TYPE_CHECKING:
 def surprisal(
     models: tuple[str, ...],
     file: str,
-    input_encoding: str | None,
     open_model: ModelOpener,
     grammar: "Grammar | None",
     jobs: int | None,
-    **layout: Any,
+    table: TableOptions,
 ) -> None:
     """Give each word's surprisal under each MODEL, and the entropy before it, in bits, as TSV.
 
@@ -45,33 +43,14 @@ def surprisal(
       srn surprisal net.npz test.txt --against rohde-plaut/e -o test.tsv
       srn surprisal hf:openai-community/gpt2 net.npz agree.jsonl --against rohde-plaut/e --plot agree.png
     """
-    from scfgkit.corpora.vocabulary import Vocabulary
-    from scfgkit.scoring.region_tables import Measured
-    from scfgkit.scoring.stimulus_files import read_stimuli
-    from srn.evaluation.surprisals import COMPARISONS, FIGURES, GrammarComparison, measured
+    from srn.evaluation.surprisal_tables import measurements
     from srn.models.storage import is_pretrained
 
-    models = tuple(dict.fromkeys(models))
-    stimuli = read_stimuli(file, input_encoding or given_encoding())
-    if grammar:
-        stimuli = as_sentences_of(grammar, stimuli)
-    if len(models) > 1:
-        stimuli = stimuli.listed()
+    def opener(name: str) -> Callable[[], Any]:
+        # Beside a pretrained model, the options for that are not meant for a learner.
+        is_spared = any(map(is_pretrained, models)) and not is_pretrained(name)
+        chosen = replace(open_model, device=None, settings={}) if is_spared else open_model
+        return lambda: chosen(name, grammar.vocabulary if grammar else ())
 
-    def batches() -> Iterator[Measured]:
-        for name in models:
-            # Beside a pretrained model, the options for that are not meant for a learner.
-            is_spared = any(map(is_pretrained, models)) and not is_pretrained(name)
-            opener = replace(open_model, device=None, settings={}) if is_spared else open_model
-            model = opener(name, grammar.vocabulary if grammar else ())
-            closed = stimuli if grammar or not model.vocabulary else stimuli.closed(Vocabulary(model.vocabulary))
-            comparison = GrammarComparison(grammar, jobs) if grammar else None
-            total = len(stimuli.each) if isinstance(stimuli.each, list) else None
-            with model_progress(model, "Sentences", total) as advance:
-                for batch in measured(model, name, closed, comparison):
-                    yield batch
-                    advance(len(batch.stimuli))
-        for warning in comparison.reader.warnings() if comparison else ():
-            note(warning)
-
-    write_surprisals(stimuli, batches(), FIGURES + COMPARISONS * bool(grammar), len(models) > 1, **layout)
+    openers = {name: opener(name) for name in models}
+    table.write(measurements(openers, table.read(file), grammar, jobs, len(openers) > 1, model_progress))

@@ -1,24 +1,29 @@
 """A model's accuracy on minimal pairs with BLiMP's fields."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit.corpora.records import Record, TextFile
+from scfgkit.corpora.records import Record, TextFile, TextSource
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
-from scfgkit.scoring.stimulus_files import holds_a_grammar_s_pairs
+from scfgkit.scoring.pair_files import holds_a_grammar_s_pairs, pair_records
+from scfgkit.scoring.stimuli import warn_of_case
+from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words, surprisals_of
 from srn.models.protocol import TextModel
 
 _ONE_PREFIX = ("one_prefix_prefix", "one_prefix_word_good", "one_prefix_word_bad")
 _TWO_PREFIXES = ("two_prefix_prefix_good", "two_prefix_prefix_bad", "two_prefix_word")
 _TIE = 1e-9
+_SKIPPING = "To leave out such pairs and count them, use --skip-unknown (skip_unknown=True)."
 
 
 class Contrast(NamedTuple):
@@ -40,18 +45,38 @@ class Pair(NamedTuple):
 class Pairs(NamedTuple):
     each: list[Pair]
     from_grammar: bool
+    skipped: Mapping[str, int] | None = None  # by group, if pairs may be skipped
 
 
-def read_pairs(path: FilePath, encoding: str = "utf-8") -> Pairs:
-    file = TextFile(path, encoding)
-    if not file.is_json and not file.has_column("sentence_good"):
-        for number in (number for number, line in enumerate(file.lines, 1) if line.strip()):
-            raise ScfgError(
-                f"{file.name}:{number}: expected one JSON object a line, or the header of a table, with "
-                "`sentence_good` and `sentence_bad`"
-            )
-    if not (pairs := list(map(_read_pair, file.records()))):
+def evaluate_pairs(
+    model: Model, pairs: TextSource, *, skip_unknown: bool = False, first: str | None = None, encoding: str = "utf-8"
+) -> ResultTable:
+    """How often a model prefers the good member of a minimal pair: a row for each `UID`, as `srn eval --pairs` gives.
+
+    `model` is a learner, the path of a model file, or "hf:NAME". `pairs` is a file in this `encoding`, or the records
+    that `scfgkit.minimal_pairs` or `scfgkit.negative_examples` give. For pairs on alternating lines, `first` says
+    whether the "good" or the "bad" one comes first. With `skip_unknown`, a pair with a word that the learner lacks is
+    counted as `skipped`, and is no error.
+
+    >>> import srn
+    >>> learner = srn.NGram(["cats", "run", "runs", "."]).fit(["cats run"])
+    >>> srn.evaluate_pairs(learner, ["cats run", "cats runs"], first="good")["accuracy"]
+    [1.0]
+    """
+    read = read_pairs(pairs, encoding, first)
+    model = opened(model)
+    return as_pairs_table(accuracies(model, for_model(read, model, skip_unknown)))
+
+
+def as_pairs_table(groups: Mapping[str, Mapping[str, float | None]]) -> ResultTable:
+    return ResultTable.from_rows({"UID": name, **row} for name, row in groups.items())
+
+
+def read_pairs(source: TextSource, encoding: str = "utf-8", first: str | None = None) -> Pairs:
+    file = TextFile(source, encoding)
+    if not (pairs := list(map(_read_pair, pair_records(file, first)))):
         raise ScfgError(f"{file.name} holds no pairs")
+    warn_of_case((pair.group for pair in pairs), "UIDs")
     # JSON's "" is the empty sentence, but a table's empty cell is a missing one.
     for pair in [] if file.is_json else pairs:
         _refuse_empty(pair)
@@ -86,20 +111,34 @@ def _read_pair(record: Record) -> Pair:
     return Pair(printable(" ".join(split("pairs" if group in (None, "") else str(group)))), sentences, one, two)
 
 
-def for_model(pairs: Pairs, model: Any) -> Pairs:
+def for_model(pairs: Pairs, model: Any, skip_unknown: bool = False) -> Pairs:
     """A learner must know every word, and its sentences are closed. A model of text takes them as they are."""
+    skipped = dict.fromkeys((pair.group for pair in pairs.each), 0)
     if isinstance(model, TextModel):
         for pair in pairs.each:
             _refuse_empty(pair)
-        return pairs
-    vocabulary, closed = Vocabulary(model.vocabulary), []
+        return pairs._replace(skipped=skipped if skip_unknown else None)
+    vocabulary, closed, unknown = Vocabulary(model.vocabulary), [], Counter[str]()
     for pair in pairs.each:
-        for contrast in filter(None, (pair.sentences, pair.one_prefix, pair.two_prefixes)):
-            check_words(vocabulary, contrast.good, contrast.where)
-            check_words(vocabulary, contrast.bad, contrast.where)
-        good, bad = (sum(vocabulary.closed([words]), ()) for words in (pair.sentences.good, pair.sentences.bad))
+        contrasts = filter(None, (pair.sentences, pair.one_prefix, pair.two_prefixes))
+        texts = [words for contrast in contrasts for words in (contrast.good, contrast.bad)]
+        if missing := [word for word in dict.fromkeys(chain.from_iterable(texts)) if word not in vocabulary]:
+            for words in () if skip_unknown else texts:
+                check_words(vocabulary, words, pair.sentences.where, _SKIPPING)
+            skipped[pair.group] += 1
+            unknown.update(missing)
+            continue
+        good, bad = (sum(vocabulary.closed([words]), ()) for words in texts[:2])
         closed.append(pair._replace(sentences=pair.sentences._replace(good=good, bad=bad)))
-    return pairs._replace(each=closed)
+    commonest = listing((word for word, _ in unknown.most_common()), 8)
+    if not closed:
+        raise ScfgError(f"every pair has a word that the learner lacks: {commonest}")
+    if unknown:
+        logging.getLogger("scfgkit").warning(
+            f"warning: skipped {sum(skipped.values()):,} of {len(pairs.each):,} pairs, "
+            f"for words that the learner lacks: {commonest}"
+        )
+    return pairs._replace(each=closed, skipped=skipped if skip_unknown else None)
 
 
 def _accuracy(model: Any, contrasts: Sequence[Contrast], from_grammar: bool) -> float:
@@ -122,7 +161,7 @@ def _accuracy(model: Any, contrasts: Sequence[Contrast], from_grammar: bool) -> 
 
 def accuracies(model: Any, pairs: Pairs) -> dict[str, dict[str, float | None]]:
     """For each UID, the share of pairs whose good member is the more probable. A tie counts a half."""
-    groups = defaultdict(list)
+    groups: dict[str, list[Pair]] = defaultdict(list, {group: [] for group in pairs.skipped or ()})
     for pair in pairs.each:
         groups[pair.group].append(pair)
     methods = {"": "sentences", "prefix_": "one_prefix"}
@@ -134,4 +173,6 @@ def accuracies(model: Any, pairs: Pairs) -> dict[str, dict[str, float | None]]:
             contrasts = [contrast for pair in members if (contrast := getattr(pair, field))]
             results[group][f"{method}pairs"] = len(contrasts)
             results[group][f"{method}accuracy"] = _accuracy(model, contrasts, pairs.from_grammar) if contrasts else None
+        if pairs.skipped is not None:
+            results[group]["skipped"] = pairs.skipped[group]
     return results

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit import Grammar
+from scfgkit import Language
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import SentenceError
@@ -23,11 +23,12 @@ FIGURES = ("surprisal", "entropy")
 COMPARISONS = ("exact_surprisal", "divergence", "illegal", "outside_vocabulary", "gpe")
 
 
-def check_words(vocabulary: Vocabulary, words: Words, where: str) -> None:
+def check_words(vocabulary: Vocabulary, words: Words, where: str, advice: str = "") -> None:
     for position, word in enumerate(words):
         if word not in vocabulary:
             hint = vocabulary.hint(words, position)
-            raise SentenceError(f"{where}: `{word}` is not in the learner's vocabulary" + (hint and f"; {hint}"))
+            fault = f"{where}: `{word}` is not in the learner's vocabulary" + (hint and f"; {hint}")
+            raise SentenceError(fault + (advice and f"\n{advice}"))
 
 
 def _rows_afresh(learner: Learner, texts: Sequence[Words]) -> tuple[tuple[str, ...], np.ndarray]:
@@ -77,7 +78,7 @@ def grammatical_prediction_error(exact: np.ndarray, rows: np.ndarray) -> np.ndar
 class GrammarComparison:
     """Sets a model's rows beside a grammar's."""
 
-    def __init__(self, grammar: Grammar, jobs: int | None) -> None:
+    def __init__(self, grammar: Language, jobs: int | None) -> None:
         self.reader = ExactReader(grammar, jobs)
         self.columns = Scorer(grammar, extra_words=True).columns
 

@@ -103,7 +103,7 @@ class HiddenStates:
         """The `sentences`, or three of the corpus, as paths through two principal `components` of the `layer`."""
         import matplotlib
 
-        from scfgkit.cli.figures import STYLE
+        from scfgkit.plumbing.figures import STYLE
         from srn.hidden.picture import hidden_figure
 
         drawn = list(self._closed(sentences)) or list(dict.fromkeys(self.sentences))[:_PATHS]

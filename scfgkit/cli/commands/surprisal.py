@@ -1,14 +1,13 @@
 """`scfg surprisal`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import INPUT, given_encoding, jobs_option
-from scfgkit.cli.surprisal_tables import as_sentences_of, surprisal_options, write_surprisals
-from scfgkit.plumbing.progress import note, progress
+from scfgkit.cli.options import INPUT, jobs_option
+from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
+from scfgkit.plumbing.progress import progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
@@ -22,9 +21,7 @@ if TYPE_CHECKING:
 )
 @jobs_option
 @surprisal_options
-def surprisal(
-    grammar: "Grammar", corpus: str, derivations: bool, input_encoding: str | None, jobs: int | None, **layout: Any
-) -> None:
+def surprisal(grammar: "Grammar", corpus: str, derivations: bool, jobs: int | None, table: TableOptions) -> None:
     """Give each token's surprisal, and the entropy before it, in bits, as TSV.
 
     FILE has a sentence a line; - is standard input. It may also be a table with a column `sentence`, a table of
@@ -37,30 +34,8 @@ def surprisal(
       scfg sample oz -n 3 | scfg surprisal oz -
       scfg surprisal rohde-plaut/e items.csv --by region --plot regions.png
     """
-    from scfgkit.grammar.grammar import build_of
-    from scfgkit.inference.reading import batches
-    from scfgkit.scoring.exact_surprisals import ExactReader
-    from scfgkit.scoring.region_tables import Measured
-    from scfgkit.scoring.stimulus_files import read_stimuli
-
-    names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
-    stimuli = as_sentences_of(grammar, read_stimuli(corpus, input_encoding or given_encoding()))
-    reader = ExactReader(grammar, jobs)
-
-    def measured() -> Iterator[Measured]:
-        done = 0
-        for batch in stimuli.batches(batches):
-            exact = reader.read(batch)
-            figures = [exact.surprisal, exact.entropy]
-            if derivations:
-                from scfgkit.inference.entropy import derivation_entropies
-
-                figures += derivation_entropies(build_of(grammar).unmerged.engine, exact.sentences, jobs)
-            yield Measured(batch, done, dict(zip(names, figures, strict=True)))
-            done += len(batch)
-            advance(len(batch))
+    from scfgkit.scoring.exact_surprisals import exact_measurements
 
     with progress("Sentences") as advance:
-        write_surprisals(stimuli, measured(), names, **layout)
-    for warning in reader.warnings():
-        note(warning)
+        measured = exact_measurements(grammar, table.read(corpus), derivations, jobs, advance)
+        table.write(measured)

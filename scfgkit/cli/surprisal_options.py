@@ -1,21 +1,28 @@
 """The options and the output that `scfg surprisal` and `srn surprisal` share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import Command, format_option, output_option, plot_option
+from scfgkit.cli.options import Command, format_option, given_encoding, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import Delimited, record_lines
 
 if TYPE_CHECKING:
-    from scfgkit.grammar.grammar import Grammar
-    from scfgkit.scoring.region_tables import Column, Measured
+    from scfgkit.plumbing.plot_file import PlotFile
+    from scfgkit.scoring.measurements import Measurements
+    from scfgkit.scoring.region_tables import Column
     from scfgkit.scoring.stimuli import Stimuli
 
 _DECIMALS = 12
+first_option = click.option(
+    "--first", type=click.Choice(["good", "bad"]), help="FILE has pairs on alternating lines, with this one first."
+)
 _OPTIONS = [
+    first_option,
     click.option(
         "--by",
         type=click.Choice(["token", "region", "sentence"]),
@@ -29,55 +36,42 @@ _OPTIONS = [
 ]
 
 
+@dataclass(frozen=True)
+class TableOptions:
+    """How the stimuli are to be read, and their figures written."""
+
+    input_encoding: str | None
+    first: str | None
+    by: str
+    plot: "PlotFile | None"
+    form: str
+    output: str | None
+
+    def read(self, file: str) -> "Stimuli":
+        from scfgkit.scoring.stimulus_files import read_stimuli
+
+        return read_stimuli(file, self.input_encoding or given_encoding(), first=self.first)
+
+    def write(self, measurements: "Measurements") -> None:
+        header, pieces = measurements.pieces(self.by, self.plot)
+        with open_output(self.output) as file:
+            if self.form in ("tsv", "csv"):
+                _write_delimited(file, Delimited(None, self.form), header, pieces)
+            else:
+                file.writelines(record_lines(self.form, header, _records(header, pieces)))
+
+
 def surprisal_options(command: Command) -> Command:
+    """The command receives `table`, a `TableOptions`."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> Any:
+        table = TableOptions(**{field.name: options.pop(field.name) for field in fields(TableOptions)})
+        return command(table=table, **options)
+
     for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
-def as_sentences_of(grammar: "Grammar", stimuli: "Stimuli") -> "Stimuli":
-    """Closed by the grammar's end marker, with a note of any words that it reads as classes."""
-    from dataclasses import replace
-    from itertools import tee
-
-    from scfgkit.cli.unknown_words import noting_unknown_words
-    from scfgkit.grammar.grammar import build_of
-
-    one, other = tee(stimuli.each)
-    noted = noting_unknown_words(grammar, (stimulus.words for stimulus in other))
-    each = (stimulus for stimulus, _ in zip(one, noted, strict=True))
-    return replace(stimuli, each=each, from_grammar=True).closed(build_of(grammar).vocabulary)
-
-
-def write_surprisals(
-    stimuli: "Stimuli",
-    batches: Iterable["Measured"],
-    figures: Sequence[str],
-    names_models: bool = False,
-    *,
-    by: str,
-    plot: str | None,
-    form: str,
-    output: str | None,
-) -> None:
-    """The table, a batch at a time, and then the picture."""
-    from scfgkit.scoring.region_tables import SurprisalTable
-
-    table = SurprisalTable(stimuli, by, figures, names_models)
-    if plot:
-        from scfgkit.cli.surprisal_plots import SurprisalPlot
-
-        picture = SurprisalPlot(stimuli)
-        batches = picture.gathering(batches)
-    pieces = map(table.columns, batches)
-    with open_output(output) as file:
-        if form in ("tsv", "csv"):
-            _write_delimited(file, Delimited(None, form), table.header, pieces)
-        else:
-            file.writelines(record_lines(form, table.header, _records(table.header, pieces)))
-        file.flush()  # before any warning about the rows
-    if plot:
-        picture.save(plot)
+        run = option(run)  # type: ignore[assignment]
+    return run
 
 
 def _write_delimited(file: IO[str], table: Delimited, names: list[str], pieces: Iterable[list["Column"]]) -> None:
@@ -86,6 +80,7 @@ def _write_delimited(file: IO[str], table: Delimited, names: list[str], pieces: 
     for columns in pieces:
         cells = (map(table.cell, column) if isinstance(column, list) else _texts(column) for column in columns)
         file.write(header + "\n".join(map(table.delimiter.join, zip(*cells, strict=True))) + "\n")
+        file.flush()  # before any warning about the rows
         header = ""
     file.write(header)
 

@@ -1,7 +1,8 @@
 """The picture of `surprisal --plot`: a design's conditions by region, or the first sentences word by word."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib import rc_context
@@ -9,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from scfgkit.cli.figures import STYLE, save_figure
-from scfgkit.cli.plots import MOST_PANELS, plot_surprisals
 from scfgkit.corpora.sentences import Words
+from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.figures import STYLE, save_figure
 from scfgkit.plumbing.progress import note
 from scfgkit.plumbing.text import printable
 from scfgkit.scoring.profiles import Profiles, Slot
@@ -25,6 +26,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "osDv"
 _MOST_CONDITIONS = 16
 _MOST_SLOTS = 40
+MOST_PANELS = 8
+_MOST_WORDS = 60
 _LABEL_CHARACTERS = 24
 
 
@@ -130,3 +133,33 @@ def _label(profiles: Profiles, slot: Slot) -> str:
 
 def _short(text: str, most: int = _LABEL_CHARACTERS) -> str:
     return printable(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+@rc_context(STYLE)  # type: ignore[arg-type]
+def plot_surprisals(path: str, sentences: Sequence[tuple[Sequence[str], Mapping[str, Array]]], total: int = 0) -> None:
+    """A panel for each sentence, with a line for each named figure, in bits. An infinite one is marked at the top."""
+    shown = [(words[:_MOST_WORDS], len(words), figures) for words, figures in sentences[:MOST_PANELS]]
+    width = max((len(words) for words, _, _ in shown), default=1)
+    figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * max(len(shown), 1)), layout="constrained")
+    panels = figure.subplots(max(len(shown), 1), sharey=True, squeeze=False)[:, 0]
+    lines = {}
+    for axes, (words, length, figures) in zip(panels, shown, strict=False):
+        for (name, values), colour, marker in zip(figures.items(), cycle(_COLOURS), cycle("os^Dv"), strict=False):
+            bits = np.asarray(values[: len(words)], dtype=float)
+            finite = np.where(np.isinf(bits), np.nan, bits)
+            (lines[printable(name)],) = axes.plot(finite, color=colour, marker=marker, markersize=5, clip_on=False)
+            for place in np.flatnonzero(np.isinf(bits)).tolist():
+                axes.text(
+                    place, 1, "∞", color=colour, size=14, ha="center", va="top", transform=axes.get_xaxis_transform()
+                )
+        labels = [printable(word[:_LABEL_CHARACTERS]) for word in words]
+        is_crowded = max(map(len, labels)) > 8
+        axes.set_xticks(range(len(words)), labels, rotation=30 * is_crowded, ha="right" if is_crowded else "center")
+        axes.grid(axis="y", alpha=0.3)
+        part = f"the first {len(words)} of {length:,} words" if length > len(words) else ""
+        axes.set(xlim=(-0.6, width - 0.4), xlabel=part, ylabel="bits")
+    if shown:
+        panels[0].set_ylim(0, 1.1 * max(panels[0].get_ylim()[1], 1))
+        title = f"the first {len(shown)} of {total:,} sentences" if total > len(shown) else None
+        figure.legend(lines.values(), lines, loc="outside upper center", ncols=3, frameon=False, title=title)
+    save_figure(figure, path)

@@ -1,0 +1,128 @@
+"""The style of every figure, and the one way to save one. Importing this module imports Matplotlib."""
+
+import io
+import logging
+import math
+import textwrap
+import warnings
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from scfgkit.plumbing.drafts import written_with
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.files import FilePath, atomic_write, extension
+from scfgkit.plumbing.ledger import will_write
+from scfgkit.plumbing.plot_file import PlotFile, numbers_path
+from scfgkit.plumbing.result_table import ResultTable
+from scfgkit.plumbing.text import printable
+
+STYLE: dict[Any, Any] = {
+    # Words are text: a pair of dollar signs in one is not mathematics.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    # Text stays text, which can be searched and edited; journals refuse the default Type 3 fonts.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.hashsalt": "scfgkit",
+}
+# The first four differ in lightness too. Beyond them, grey print relies on the markers, dashes and hatches.
+COLOURS = ("#0072b2", "#e69f00", "#000000", "#009e73", "#882255", "#88ccee", "#d55e00", "#999999")
+COLOUR = COLOURS[0]
+DASHES = ("-", "--", ":", "-.")
+
+_MARKERS = "osDvPX<>*"
+_HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "|||")
+_DOTS_PER_INCH, _DOTS_FOR_PRINT = 120, 300
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_LEGEND_CHARACTERS = 40
+_ABOVE = "figure legend"
+
+
+def styled() -> Any:
+    """A context, or a decorator, in which to draw."""
+    context: AbstractContextManager[None] = matplotlib.rc_context(STYLE)
+    return context
+
+
+def line_look(number: int) -> dict[str, Any]:
+    """For `plot` or `errorbar`: the colour, marker and dashes of the series with this number."""
+    return {
+        "color": COLOURS[number % len(COLOURS)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "linestyle": DASHES[number % len(DASHES)],
+        "markersize": 4,
+    }
+
+
+def bar_look(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
+
+
+def add_legend(figure: Figure, handles: Mapping[str, Any], title: str | None = None) -> None:
+    """Above the axes of a figure with constrained layout. It gets as many columns as fit, when it is saved."""
+    # Given as lists, since Matplotlib would drop a label that starts with an underscore.
+    labels = [textwrap.fill(printable(name), _LEGEND_CHARACTERS, max_lines=3, placeholder="…") for name in handles]
+    if labels:
+        _legend_above(figure, list(handles.values()), labels, title, len(labels))
+
+
+def _legend_above(figure: Figure, handles: list[Any], labels: list[str], title: str | None, columns: int) -> None:
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, title=title, handlelength=2.6).set_gid(
+        _ABOVE
+    )
+
+
+def _fit_legend(figure: Figure) -> None:
+    for legend in [each for each in figure.legends if each.get_gid() == _ABOVE]:
+        handles, labels = legend.legend_handles, [text.get_text() for text in legend.get_texts()]
+        title = legend.get_title().get_text() or None
+        for columns in dict.fromkeys(math.ceil(len(labels) / rows) for rows in range(2, len(labels) + 1)):
+            if legend.get_window_extent().width <= 0.98 * figure.bbox.width:
+                break
+            legend.remove()
+            _legend_above(figure, handles, labels, title, columns)
+            legend = figure.legends[-1]
+
+
+def figure_bytes(figure: Figure, plot: FilePath) -> bytes:
+    """The file that `plot` names, by its extension, at the size that it may carry."""
+    kind, inches = extension(plot), plot.inches if isinstance(plot, PlotFile) else None
+    if kind == "pgf" or kind not in FigureCanvasBase.get_supported_filetypes():
+        raise ScfgError(f"cannot tell what kind of picture {plot} should be; end its name in .png, .svg or .pdf")
+    picture, warn = io.BytesIO(), logging.getLogger("scfgkit").warning
+    with styled(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        if inches:
+            figure.set_size_inches(inches)
+        _fit_legend(figure)
+        dots = _DOTS_FOR_PRINT if inches else _DOTS_PER_INCH
+        figure.savefig(picture, format=kind, dpi=dots, **({"metadata": _UNDATED[kind]} if kind in _UNDATED else {}))
+        is_cut = inches and not figure.bbox_inches.padded(0.05).fully_contains(*figure.get_tightbbox().max)
+    messages = " ".join(str(warning.message) for warning in caught)
+    if "missing from" in messages:
+        warn("warning: the font lacks some of these characters; set font.family in matplotlibrc to one that has them")
+    if is_cut or "collapsed to zero" in messages:
+        warn(f"warning: the labels of {plot} do not fit; give it a larger size")
+    return picture.getvalue()
+
+
+def save_figure(figure: Figure, plot: FilePath, numbers: ResultTable | None = None) -> None:
+    """The figure, and beside it the `numbers` that it shows: both, or neither."""
+    picture = figure_bytes(figure, plot)
+    if numbers is not None:
+        will_write(numbers_path(plot))
+    with written_with(plot):
+        with atomic_write(plot, binary=True) as file:
+            file.write(picture)
+        if numbers is not None:
+            numbers.write(numbers_path(plot))

@@ -1,0 +1,23 @@
+"""A model as a Python caller gives it."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.files import FilePath
+from srn.models.protocol import Learner, TextModel
+from srn.models.storage import is_pretrained, load, load_pretrained
+
+Model = Learner | TextModel | FilePath
+
+
+def opened(model: Model, vocabulary: Sequence[str] = ()) -> Any:
+    """A pretrained model that is given by name predicts the words of `vocabulary`."""
+    if is_pretrained(model):
+        return load_pretrained(str(model), vocabulary, {}, None)
+    if isinstance(model, str | os.PathLike):
+        return load(model)
+    if not hasattr(model, "predict_corpus"):
+        raise ScfgError(f'a model is a learner, the path of a model file or "hf:NAME", not {model!r:.60}')
+    return model
