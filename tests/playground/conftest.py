@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from tests.playground.running import playground
+from tests.playground.running import chromium, playground
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +27,23 @@ def folder(served, monkeypatch):
 @pytest.fixture
 def address(served, folder):
     return served[1]
+
+
+@pytest.fixture(scope="package")
+def browser():
+    pytest.importorskip("playwright")
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, address):
+    with browser.new_context(viewport={"width": 720, "height": 800}) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(address)
+        yield page
+    assert not faults

@@ -1,5 +1,6 @@
 """A real `scfg play`, and a real browser, for the tests and the benchmark."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -30,3 +31,21 @@ def chromium():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE)
+
+
+def write(page, text):
+    page.get_by_role("textbox", name="Grammar").focus()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def open_from_list(page, label):
+    """The first whose label starts so."""
+    choices = page.get_by_label("What to open")
+    choices.focus()
+    choices.select_option(choices.locator("option", has_text=re.compile(f"^{label}")).first.get_attribute("value"))
+    press(page, "Open")

@@ -1,5 +1,6 @@
 import http.client
 import json
+import mimetypes
 import secrets
 import shlex
 import socket
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from scfgkit.authoring.playground.wording import for_the_page
 from tests.support import scfg
 
 
@@ -96,7 +98,7 @@ def test_the_command_shown_gives_the_next_words(address):
     Path("g.grammar").write_text(text := 'S -> "-o" "a" [0.25] | "-o" "b"')
     reply = ask(address, text, sentence={"words": "-o"})["sentence"]
     _, name, *rest = shlex.split(reply["command"].splitlines()[0])
-    assert json.loads(scfg(name, "--format", "json", *rest).stdout) == dict(reply["answer"]["next"]["rows"])
+    assert json.loads(scfg(name, "--format", "json", *rest).stdout) == dict(reply["answer"]["choices"][0]["rows"])
 
 
 def test_bad_usage_is_explained(address):
@@ -104,3 +106,37 @@ def test_bad_usage_is_explained(address):
     assert "neither a .grammar file nor a bundled" in scfg("play", "toy.pcfg", status=1).stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in scfg("play", "--port", taken.getsockname()[1], "--no-browser", status=1).stderr
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(folder):
+    from starlette.responses import FileResponse
+
+    from scfgkit.authoring.playground.grammar_folder import GrammarFolder
+    from scfgkit.authoring.playground.server import application
+
+    mimetypes.add_type("text/plain", ".js")
+    application(GrammarFolder(None), "token", print)
+    assert FileResponse("page.js").media_type == "text/javascript"
+
+
+def test_no_message_advises_an_option(address):
+    Path("t.csv").write_bytes(b"word\ncaf\xe9")
+    Path("old.grammar").write_bytes(b"caf\xe9")
+    said = [request(address, "read", {"name": "old.grammar"})[1]]
+    for text in ('table T from "t.csv"\nS -> {t} for t in T', 'S -> S S | "a"'):
+        said.append(ask(address, text, analysis={})["analysis"]["answer"]["problems"][0]["text"])
+    assert not any("--" in each for each in said)
+    assert ["save the file as UTF-8" in each for each in said] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("too long; bound it, as with --length ..100, or recurse less", "too long; recurse less"),
+        ("too many; bound them; else --max-rules raises it", "too many; bound them"),
+        ("g:1: error: big\n 1 | S -> A # --so\n   = --max-rules raises it", "g:1: error: big\n 1 | S -> A # --so"),
+        ("`a --b` is unknown; write `c`", "`a --b` is unknown; write `c`"),
+    ],
+)
+def test_only_the_advice_about_options_is_left_out(message, shown):
+    assert for_the_page(message) == shown

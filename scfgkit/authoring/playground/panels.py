@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from scfgkit.authoring.playground.wording import for_the_page
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.inference.summary import describe
@@ -15,10 +16,10 @@ Answer = tuple[dict[str, Any], str]
 
 _SAMPLES = 8
 _BARS = 200
-_CELL_CHARACTERS = 2000
+_CELL_CHARACTERS = 50_000
 
 
-class Subject(NamedTuple):
+class OpenGrammar(NamedTuple):
     grammar: Grammar
     file: str
     options: list[str]
@@ -30,9 +31,9 @@ class Subject(NamedTuple):
         return shlex.join(["scfg", name, file, *self.options, *map(str, arguments), *last])
 
 
-def _bars(rows: Iterable[tuple[object, float]]) -> dict[str, Any]:
+def _bars(rows: Iterable[tuple[object, float]], most: int) -> dict[str, Any]:
     everything = [(str(name), value if math.isfinite(value) else "∞") for name, value in rows]
-    return {"rows": everything[:_BARS], "more": max(0, len(everything) - _BARS)}
+    return {"rows": everything[:most], "more": max(0, len(everything) - most)}
 
 
 def sample_records(grammar: Grammar, number: int, seed: int) -> Iterable[dict[str, str]]:
@@ -46,19 +47,23 @@ def sample_records(grammar: Grammar, number: int, seed: int) -> Iterable[dict[st
     )
 
 
-def samples(subject: Subject, seed: int) -> Answer:
+def _whole_words(text: str) -> str:
+    """Enough of a very long text to go on from."""
+    return text if len(text) <= _CELL_CHARACTERS else text[:_CELL_CHARACTERS].rpartition(" ")[0]
+
+
+def samples(opened: OpenGrammar, seed: int) -> Answer:
     rows = [
-        [text if len(text) <= _CELL_CHARACTERS else f"{text[:_CELL_CHARACTERS]}…" for text in record.values()]
-        for record in sample_records(subject.grammar, _SAMPLES, seed)
+        [_whole_words(text) for text in record.values()] for record in sample_records(opened.grammar, _SAMPLES, seed)
     ]
-    form = ["--format", "tsv"] if subject.grammar.outputs else []
-    command = subject.command("sample", "-n", _SAMPLES, "--seed", seed, *form)
-    return {"columns": ["sentence", *subject.grammar.outputs], "rows": rows}, command
+    form = ["--format", "tsv"] if opened.grammar.outputs else []
+    command = opened.command("sample", "-n", _SAMPLES, "--seed", seed, *form)
+    return {"columns": ["sentence", *opened.grammar.outputs], "rows": rows}, command
 
 
-def sentence(subject: Subject, words: str) -> Answer:
+def sentence(opened: OpenGrammar, words: str, most: int = _BARS) -> Answer:
     """The words so far: what may follow them, and their tree if they are a whole sentence, or else where they fail."""
-    grammar, typed = subject.grammar, split(words)
+    grammar, typed = opened.grammar, split(words)
     end = grammar.vocabulary[-1]
     if end in typed[:-1]:
         raise ScfgError(f"there are words after the end marker `{end}`; type one sentence at a time")
@@ -66,17 +71,38 @@ def sentence(subject: Subject, words: str) -> Answer:
     possible = typed[: surprisals.index(math.inf)] if math.inf in surprisals else typed
     is_closed = possible[-1:] == (end,)
     following = {} if is_closed else grammar.predict(possible)
+    # Each list of bars has the words that stand before and after the one that is picked from it.
+    around = {"before": possible, "after": typed[len(possible) + 1 :]}
+    choices = [
+        {
+            "title": "Next word" if possible == typed else "What could stand there",
+            **around,
+            **_bars(following.items(), most),
+        }
+    ]
+    # With no space after it, the last word may be the beginning of another.
+    if typed and not words[-1].isspace() and len(possible) >= len(typed) - 1:
+        begun, there = typed[-1], grammar.predict(typed[:-1]) if possible == typed else following
+        if longer := [(word, p) for word, p in there.items() if word.startswith(begun) and word != begun]:
+            narrowed = {
+                "title": f"Words that begin with {begun}",
+                "before": typed[:-1],
+                "after": (),
+                **_bars(longer, most),
+            }
+            choices = [*choices, narrowed] if possible == typed else [narrowed]
+            typed = typed if begun in grammar.vocabulary else possible
     answer: dict[str, Any] = {
-        "possible": possible,
-        "next": _bars(following.items()),
-        "surprisals": _bars(zip(typed[: len(possible) + 1], surprisals, strict=False)),
+        "words": words,
+        "choices": [each for each in choices if each["rows"]],
+        "surprisals": _bars(zip(typed[: len(possible) + 1], surprisals, strict=False), most),
     }
-    commands = [] if is_closed else [subject.command("predict", words=" ".join(possible))]
+    commands = [] if is_closed else [opened.command("predict", words=" ".join(possible))]
     if typed:
-        commands.append(f"printf '%s\\n' {shlex.quote(' '.join(typed))} | {subject.command('surprisal', '-')}")
+        commands.append(f"printf '%s\\n' {shlex.quote(' '.join(typed))} | {opened.command('surprisal', '-')}")
     if is_closed or end in following or possible != typed:
         answer |= _parsed(grammar, typed)
-        commands.append(subject.command("parse", words=" ".join(typed)))
+        commands.append(opened.command("parse", words=" ".join(typed)))
     return answer, "\n".join(commands)
 
 
@@ -84,18 +110,18 @@ def _parsed(grammar: Grammar, words: Words) -> dict[str, str]:
     try:
         parse = grammar.parse(words)
     except SentenceError as error:
-        return {"failure": str(error)}
+        return {"failure": for_the_page(str(error))}
     return {"tree": parse.tree.svg(), "probability": probability_text(parse.log_probability)}
 
 
-def figures(subject: Subject) -> Answer:
-    build = build_of(subject.grammar)
+def figures(opened: OpenGrammar, most: int = _BARS) -> Answer:
+    build = build_of(opened.grammar)
     statistics = describe(build.engine, (), with_entropy=False)
     longer = [("longer", statistics.longer)] if statistics.longer else []
     answer = {
         "summary": f"{statistics.words:,} words, {statistics.rules:,} compiled rules, "
         f"mean length {statistics.mean_length:.4g}",
-        "lengths": _bars([*statistics.lengths.items(), *longer]),
-        "words": _bars(sorted(statistics.word_frequencies.items(), key=lambda pair: -round(pair[1], 10))),
+        "lengths": _bars([*statistics.lengths.items(), *longer], most),
+        "words": _bars(sorted(statistics.word_frequencies.items(), key=lambda pair: -round(pair[1], 10)), most),
     }
-    return answer, subject.command("check")
+    return answer, opened.command("check")

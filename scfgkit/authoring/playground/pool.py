@@ -16,7 +16,7 @@ _HEARTBEAT_SECONDS = 0.25
 _STOPPED = json.dumps({"error": "the work stopped before its end, perhaps for want of memory"}).encode() + b"\n"
 
 
-class Pool:
+class WorkerPool:
     def __init__(self) -> None:
         # The last worker to finish is asked first, as it holds the latest grammar.
         self._idle: list[Process] = []

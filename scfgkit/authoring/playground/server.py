@@ -1,6 +1,7 @@
 """The web server. It listens on the loopback address, and answers only its own page."""
 
 import json
+import mimetypes
 import secrets
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -17,14 +18,17 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from scfgkit.authoring.playground.desk import ChangedOnDisk, Desk
-from scfgkit.authoring.playground.pool import Pool
+from scfgkit.authoring.playground.grammar_folder import ChangedOnDisk, GrammarFolder
+from scfgkit.authoring.playground.pool import WorkerPool
+from scfgkit.authoring.playground.wording import for_the_page
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, ScfgError
 
 LOOPBACK = "127.0.0.1"
 # A browser keeps drafts by port, so the same one is used whenever it is free.
 _USUAL_PORT = 7234
+# Python asks the system, and Windows may call a script plain text, which a browser then refuses to run.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     # The editor component writes its own style sheet into the page.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -77,11 +81,13 @@ async def _fields(request: Request, **kinds: Any) -> dict[str, Any]:
 
 
 def _as_message(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 409 if isinstance(error, ChangedOnDisk) else 400)
+    return JSONResponse({"error": for_the_page(str(error))}, 409 if isinstance(error, ChangedOnDisk) else 400)
 
 
-def application(desk: Desk, token: str, ready: Callable[[], None]) -> ASGIApp:
-    pool = Pool()
+def application(folder: GrammarFolder, token: str, ready: Callable[[], None]) -> ASGIApp:
+    pool = WorkerPool()
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -91,21 +97,27 @@ def application(desk: Desk, token: str, ready: Callable[[], None]) -> ASGIApp:
         await pool.close()
 
     async def opening(request: Request) -> Response:
-        return JSONResponse(desk.opening())
+        return JSONResponse(folder.opening())
+
+    async def names(request: Request) -> Response:
+        return JSONResponse(folder.names())
 
     async def read(request: Request) -> Response:
-        return JSONResponse(desk.read(**await _fields(request, name=str)))
+        return JSONResponse(folder.read(**await _fields(request, name=str)))
 
     async def save(request: Request) -> Response:
-        return JSONResponse(desk.save(**await _fields(request, name=str, text=str, digest=str | None, overwrite=bool)))
+        return JSONResponse(
+            folder.save(**await _fields(request, name=str, text=str, digest=str | None, overwrite=bool))
+        )
 
     async def ask(request: Request) -> Response:
         question = await _fields(request, name=str, text=str, params=dict, relax=list, revision=str, panels=dict)
-        question["path"] = str(desk.path(question.pop("name")))
+        question["path"] = str(folder.path(question.pop("name")))
         return StreamingResponse(pool.answers(question), media_type="application/x-ndjson")
 
+    actions = (opening, names, read, save, ask)
     routes = [
-        *(Route(f"/{token}/{action.__name__}", action, methods=["POST"]) for action in (opening, read, save, ask)),
+        *(Route(f"/{token}/{action.__name__}", action, methods=["POST"]) for action in actions),
         Mount(f"/{token}", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
     handlers: dict[Any, Any] = {ScfgError: _as_message, OSError: _as_message}
@@ -121,14 +133,14 @@ def _listen(port: int | None) -> socket.socket:
         raise ScfgError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
 
 
-def serve(desk: Desk, port: int | None, announce: Callable[[str], None]) -> None:
+def serve(folder: GrammarFolder, port: int | None, announce: Callable[[str], None]) -> None:
     """Until interrupted. `announce` is given the page's address."""
     token = secrets.token_urlsafe(24)
     with _listen(port) as listener:
         # Each answer is a short line, which must not wait to fill a packet. asyncio sets this only on its own sockets.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/{token}/"
-        app = application(desk, token, lambda: announce(address))
+        app = application(folder, token, lambda: announce(address))
         # The default loop on Windows, and no other there, can start processes.
         config = uvicorn.Config(
             app, loop="asyncio", ws="none", log_level="critical", proxy_headers=False, timeout_graceful_shutdown=1

@@ -28,7 +28,7 @@ def play(grammar: str | None, port: int | None, no_browser: bool) -> None:
 
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise ScfgError('the playground needs the extra `play`; in the clone, run: pip install ".[play]"')
-    from scfgkit.authoring.playground.desk import Desk
+    from scfgkit.authoring.playground.grammar_folder import GrammarFolder
     from scfgkit.authoring.playground.server import serve
 
     def announce(address: str) -> None:
@@ -39,4 +39,4 @@ def play(grammar: str | None, port: int | None, no_browser: bool) -> None:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     stop_guarding()
-    serve(Desk(grammar), port, announce)
+    serve(GrammarFolder(grammar), port, announce)

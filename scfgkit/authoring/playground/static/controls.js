@@ -13,7 +13,7 @@ function paramControl({ name, kind, value }, settings, onChange) {
     control.show(value);
     onChange();
   };
-  control.show = (latest) => {
+  control.show = (latest, isBlamed = false) => {
     const isSet = Object.hasOwn(settings.params, name);
     if (!isSet) value = latest;
     const shown = isSet ? settings.params[name] : value;
@@ -22,6 +22,7 @@ function paramControl({ name, kind, value }, settings, onChange) {
     if (slider) slider.value = shown;
     reset.hidden = !isSet;
     control.classList.toggle("changed", isSet);
+    box.ariaInvalid = String(isBlamed);
   };
   box.oninput = () => set(isTruth ? String(box.checked) : box.value);
   if (slider) slider.oninput = () => set(slider.value);
@@ -45,7 +46,7 @@ function constraintSwitch({ name }, settings, onChange) {
 let drawn = new Map();
 
 // A control that is still wanted stays as it is, and so keeps the keyboard's focus.
-export function showControls(controls, settings, onChange) {
+export function showControls(controls, blamed, settings, onChange) {
   const wanted = new Map();
   for (const control of controls) {
     const isConstraint = control.kind === "constraint";
@@ -54,7 +55,7 @@ export function showControls(controls, settings, onChange) {
     const stays = earlier && (earlier.kind === control.kind || (isSet && earlier.kind !== "constraint"));
     const make = isConstraint ? constraintSwitch : paramControl;
     const shown = stays ? earlier : Object.assign(make(control, settings, onChange), { kind: control.kind });
-    shown.show(control.value);
+    shown.show(control.value, blamed.includes(control.name));
     wanted.set(control.name, shown);
   }
   const parent = find("#controls");

@@ -16,31 +16,29 @@ function plainNewline(view) {
 
 export class Editor {
   constructor(parent, text, onChange) {
-    this.view = new cm.EditorView({
-      parent,
-      doc: text,
-      extensions: [
-        cm.lineNumbers(),
-        cm.lintGutter(),
-        cm.highlightActiveLine(),
-        cm.history(),
-        cm.placeholder('S -> "hello" | "goodbye"'),
-        // Tab is left alone, so that the keyboard can always leave the editor.
-        cm.keymap.of([{ key: "Enter", run: plainNewline }, ...cm.defaultKeymap, ...cm.historyKeymap, ...cm.searchKeymap, ...cm.lintKeymap]),
-        cm.EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
-        cm.EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
-        cm.EditorView.updateListener.of((update) => update.docChanged && onChange()),
-        colours,
-      ],
-    });
+    this.extensions = [
+      cm.lineNumbers(),
+      cm.lintGutter(),
+      cm.highlightActiveLine(),
+      cm.history(),
+      cm.placeholder('S -> "hello" | "goodbye"'),
+      // Tab is left alone, so that the keyboard can always leave the editor.
+      cm.keymap.of([{ key: "Enter", run: plainNewline }, ...cm.defaultKeymap, ...cm.historyKeymap, ...cm.searchKeymap, ...cm.lintKeymap]),
+      cm.EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
+      cm.EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
+      cm.EditorView.updateListener.of((update) => update.docChanged && onChange()),
+      colours,
+    ];
+    this.view = new cm.EditorView({ parent, doc: text, extensions: this.extensions });
   }
 
   get text() {
     return this.view.state.doc.toString();
   }
 
-  set text(insert) {
-    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+  // With a history of its own, or Undo would bring one file's text into another.
+  open(text) {
+    this.view.setState(cm.EditorState.create({ doc: text, extensions: this.extensions }));
   }
 
   range([line, start, stop]) {
@@ -54,7 +52,7 @@ export class Editor {
       .filter(({ from, to }) => from < to)
       .map(({ from, to, kind }) => cm.Decoration.mark({ class: `is-${kind}` }).range(from, to));
     const underlines = problems
-      .filter((problem) => problem.span)
+      .filter(({ controls }) => !controls.length)
       .map(({ span, severity, text }) => ({ ...this.range(span), severity, message: text }));
     this.view.dispatch({ effects: setColours.of(cm.Decoration.set(marks, true)) });
     this.view.dispatch(cm.setDiagnostics(this.view.state, underlines));

@@ -1,62 +1,50 @@
 // The page: each change asks the server for the answers that it outdates.
 import { showControls } from "./controls.js";
-import { choose, element, find } from "./dom.js";
+import { enableDivider } from "./divider.js";
+import { element, find } from "./dom.js";
+import { download, showKinds } from "./download.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
+import { Files } from "./files.js";
 import * as panels from "./panels.js";
 import { answersTo, call } from "./requests.js";
 
 const PANELS = ["samples", "sentence", "download", "figures"];
 const PAUSE_MS = 10;
 const SLOW_MS = 500;
+const BARS = 200;
 
-const { file, folder, isNamed, starters } = await call("opening").catch((error) => {
+const opening = await call("opening").catch((error) => {
   find("#welcome").textContent = error.message;
   throw error;
 });
-const draft = new Draft(folder, file, isNamed);
+const draft = new Draft(opening.folder, opening.file, opening.isNamed);
 const { state } = draft;
 const editor = new Editor(find("#editor"), state.text, () => {
-  const isEdit = state.text !== editor.text;
   state.text = editor.text;
-  if (isEdit) showSaved(true);
-  // Their places are in the text as it was.
-  for (const mend of document.querySelectorAll("#problems button:not(.plain)")) mend.disabled = true;
-  grammarChanged();
+  draft.changed();
+  textChanged();
+});
+const files = new Files(draft, editor, opening, (isAnother) => {
+  if (isAnother) {
+    Object.assign(state, { params: {}, relax: [] });
+    if (!state.wordsWereTyped) setWords("");
+    find("#help").open = false;
+  }
+  textChanged();
 });
 
 const outdated = new Set();
+const mostBars = { sentence: BARS, figures: BARS };
 let revision, timer;
-let isKept = true;
-let differsFromDisk = false;
 let asking = new AbortController();
-let downloading = new AbortController();
 
 function question(wanted) {
   const { name, text, params, relax } = state;
   return { name, text, params, relax, revision, panels: wanted };
 }
 
-const toDownload = () => ({ kind: find("#kind").value, number: Number(find("#number").value), seed: state.seed });
-
-function showSaved(isEdit = false) {
-  isKept = draft.keep(isEdit) && (isEdit || isKept);
-  const isSaved = draft.digest && !draft.isEdited && !differsFromDisk;
-  const why = !isKept ? ", and too large to survive a reload" : differsFromDisk ? ", and changed on disk" : "";
-  find("#saved").textContent = isSaved ? "Saved" : `Not saved${why}`;
-  find("#answers").classList.toggle("unsaved", !isSaved);
-  document.title = `${isSaved ? "" : "• "}${state.name} – scfgkit`;
-}
-
-// With no edits to lose, the page follows the file.
-async function compareWithDisk() {
-  const { name, digest } = state;
-  const onDisk = draft.digest && (await call("read", { name }).catch(() => null));
-  if (!onDisk || name !== state.name || digest !== state.digest) return;
-  differsFromDisk = onDisk.digest !== digest;
-  if (differsFromDisk && onDisk.digest && !draft.isEdited) open(onDisk);
-  showSaved();
-}
+const toDownload = () => ({ kind: state.kind, number: state.number === "" ? null : Number(state.number), seed: state.seed });
 
 function showStatus(text, button) {
   find("#status").textContent = text;
@@ -70,37 +58,48 @@ function markStale() {
 function showProblems(problems) {
   const list = find("#problems");
   const height = list.offsetHeight;
-  list.replaceChildren(...problems.map((problem) => panels.problem(problem, editor)));
+  list.replaceChildren(...problems.map((problem) => panels.problem(problem, editor, { params: state.params, reset })));
   if (list.offsetHeight > height) editor.revealCursor();
 }
+
+function reset(controls) {
+  for (const name of controls) delete state.params[name];
+  state.relax = state.relax.filter((name) => !controls.includes(name));
+  grammarChanged();
+}
+
+let scrolled; // how far each list of bars was, when more were asked for
 
 function showPanel({ panel, answer, command, error }) {
   const section = find(`#${panel}`);
   const hadFocus = section.querySelector(".answer").contains(document.activeElement);
-  let parts = [];
+  const lists = () => [...section.querySelectorAll(".bars")];
+  const showMore = () => {
+    scrolled = lists().map((list) => list.scrollTop);
+    mostBars[panel] *= 5;
+    refresh(panel);
+  };
+  let parts;
   if (error) parts = [element("p", { className: "error" }, error)];
-  else if (panel === "download") showKinds(answer);
-  else parts = panels[panel](answer, { setWords });
+  else if (panel === "download") parts = showKinds(answer, state.kind);
+  else parts = panels[panel](answer, { setWords, pickWord, showMore });
   section.querySelector(".answer").replaceChildren(...parts.filter(Boolean));
   section.querySelector(".command").textContent = command ?? "";
-  section.classList.remove("stale");
+  section.classList.remove("stale", "overtaken");
   if (hadFocus) (section.querySelector(".answer button") ?? section.querySelector("input, button"))?.focus();
+  if (scrolled) lists().forEach((list, at) => (list.scrollTop = scrolled[at]));
+  scrolled = null;
   find("#answers").hidden = false;
   find("#welcome").hidden = true;
 }
 
-function showKinds({ kinds, kind }) {
-  find("#kind").replaceChildren(...Object.entries(kinds).map(([value, text]) => element("option", { value }, text)));
-  find("#kind").value = kind;
-}
-
-function showAnalysis({ tokens, problems, controls }) {
+function showAnalysis({ tokens, problems, controls, includes }) {
   editor.show(tokens, problems);
-  const changed = controls.filter(({ name, kind }) => kind !== "constraint" && Object.hasOwn(state.params, name));
-  const isBroken = problems.some(({ severity }) => severity === "error");
-  const reminder = ({ name }) => ({ severity: "hint", text: `A control sets ${name} to ${state.params[name]}.` });
-  showProblems([...problems, ...(isBroken ? changed.map(reminder) : [])]);
-  showControls(controls, state, grammarChanged);
+  showProblems(problems);
+  showControls(controls, problems.flatMap((problem) => problem.controls), state, grammarChanged);
+  if (find("#includes").dataset.shown !== (find("#includes").dataset.shown = JSON.stringify(includes))) {
+    find("#includes").replaceChildren(...panels.includes(includes, files));
+  }
   if (controls.length) find("#answers").hidden = false;
   find("#welcome").hidden = !find("#answers").hidden;
 }
@@ -112,7 +111,13 @@ async function ask() {
     markStale();
     showStatus("Working…", "cancel");
   }, SLOW_MS);
-  const options = { analysis: {}, samples: { seed: state.seed }, sentence: { words: state.words }, download: toDownload(), figures: {} };
+  const options = {
+    analysis: {},
+    samples: { seed: state.seed },
+    sentence: { words: state.words, most: mostBars.sentence },
+    download: toDownload(),
+    figures: { most: mostBars.figures },
+  };
   const wanted = Object.fromEntries(Object.entries(options).filter(([panel]) => outdated.has(panel)));
   let analysed; // compiling seldom adds to what reading found
   try {
@@ -136,7 +141,7 @@ async function ask() {
 
 function refresh(...changed) {
   for (const panel of changed) outdated.add(panel);
-  showSaved();
+  files.show();
   asking.abort();
   clearTimeout(timer);
   timer = setTimeout(ask, PAUSE_MS);
@@ -147,108 +152,67 @@ function grammarChanged() {
   refresh("analysis", ...PANELS);
 }
 
-function setWords(words) {
-  find("#words").value = state.words = words;
+function textChanged() {
+  // Their places are in the text as it was.
+  for (const fix of document.querySelectorAll("#problems .fix")) fix.disabled = true;
+  grammarChanged();
+}
+
+function setWords(words, wereTyped = false) {
+  if (find("#words").value !== words) find("#words").value = words;
+  Object.assign(state, { words, wordsWereTyped: wereTyped });
+  mostBars.sentence = BARS;
+  find("#sentence").classList.add("overtaken");
   refresh("sentence");
 }
 
-function open(opened) {
-  draft.open(opened);
-  differsFromDisk = false;
-  find("#name").value = state.name;
-  editor.text = opened.text;
-  grammarChanged();
+// A bar goes on from the words that it was drawn for, so it does nothing once they have changed.
+function pickWord(drawnFor, words) {
+  if (drawnFor === state.words) setWords(`${words.join(" ")} `, state.wordsWereTyped);
 }
 
-async function save(overwrite = false) {
-  const { name, text } = state;
-  try {
-    const { digest } = await call("save", { name, text, digest: draft.digest, overwrite });
-    Object.assign(state, { saved: text, savedAs: name, digest });
-    differsFromDisk = false;
-    showSaved(true);
-  } catch (error) {
-    if (!error.isConflict) return choose(`Not saved: ${error.message}`, "Close");
-    const answer = await choose(error.message, "Overwrite it", "Load it instead", "Cancel");
-    if (answer === "Overwrite it") await save(true);
-    if (answer !== "Load it instead") return;
-    await call("read", { name }).then(open, ({ message }) => choose(message, "Close"));
-    showSaved(true);
-  }
+function setSeed(seed) {
+  state.seed = seed;
+  refresh("samples", "download");
 }
 
-async function download() {
-  downloading.abort();
-  grammarChanged();
-  const { signal } = (downloading = new AbortController());
-  const say = (...parts) => find("#download .answer").replaceChildren(...parts);
-  say("Working… ", element("button", { onclick: () => (downloading.abort(), say()) }, "Cancel"));
-  try {
-    for await (const { answer, error } of answersTo(question({ file: toDownload() }), signal)) {
-      if (error) throw new Error(error);
-      const href = URL.createObjectURL(new Blob([answer.text], { type: "application/octet-stream" }));
-      element("a", { href, download: answer.name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-      return say(`Downloaded ${answer.name}`);
-    }
-    throw new Error("Mend the grammar's errors first.");
-  } catch (error) {
-    if (!signal.aborted) say(element("p", { className: "error" }, error.message));
-  }
-}
-
-find("#starters").append(...Object.keys(starters).map((name) => element("option", {}, name)));
-find("#starters").onchange = ({ target }) => (find("#start").disabled = !target.value);
-find("#start").onclick = async () => {
-  if (draft.isEdited && (await choose("Your text is not saved.", "Replace it", "Cancel")) === "Cancel") return;
-  Object.assign(state, { params: {}, relax: [] });
-  setWords("");
-  open(starters[find("#starters").value]);
-  find("#help").open = false;
-};
-find("#name").value = state.name;
-find("#name").onchange = ({ target }) => {
-  const name = target.value.trim();
-  target.value = state.name = name.endsWith(".grammar") ? name : `${name}.grammar`;
-  differsFromDisk = false;
-  showSaved(draft.isEdited);
-  grammarChanged();
-};
-find("#save").onclick = () => save();
 find("#cancel").onclick = () => {
   asking.abort();
   showStatus("Cancelled", "retry");
   find("#retry").focus();
 };
 find("#retry").onclick = () => refresh();
-find("#more").onclick = () => {
-  state.seed += 1;
-  grammarChanged();
-};
+find("#seed").value = state.seed;
+find("#seed").oninput = ({ target }) => setSeed(Number(target.value));
+find("#more").onclick = () => setSeed((find("#seed").value = Math.max(0, Math.floor(state.seed) + 1)));
 find("#words").value = state.words;
-find("#words").oninput = ({ target }) => {
-  state.words = target.value;
-  refresh("sentence");
-};
-find("#back").onclick = () => setWords(state.words.trim().split(/\s+/).slice(0, -1).join(" "));
+find("#words").oninput = ({ target }) => setWords(target.value, true);
+find("#back").onclick = () => setWords(state.words.trimEnd().replace(/\S+$/, ""), state.wordsWereTyped);
 find("#clear").onclick = () => setWords("");
-find("#number").oninput = find("#kind").onchange = () => refresh("download");
-find("#fetch").onclick = download;
+find("#number").value = state.number;
+find("#number").oninput = find("#kind").onchange = () => {
+  Object.assign(state, { number: find("#number").value, kind: find("#kind").value || state.kind });
+  refresh("download");
+};
+find("#fetch").onclick = () => {
+  grammarChanged(); // so that tables and includes are read again
+  download(question({ file: toDownload() }));
+};
 find("#help").open = !state.text;
+enableDivider();
 
 addEventListener("keydown", (event) => {
   if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  if (document.activeElement === find("#name")) find("#save").focus(); // which takes in a name just typed
-  save();
+  files.save();
 });
 // The file, a table or an included file may have been edited in another window.
 addEventListener("focus", () => {
-  compareWithDisk();
+  files.compareWithDisk();
   if (find("#retry").hidden && find("#cancel").hidden) grammarChanged();
 });
-addEventListener("beforeunload", (event) => draft.isEdited && !isKept && event.preventDefault());
+addEventListener("beforeunload", (event) => draft.isEdited && !draft.isKept && event.preventDefault());
 
 editor.view.focus();
 grammarChanged();
-compareWithDisk();
+files.compareWithDisk();

@@ -9,6 +9,8 @@ from scfgkit.language.bundled import FOLDER, bundled_grammars, find_bundled
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import atomic_write, read_text
 
+_NAME = re.compile(r"[^/\\\x00-\x1f\ud800-\udfff]{1,200}\.grammar")
+
 
 class ChangedOnDisk(ScfgError):
     """Saving would replace text that the page has not seen."""
@@ -31,7 +33,7 @@ def _digest(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
 
 
-class Desk:
+class GrammarFolder:
     """`opened` is a .grammar file, which need not exist yet, or the name of a bundled grammar, or None."""
 
     def __init__(self, opened: str | None) -> None:
@@ -49,7 +51,7 @@ class Desk:
         self.opening()
 
     def path(self, name: str) -> Path:
-        if not re.fullmatch(r"[^/\\\x00-\x1f\ud800-\udfff]{1,200}\.grammar", name):
+        if not _NAME.fullmatch(name):
             raise ScfgError("the name must end in .grammar, and have no folder in it")
         if not (self.folder / name).resolve().is_relative_to(self.folder):
             raise ScfgError(f"{name} is a link to a file outside {self.folder}")
@@ -63,7 +65,18 @@ class Desk:
         elif self._opened:
             file = self.read(self._name)
         starters = {name: _starter(path) for name, path in bundled_grammars().items()}
-        return {"file": file, "folder": str(self.folder), "isNamed": bool(self._opened), "starters": starters}
+        is_named = bool(self._opened)
+        return {
+            "file": file,
+            "folder": str(self.folder),
+            "isNamed": is_named,
+            "starters": starters,
+            "names": self.names(),
+        }
+
+    def names(self) -> list[str]:
+        paths = (path for path in self.folder.glob("*.grammar") if path.is_file())
+        return sorted(path.name for path in paths if _NAME.fullmatch(path.name))
 
     def read(self, name: str) -> dict[str, Any]:
         path = self.path(name)
