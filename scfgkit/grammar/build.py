@@ -20,7 +20,7 @@ from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
 from scfgkit.plain.condition import Condition, common_word_bounds, with_shaping_last
 from scfgkit.plain.scfg import Scfg
-from scfgkit.plain.trees import Tree
+from scfgkit.plain.trees import Tree, with_stated_features
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, ScfgError
 
@@ -133,7 +133,7 @@ class Build:
         if not (self.compiled.outputs or arguments):
             return iter(trees)
         if isinstance(self.source, PlainSource):
-            return (replace(tree, arguments=tuple({} for _ in tree.nodes)) for tree in trees)
+            return (with_stated_features(tree, self.engine.scfg) for tree in trees)
         from scfgkit.outputs.trees import described
 
         return described(self.writer, trees, self.compiled.outputs, arguments, settling, seed)

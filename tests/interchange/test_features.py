@@ -184,3 +184,15 @@ def test_a_sentence_is_ours_exactly_when_nltk_accepts_it(tmp_path, text):
         return
     assert "has no sentence" in refusal
     assert not accepted
+
+
+def test_trees_can_show_their_features(tmp_path):
+    grammar = load(tmp_path, "g.fcfg", GAPS)
+    shown = (
+        "(S[+INV] (NP[+WH] who) (S[-INV]/NP (NP[AGR=[NUM=sg,PER=1],-WH] I) "
+        "(VP[AGR=[PER=1]]/NP (V[AGR=[PER=1]] see) (NP/NP))))"
+    )
+    tree = grammar.parse("who I see", arguments=True).tree
+    assert (str(tree), tree.arguments[0]) == (shown, {"INV": "+"})
+    assert {str(each) for each in grammar.given(match="who I see").sample_trees(3, arguments=True)} == {shown}
+    assert "(S[-INV]/NP (NP[" in str(grammar.partial_parses("who I", arguments=True)[-1][0].tree)
