@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from srn.pretrained.causal import Pretrained as Pretrained
     from srn.study.api import report_study, run_study
     from srn.training.epochs import train
+    from srn.training.log import training_figure, training_log
     from srn.training.start import with_vocabulary
+    from srn.training.steps import train_by_steps
 
 # The PyTorch learners are public too, but `import *` must work without PyTorch.
 __all__ = [
@@ -39,6 +41,9 @@ __all__ = [
     "save",
     "surprisal_table",
     "train",
+    "train_by_steps",
+    "training_figure",
+    "training_log",
     "with_vocabulary",
 ]
 
@@ -64,6 +69,9 @@ _OTHERS = {
     "predict_next": "srn.models.predicting",
     "train": "srn.training.epochs",
     "with_vocabulary": "srn.training.start",
+    "train_by_steps": "srn.training.steps",
+    "training_figure": "srn.training.log",
+    "training_log": "srn.training.log",
     "run_study": "srn.study.api",
     "report_study": "srn.study.api",
 }

@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from scfgkit.plain.condition import KEYWORDS, read_bounds, read_counts
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
+
+if TYPE_CHECKING:
+    from scfgkit.grammar.grammar import Grammar
 
 
 def _bounds(context: click.Context, option: click.Parameter, given: Any) -> Any:
@@ -118,3 +121,10 @@ def grammar_argument(command: Command) -> Command:
 def has_conditions() -> bool:
     """Whether the running command was given any condition."""
     return any(click.get_current_context().params[name] for name in KEYWORDS)
+
+
+def without_conditions(grammar: "Grammar") -> "Grammar":
+    """G as the running command loaded it, before any condition."""
+    from scfgkit.grammar.grammar import Grammar, build_of
+
+    return Grammar(build_of(grammar).unconditioned())

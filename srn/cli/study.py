@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from scfgkit.cli.options import INPUT, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_table
 from scfgkit.plumbing.progress import note
@@ -59,20 +60,42 @@ def study(
     _print(summary, output)
 
 
-@click.command(short_help="Write a study's report again, with no training.")
-@click.argument("folder", metavar="DIR")
-def report(folder: str) -> None:
+@click.command(short_help="Write a study's report again, or give the log of training by steps.")
+@click.argument("paths", type=INPUT, metavar="DIR|MODEL...", nargs=-1, required=True)
+@output_option
+@plot_option
+def report(paths: tuple[str, ...], output: str | None, plot: str | None) -> None:
     """Write the tables, figures and report of the study in DIR again, from the runs that are there.
 
     It needs nothing outside DIR. To change what the report shows, first edit DIR/study.toml.
 
-    \b
-    Example:
-      srn report results
-    """
-    from srn.study.api import report_study
+    For models or checkpoints of `srn train --steps`, give the log as a table, or draw it.
 
-    _print(report_study(folder, table="summary"), folder)
+    \b
+    Examples:
+      srn report results
+      srn report rotary.npz alibi.npz --plot curves.png
+    """
+    if len(paths) == 1 and not Path(paths[0]).is_file() and not paths[0].endswith(".npz"):
+        if output or plot:
+            raise click.UsageError("-o and --plot are for models; a study's report is written in its folder.")
+        from srn.study.api import report_study
+
+        _print(report_study(paths[0], table="summary"), paths[0])
+        return
+    from srn.training.log import last_language, training_figure, training_log
+
+    names = [path.removesuffix(".npz") for path in paths]
+    models = dict(zip(names if len(set(names)) == len(set(paths)) else paths, paths, strict=True))
+    if plot:
+        from scfgkit.plumbing.figures import save_figure
+
+        save_figure(training_figure(models), plot, numbers=last_language(models))
+    if output not in (None, "-"):
+        training_log(models).write(str(output))
+    elif output or not plot:
+        with open_output(None) as out:
+            out.write(training_log(models).text())
 
 
 def _print(summary: "ResultTable", folder: str) -> None:

@@ -1,20 +1,24 @@
 """`srn train`."""
 
 import json
+import os
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.grammar_options import grammar_argument, has_conditions
+from scfgkit.cli.grammar_options import grammar_argument, has_conditions, without_conditions
 from scfgkit.cli.options import INPUT, OUTPUT, Command, assignments, given_encoding
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
+from srn.cli import step_options
 from srn.cli.options import SENTENCES, device_option, sentences_option
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
 
+_EPOCHS = 25
 _SETTINGS = {
     "embedding": (int, "Units before the hidden layer; 0 leaves them out of the SRN [10]."),
     "hidden": (int, "Hidden units [70]."),
@@ -54,7 +58,8 @@ def _literal(text: str) -> Any:
     multiple=True,
     help="Train on these sentences; G gives only the vocabulary.",
 )
-@click.option("--epochs", metavar="N", type=click.IntRange(0), default=25, help="Passes through the corpus [25].")
+@click.option("--epochs", metavar="N", type=click.IntRange(0), help=f"Passes through the corpus [{_EPOCHS}].")
+@step_options.step_options
 @click.option(
     "--seed", metavar="S", type=click.IntRange(0), help="For the corpus and weights [0, or the resumed model's]."
 )
@@ -79,7 +84,7 @@ def train(
     learner: str | None,
     sentences: int | None,
     files: tuple[str, ...],
-    epochs: int,
+    epochs: int | None,
     seed: int | None,
     resume: str | None,
     embeddings: str | None,
@@ -89,20 +94,25 @@ def train(
 ) -> None:
     """Train a learner on sentences of G, and save it. The defaults shown are the SRN's.
 
+    With --steps, a run that is stopped leaves MODEL.checkpoint.npz, and the same command goes on from there.
+
     \b
     Examples:
       srn train rohde-plaut/e --length ..16 -o net.npz
       srn train rohde-plaut/e --length ..16 --resume net.npz --rate 0.0003 --epochs 1 -o net.npz
       srn train rohde-plaut/e --count RC=..2 --learner lstm --epochs 8 -o lstm.npz
+      srn train dyck --length ..20 --learner transformer --steps 2000 --test long="--length 22..40" -o dyck.npz
     """
-    from scfgkit import read_sentences
-    from scfgkit.corpora.vocabulary import Vocabulary
-    from scfgkit.plumbing.files import atomic_write
     from srn.models import storage
-    from srn.training.epochs import train as train_by_epochs
+    from srn.models.history import history_of
 
+    stepping = {name: value for name in step_options.NAMES if (value := named.pop(name)) not in (None, [])}
     settings = {name: value for name, value in named.items() if value is not None}
     settings |= {name: _literal(value) for name, value in option}
+    if "steps" in stepping and (files or sentences or epochs is not None):
+        raise click.UsageError("--steps draws new sentences for each batch, so it takes no --input, -n or --epochs.")
+    if "steps" not in stepping and (unused := [name for name in stepping if name != "batch"]):
+        raise click.UsageError(f"--{unused[0].replace('_', '-')} needs --steps.")
     if files and has_conditions():
         raise click.UsageError(
             "With --input, G gives only the vocabulary, so it takes no conditions, such as --length."
@@ -111,7 +121,29 @@ def train(
         raise click.UsageError("--embeddings says what the model of --resume keeps.")
     start: dict[str, Any] = {"learner": learner or "srn", "device": device}
     if resume:
+        if not os.path.exists(resume) and os.path.exists(step_options.checkpoint_name(resume)):
+            raise ScfgError(
+                f"the run for {resume} has not finished; to go on with it, give its command again, with no --resume"
+            )
         start = {"learner": storage.load(resume, learner, device), "embeddings": embeddings}
+        if any(run.done < run.steps for run in history_of(start["learner"])[-1:]):
+            note(f"warning: {resume} is a checkpoint; this starts a new run, and its own command would finish it")
+    if "steps" in stepping:
+        _by_steps(grammar, output, seed=seed, settings=settings, **stepping, **start)
+    else:
+        passes = _EPOCHS if epochs is None else epochs
+        _by_epochs(grammar, output, files, sentences, passes, seed=seed, settings=settings | stepping, **start)
+
+
+def _by_epochs(
+    grammar: "Grammar", output: str, files: tuple[str, ...], sentences: int | None, epochs: int, **options: Any
+) -> None:
+    from scfgkit import read_sentences
+    from scfgkit.corpora.vocabulary import Vocabulary
+    from scfgkit.plumbing.files import atomic_write
+    from srn.models.storage import model_bytes
+    from srn.training.epochs import train
+
     read = chain.from_iterable(read_sentences(file, given_encoding(), negatives=False) for file in files)
     corpus = list(Vocabulary(grammar.vocabulary).closed(islice(read, sentences)))
     if files and not corpus:
@@ -119,6 +151,22 @@ def train(
     size = len(corpus) or sentences or SENTENCES
     # Opened first, so that a path that cannot be written wastes no training.
     with atomic_write(output, binary=True) as out:
-        model = train_by_epochs(grammar, sentences=corpus or size, epochs=epochs, seed=seed, settings=settings, **start)
-        out.write(storage.model_bytes(model))
+        out.write(model_bytes(train(grammar, sentences=corpus or size, epochs=epochs, **options)))
     note(f"Wrote {output}, after {epochs:,} × {size:,} sentences.")
+
+
+def _by_steps(grammar: "Grammar", output: str, test: Sequence[tuple[str, str]] = (), **options: Any) -> None:
+    from srn.models.storage import save
+    from srn.training.steps import train_by_steps
+
+    checkpoint, whole = step_options.checkpoint_for(output), without_conditions(grammar)
+    tests = step_options.test_sets(whole, test)
+    try:
+        save(train_by_steps(grammar, tests=tests, reference=whole, checkpoint=checkpoint, **options), output)
+    except KeyboardInterrupt:
+        if checkpoint and os.path.exists(checkpoint):
+            note(f"The same command goes on from {checkpoint}.")
+        raise
+    if checkpoint:
+        os.remove(checkpoint)
+    note(f"Wrote {output}, after {options['steps']:,} steps. `srn report {output} --plot FILE` draws its log.")

@@ -43,6 +43,11 @@ class _Counting(BuiltIn):
                 self._count(seen)
         return self
 
+    def fit_batch(self, sentences: Iterable[Sentence]) -> None:
+        """Count the sentences, even if by chance they are those just counted."""
+        self._latest = self._latest[:0]
+        self.fit(sentences)
+
     def _count(self, seen: Mapping[History, int]) -> None:
         self._seen.update(seen)
         for sentence, count in seen.items():

@@ -20,6 +20,7 @@ from srn.models.devices import usable_device
 _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384
 _MOST_LAYERS = 100
+_PADDING = -100
 _MOST_POSITIONS = 1 << 20
 _POSITIONS = ("sinusoidal", "learned", "rotary", "alibi", "none")
 # PyTorch's seed and thread count belong to the whole process, and a Dask worker may run several learners.
@@ -82,8 +83,7 @@ class _TorchLearner(BuiltIn):
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
         """Go on training. `rate` holds for this call only."""
         corpus = self._encode(sentences)
-        rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)
-        self._optimiser.param_groups[0]["lr"] = rate
+        rate = self._set_rate(rate)
         count, size = len(corpus.offsets) - 1, self.settings["batch"]
         with self._exclusive(), torch.enable_grad():
             self._network.train()
@@ -92,14 +92,38 @@ class _TorchLearner(BuiltIn):
                 for first in range(0, count, size):
                     logits, places = self._logits(corpus, order[first : first + size])
                     targets = torch.from_numpy(corpus.tokens[places]).long().to(self._device)
-                    self._optimiser.zero_grad()
-                    nn.functional.cross_entropy(logits, targets).backward()
-                    nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-                    self._optimiser.step()
+                    self._descend(nn.functional.cross_entropy(logits, targets))
                 self._epochs_done += 1
         if not all(weights.isfinite().all() for weights in self._network.parameters()):
             raise ScfgError(f"training overflowed; a rate of {rate:g} is too high")
         return self
+
+    def fit_batch(self, sentences: Iterable[Sentence], *, rate: float | None = None) -> torch.Tensor:
+        """One update, on all these sentences at this `rate`. Gives their mean loss before it, in nats a token."""
+        corpus = self._encode(sentences)
+        if not len(corpus.tokens):
+            raise ScfgError("a batch needs at least one sentence")
+        self._set_rate(rate)
+        with self._exclusive(), torch.enable_grad():
+            if not self._network.training:
+                self._network.train()
+            inputs, places, real = self._inputs(corpus, np.arange(len(corpus.offsets) - 1))
+            targets = torch.from_numpy(np.where(real, corpus.tokens[places * real], _PADDING).astype(np.int64))
+            logits = self._network(inputs).flatten(0, 1)
+            loss = nn.functional.cross_entropy(logits, targets.to(self._device).ravel(), ignore_index=_PADDING)
+            self._descend(loss)
+        return loss.detach()
+
+    def _set_rate(self, rate: float | None) -> float:
+        rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)
+        self._optimiser.param_groups[0]["lr"] = rate
+        return rate
+
+    def _descend(self, loss: torch.Tensor) -> None:
+        self._optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._optimiser.param_groups[0]["params"], 1.0)
+        self._optimiser.step()
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
         corpus = self._encode(sentences)

@@ -18,6 +18,9 @@ class Learner(Protocol):
     For `srn hidden`, it may also have `states_after(sentences, layer=None)`: tokens x units, where row t is the state
     after token t, and each sentence is read afresh.
 
+    For training by steps, it may have `fit_batch(sentences)`, which takes the keywords of `fit`, makes one update and
+    gives the batch's mean loss in nats. Without that, each batch is an epoch of `fit`.
+
     To change its vocabulary, it may have `inherit(state, words, old_words)`, which is called on a new learner with the
     `state` of the old one. It takes all that belongs to no single word, and for `words[i]` what `old_words[i]` had.
     """

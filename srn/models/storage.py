@@ -13,11 +13,12 @@ from scfgkit.corpora.archive import open_archive
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, atomic_write
 from srn.models import registry
+from srn.models.history import History, history_of, history_text, read_history
 from srn.models.protocol import Learner
 
 FORMAT_VERSION = 1
 
-_STATE = "state."
+_STATE, _HISTORY = "state.", "training"
 _HEADER_TYPES = {"learner": str, "vocabulary": list, "seed": int, "settings": dict}
 
 
@@ -36,6 +37,8 @@ def model_bytes(learner: Learner) -> bytes:
         text = json.dumps(header)
     except TypeError as error:
         raise ScfgError(f"cannot save the learner's settings: {error}") from None
+    if history := history_of(learner):
+        arrays[_HISTORY] = history_text(history)
     buffer = io.BytesIO()
     np.savez(buffer, format_version=FORMAT_VERSION, header=text, **arrays)
     return buffer.getvalue()
@@ -72,11 +75,7 @@ def load(path: FilePath, learner: str | type | None = None, device: str | None =
     """
     if is_pretrained(path):
         return load_pretrained(str(path), (), {}, device)
-    with open_archive(path, "model file") as archive:
-        archive.check_version(FORMAT_VERSION)
-        header = _read_header(archive.array("header").whole(), path)
-        names = [name for name in archive.names if name.startswith(_STATE)]
-        state = {name.removeprefix(_STATE): archive.array(name).whole() for name in names}
+    header, state, history = read_model(path)
     stored = header["learner"]
     if learner is None and stored not in registry.installed():
         raise ScfgError(
@@ -96,7 +95,20 @@ def load(path: FilePath, learner: str | type | None = None, device: str | None =
         raise ScfgError(f"{path}: {error}") from None
     except KeyError as error:
         raise ScfgError(f"{path} is damaged: it has no array {error}") from None
+    if history:
+        model.training_history = history
     return model
+
+
+def read_model(path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray], History]:
+    """A file's header, state and history, with no learner made."""
+    with open_archive(path, "model file") as archive:
+        archive.check_version(FORMAT_VERSION)
+        header = _read_header(archive.array("header").whole(), path)
+        names = [name for name in archive.names if name.startswith(_STATE)]
+        state = {name.removeprefix(_STATE): archive.array(name).whole() for name in names}
+        history = read_history(str(archive.array(_HISTORY).whole()), path) if _HISTORY in archive.names else ()
+    return header, state, history
 
 
 def _read_header(array: np.ndarray, path: FilePath) -> dict[str, Any]:

@@ -4,17 +4,17 @@ import logging
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-from scfgkit import Grammar, ScfgError
+from scfgkit import Language, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import listing, whole_number
 from scfgkit.plumbing.progress import progress
 from srn.models.protocol import Learner
-from srn.training.start import knows, started, with_vocabulary
+from srn.training.start import grammar_of, knows, started, with_vocabulary
 
 
 def train(
-    language: Grammar,
+    language: Language,
     learner: str | Learner = "srn",
     *,
     sentences: int | Iterable[Sentence] = 10_000,
@@ -36,9 +36,10 @@ def train(
     5
     """
     seed = getattr(learner, "seed", 0) if seed is None else seed
-    vocabulary = Vocabulary(language.vocabulary)
+    grammar = grammar_of(language)
+    vocabulary = Vocabulary(grammar.vocabulary)
     model, for_fit = started(learner, vocabulary.words, seed, settings or {}, device)
-    corpus = list(vocabulary.closed(language.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
+    corpus = list(vocabulary.closed(grammar.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
     if not corpus:
         raise ScfgError("there are no sentences to train on")
     used = set(chain.from_iterable(corpus))

@@ -6,11 +6,17 @@ from typing import Any
 
 import numpy as np
 
+import scfgkit
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from srn.models import registry
+from srn.models.history import history_of
 from srn.models.protocol import Learner
 
 EMBEDDINGS = ("shared", "fresh")
+
+
+def grammar_of(language: scfgkit.Language) -> scfgkit.Grammar:
+    return language if isinstance(language, scfgkit.Grammar) else scfgkit.load(language)
 
 
 def started(
@@ -71,8 +77,8 @@ def change_words(learner: Any, vocabulary: Sequence[str], embeddings: str) -> An
     changed = registry.create(type(learner), vocabulary, getattr(learner, "seed", 0), learner.settings | placed)
     kept = _kept(learner.vocabulary, changed.vocabulary, embeddings)
     changed.inherit(learner.state(), np.array(list(kept), np.int64), np.array(list(kept.values()), np.int64))
-    if hasattr(learner, "history"):
-        changed.history = learner.history
+    if history := history_of(learner):
+        changed.training_history = history
     return changed
 
 
