@@ -40,11 +40,13 @@ def memory_options(command: Command) -> Command:
     return click.option("--memory", metavar="M", callback=check_memory, help=text)(draws_option(command))
 
 
-def reader_of(grammar: "Grammar", memory: str | None, draws: int | None, seed: int) -> "Reader":
+def reader_of(grammar: "Grammar", memory: str | None, draws: int | None, seed: int) -> "Reader | None":
+    if memory is None:
+        if draws:
+            raise click.UsageError("--draws samples memories, and needs --memory M")
+        return None
     from scfgkit.memory.reader import Reader
 
-    if draws and memory is None:
-        raise click.UsageError("--draws samples memories, and needs --memory M")
     return Reader(grammar, memory, draws=draws, seed=seed, encoding=given_encoding())
 
 

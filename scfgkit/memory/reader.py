@@ -130,29 +130,28 @@ class Reader:
                 table["sentence_id"] += [number] * len(words)
                 table["token_id"] += range(1, len(words) + 1)
                 table["token"] += words
-            for name, values in measure(self, batch)[0].items():
+            for name, values in self.measure(batch)[0].items():
                 table[name] += values.tolist()
             done += len(batch)
         return table
 
+    def measure(self, texts: Sequence[Words], rows: bool = False) -> tuple[dict[str, Array], Array]:
+        """The `figures` for each word of these `texts`, to which no end marker is added; and the `rows`, if asked.
+
+        Where no memory is one that a sentence could leave, the figures are nan and the row is all zeros.
+        """
+        vocabulary = self._exact.vocabulary
+        corpus = vocabulary.encode_verbatim(texts)
+        after_markers = np.flatnonzero(corpus.tokens == len(vocabulary) - 1) + 1
+        corpus = corpus._replace(offsets=np.union1d(corpus.offsets, after_markers))
+        if self.memory is None:
+            reading = self._exact.read_corpus(corpus, rows, entropies=True)
+            nats = {"surprisal": np.abs(reading.log_probabilities), "entropy": reading.entropies}
+            return {name: values / math.log(2) for name, values in nats.items()}, reading.rows
+        means = self._forgetful.averager.means(corpus, rows)
+        figures = {name: getattr(means, name) for name in self.figures}
+        return figures, self._forgetful.over_words(means.rows) if rows else means.rows
+
 
 def reading_engine(reader: Reader) -> Reads:
     return reader._exact if reader.memory is None else reader._forgetful
-
-
-def measure(reader: Reader, texts: Sequence[Words], rows: bool = False) -> tuple[dict[str, Array], Array]:
-    """`reader.figures` for each word of these texts, which need not be closed; and the rows before them, if asked.
-
-    Where no memory is one that a sentence could leave, the figures are nan and the row is all zeros.
-    """
-    vocabulary = reader._exact.vocabulary
-    corpus = vocabulary.encode_verbatim(texts)
-    after_markers = np.flatnonzero(corpus.tokens == len(vocabulary) - 1) + 1
-    corpus = corpus._replace(offsets=np.union1d(corpus.offsets, after_markers))
-    if reader.memory is None:
-        reading = reader._exact.read_corpus(corpus, rows, entropies=True)
-        nats = {"surprisal": np.abs(reading.log_probabilities), "entropy": reading.entropies}
-        return {name: values / math.log(2) for name, values in nats.items()}, reading.rows
-    means = reader._forgetful.averager.means(corpus, rows)
-    figures = {name: getattr(means, name) for name in reader.figures}
-    return figures, reader._forgetful.over_words(means.rows) if rows else means.rows

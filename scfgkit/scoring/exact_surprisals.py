@@ -14,6 +14,8 @@ from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.failure import failure
 from scfgkit.inference.reading import batches
+from scfgkit.memory.reader import Reader
+from scfgkit.plumbing.errors import ScfgError
 from scfgkit.scoring.measurements import Measurements
 from scfgkit.scoring.region_tables import Measured
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
@@ -72,14 +74,19 @@ def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:
 
 
 def exact_measurements(
-    grammar: Language,
+    grammar: Language | Reader,
     stimuli: Stimuli,
     derivations: bool = False,
     jobs: int | None = None,
     advance: Callable[[int], None] = lambda _: None,
 ) -> Measurements:
     """What `scfg surprisal` writes."""
+    forgetful = grammar if isinstance(grammar, Reader) and grammar.memory is not None else None
+    grammar = grammar.grammar if isinstance(grammar, Reader) else grammar
+    if forgetful and derivations:
+        raise ScfgError("the entropy over derivations is for a reader who forgets nothing, and takes no memory")
     names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
+    names = list(forgetful.figures) if forgetful else names
     stimuli, reader = as_sentences_of(grammar, stimuli), ExactReader(grammar, jobs)
 
     def measured() -> Iterator[Measured]:
@@ -87,6 +94,8 @@ def exact_measurements(
         for batch in stimuli.batches(batches):
             exact = reader.read(batch)
             figures = [exact.surprisal, exact.entropy]
+            if forgetful:
+                figures = list(forgetful.measure(exact.sentences)[0].values())
             if derivations:
                 from scfgkit.inference.entropy import derivation_entropies
 

@@ -1,10 +1,12 @@
 """`srn eval`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from scfgkit.cli.memory_options import memory_options, note_drawn_rows, reader_of
 from scfgkit.cli.options import INPUT, given_encoding
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
@@ -12,13 +14,19 @@ from scfgkit.cli.surprisal_options import first_option
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import counted, note, progress
-from srn.cli.options import SENTENCES, ModelOpener, corpus_of, model_options, model_progress, optional_grammar
+from srn.cli.options import (
+    SENTENCES,
+    TEST_SEED,
+    ModelOpener,
+    corpus_of,
+    model_options,
+    model_progress,
+    optional_grammar,
+)
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, Scores
 
-# Far from any seed that is likely to have drawn the training corpus.
-_TEST_SEED = 1_000_003
 _SENTENCES_FOR_PRETRAINED = 1_000
 
 
@@ -33,7 +41,9 @@ _SENTENCES_FOR_PRETRAINED = 1_000
     help=f"Draw so many sentences from G [{SENTENCES:,}; for hf: models, {_SENTENCES_FOR_PRETRAINED:,}].",
 )
 @click.option("--input", "file", type=INPUT, metavar="FILE", help="Score these sentences instead.")
-@click.option("--seed", metavar="S", type=click.IntRange(0), default=_TEST_SEED, help=f"For the corpus [{_TEST_SEED}].")
+@click.option(
+    "--seed", metavar="S", type=click.IntRange(0), default=TEST_SEED, help=f"For the corpus and --draws [{TEST_SEED}]."
+)
 @click.option("--masked", is_flag=True, help="Score a masked hf: model on each word, given all the others.")
 @click.option("--pairs", type=INPUT, metavar="FILE", help="Give the accuracy on these minimal pairs.")
 @first_option
@@ -42,6 +52,7 @@ _SENTENCES_FOR_PRETRAINED = 1_000
 @click.option(
     "--formula", metavar="TEXT", multiple=True, help='In place of the suite\'s own, as "(2;%bad%) > (2;%good%)".'
 )
+@memory_options
 @scoring_options
 @model_options
 def evaluate(
@@ -56,6 +67,8 @@ def evaluate(
     skip_unknown: bool,
     suite: tuple[str, ...],
     formula: tuple[str, ...],
+    memory: str | None,
+    draws: int | None,
     blame: bool,
     extra_words: bool,
     by: tuple[str, ...],
@@ -66,18 +79,21 @@ def evaluate(
 ) -> None:
     """Score MODEL against the exact predictions of G. With --pairs or --suite, G may be left out.
 
-    MODEL is a model file, or hf:NAME_OR_FOLDER.
+    MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY. --memory is G's, if G is given.
 
     \b
     Examples:
       srn eval net.npz rohde-plaut/e --blame --by position
       srn eval net.npz rohde-plaut/e --input test.txt --format json
       srn eval net.npz --pairs agreement.jsonl
+      srn eval rohde-plaut/e@window=3 --pairs agreement.jsonl
       srn eval hf:openai-community/gpt2 --suite center_embed.json --subwords sum
       srn eval hf:distilbert/distilbert-base-uncased rohde-plaut/e --masked
     """
-    if masked and (pairs or suite or blame or open_model.settings.keys() - {"prose"}):
-        raise click.UsageError("--masked takes none of --pairs, --suite, --blame, --subwords and --start-token.")
+    if masked and (pairs or suite or blame or memory or open_model.settings.keys() - {"prose"}):
+        raise click.UsageError(
+            "--masked takes none of --pairs, --suite, --blame, --memory, --subwords and --start-token."
+        )
     if grammar is None and not (pairs or suite):
         raise click.UsageError("Missing argument 'G'; only --pairs and --suite can do without it.")
     if grammar is None and (file or blame or by or sentences):
@@ -99,6 +115,12 @@ def evaluate(
         )
     if not (sentences or file):
         sentences = _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
+    reference: Any = grammar
+    if grammar is not None and memory is not None:
+        reference, open_model = reader_of(grammar, memory, draws, seed), replace(open_model, draws=draws, seed=seed)
+    else:
+        open_model = open_model.reading([model], memory, draws, seed)
+    note_drawn_rows(draws)
     items = read_pairs(pairs, given_encoding(), first) if pairs else None
     suites = [Suite(read_stimuli(path, given_encoding()), formula) for path in suite]
     loaded = None if masked else open_model(model, grammar.vocabulary if grammar else ())
@@ -113,7 +135,7 @@ def evaluate(
             else:
                 with model_progress(loaded, "Scoring sentences", total) as advance:
                     scores = score(
-                        grammar, counted(corpus, advance), loaded, blame=blame, extra_words=extra_words, jobs=jobs
+                        reference, counted(corpus, advance), loaded, blame=blame, extra_words=extra_words, jobs=jobs
                     )
             results |= scores_as_dict(scores)
             texts.append(scores_as_text(scores, by))

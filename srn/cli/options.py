@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from scfgkit import Grammar
 
 SENTENCES = 10_000
+# Far from any seed that is likely to have drawn the training corpus.
+TEST_SEED = 1_000_003
 
 sentences_option = click.option(
     "-n", "--sentences", metavar="N", type=click.IntRange(1), help=f"Draw so many sentences from G [{SENTENCES:,}]."
@@ -44,21 +46,38 @@ _PRETRAINED_OPTIONS = [
 
 @dataclass(frozen=True)
 class ModelOpener:
-    """Opens MODEL, a file or hf:NAME, as the command's options say."""
+    """Opens MODEL, a file, hf:NAME, G or G@MEMORY, as the command's options say."""
 
     learner: str | None
     device: str | None
     settings: dict[str, Any]  # those given, for a pretrained model
+    memory: str | None = None  # these three are for a grammar
+    draws: int | None = None
+    seed: int = 0
+
+    def reading(self, models: Sequence[str], memory: str | None, draws: int | None, seed: int) -> "ModelOpener":
+        """With --memory for each grammar that names none of its own, and --draws for all."""
+        from srn.models.readers import grammar_and_memory
+
+        own = [parts[1] for parts in map(grammar_and_memory, models) if parts]
+        if memory is not None and None not in own:
+            raise click.UsageError("--memory is for a grammar that has no @MEMORY of its own, and there is none here.")
+        if draws and memory is None and not any(own):
+            raise click.UsageError("--draws samples memories, and needs --memory M or G@MEMORY.")
+        return replace(self, memory=memory, draws=draws, seed=seed)
 
     def __call__(self, model: str, vocabulary: Sequence[str] = ()) -> Any:
         """A pretrained model predicts the words of `vocabulary`; a learner has its own."""
+        from srn.models.readers import named_reader
         from srn.models.storage import is_pretrained, load, load_pretrained
 
         if is_pretrained(model):
             return load_pretrained(model, vocabulary, self.settings, self.device)
         if self.settings:
             note(f"warning: {model} reads whole words as they are, so the options for hf: models change nothing")
-        return load(model, self.learner, self.device)
+        encoding = click.get_current_context().params.get("encoding", "utf-8")
+        reader = named_reader(model, self.memory, self.draws, self.seed, encoding)
+        return reader or load(model, self.learner, self.device)
 
 
 def model_options(command: Command) -> Command:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, refuse_idle_seed
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, bar_table
@@ -28,6 +29,8 @@ _ROWS = 40
     help="Predict every token of these sentences, into -o F.npz or F.tsv.",
 )
 @output_option
+@memory_options
+@draws_seed_option
 @model_options
 @against_option
 def predict(
@@ -37,12 +40,17 @@ def predict(
     style: str,
     file: str | None,
     output: str | None,
+    memory: str | None,
+    draws: int | None,
+    seed: int,
     open_model: ModelOpener,
     grammar: "Grammar | None",
 ) -> None:
     """Show what MODEL expects after PREFIX, or write a prediction file for `scfg score`.
 
-    MODEL is a model file, or hf:NAME_OR_FOLDER. Such a model predicts the words of --against G, or else any words.
+    MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY.
+
+    An hf: model predicts the words of --against G, or else any words.
 
     \b
     Examples:
@@ -63,7 +71,9 @@ def predict(
         )
     if grammar is not None and not is_pretrained(model):
         raise click.UsageError(f"--against gives an hf: model its words, but {model} has its own.")
-    loaded = open_model(model, grammar.vocabulary if grammar else ())
+    refuse_idle_seed(draws)
+    note_drawn_rows(draws)
+    loaded = open_model.reading([model], memory, draws, seed)(model, grammar.vocabulary if grammar else ())
     if file:
         with model_progress(loaded, "Predicting sentences") as advance:
             predict_file(loaded, file, str(output), given_encoding(), advance)

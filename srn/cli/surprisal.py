@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, refuse_idle_seed
 from scfgkit.cli.options import INPUT, jobs_option
 from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
 from srn.cli.options import ModelOpener, against_option, model_options, model_progress
@@ -18,12 +19,17 @@ if TYPE_CHECKING:
 @click.argument("models", type=INPUT, metavar="MODEL...", nargs=-1, required=True)
 @click.argument("file", type=INPUT)
 @surprisal_options
+@memory_options
+@draws_seed_option
 @model_options
 @against_option
 @jobs_option
 def surprisal(
     models: tuple[str, ...],
     file: str,
+    memory: str | None,
+    draws: int | None,
+    seed: int,
     open_model: ModelOpener,
     grammar: "Grammar | None",
     jobs: int | None,
@@ -31,8 +37,10 @@ def surprisal(
 ) -> None:
     """Give each word's surprisal under each MODEL, and the entropy before it, in bits, as TSV.
 
-    MODEL is a model file, or hf:NAME_OR_FOLDER. FILE has a sentence a line, or is a table with a column `sentence`, a
-    table of `item`, `condition`, `region` and `text`, minimal pairs, or a SyntaxGym suite. Each is read afresh.
+    MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY.
+
+    FILE has a sentence a line, or is a table with a column `sentence`, a table of `item`, `condition`, `region` and
+    `text`, minimal pairs, or a SyntaxGym suite. Each is read afresh.
 
     --against G adds the exact surprisal, the divergence in nats, the probability on illegal words and outside the
     vocabulary, and the grammatical prediction error.
@@ -45,6 +53,10 @@ def surprisal(
     """
     from srn.evaluation.surprisal_tables import measurements
     from srn.models.storage import is_pretrained
+
+    refuse_idle_seed(draws)
+    note_drawn_rows(draws)
+    open_model = open_model.reading(models, memory, draws, seed)
 
     def opener(name: str) -> Callable[[], Any]:
         # Beside a pretrained model, the options for that are not meant for a learner.

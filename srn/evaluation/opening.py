@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from scfgkit import Grammar, Reader
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from srn.models.protocol import Learner, TextModel
+from srn.models.readers import named_reader
 from srn.models.storage import is_pretrained, load, load_pretrained
 
-Model = Learner | TextModel | FilePath
+Model = Learner | TextModel | Grammar | Reader | FilePath
 
 
 def opened(model: Model, vocabulary: Sequence[str] = ()) -> Any:
@@ -17,7 +19,11 @@ def opened(model: Model, vocabulary: Sequence[str] = ()) -> Any:
     if is_pretrained(model):
         return load_pretrained(str(model), vocabulary, {}, None)
     if isinstance(model, str | os.PathLike):
-        return load(model)
+        return named_reader(model) or load(model)
+    if isinstance(model, Grammar):
+        return Reader(model)
     if not hasattr(model, "predict_corpus"):
-        raise ScfgError(f'a model is a learner, the path of a model file or "hf:NAME", not {model!r:.60}')
+        raise ScfgError(
+            f'a model is a learner, a grammar or reader, the path of a model file or "hf:NAME", not {model!r:.60}'
+        )
     return model

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scfgkit import Reader
 from scfgkit.corpora.records import Record, TextFile, TextSource
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
@@ -143,7 +144,10 @@ def for_model(pairs: Pairs, model: Any, skip_unknown: bool = False) -> Pairs:
 
 def _accuracy(model: Any, contrasts: Sequence[Contrast], from_grammar: bool) -> float:
     texts = [words for contrast in contrasts for words in (contrast.good, contrast.bad)]
-    by_text = np.split(surprisals_of(model, texts, from_grammar), np.cumsum(list(map(len, texts))))
+    bits = surprisals_of(model, texts, from_grammar)
+    if isinstance(model, Reader):  # what follows an impossible word is impossible too
+        bits = np.where(np.isnan(bits), np.inf, bits)
+    by_text = np.split(bits, np.cumsum(list(map(len, texts))))
     totals = []
     for contrast, good, bad in zip(contrasts, by_text[::2], by_text[1::2], strict=False):
         good, bad = good[contrast.given[0] :], bad[contrast.given[1] :]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit import Language
+from scfgkit import Language, Reader
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import SentenceError
@@ -57,13 +57,15 @@ def _entropies(rows: np.ndarray) -> np.ndarray:
 
 def surprisals_of(model: Any, texts: Sequence[Words], from_grammar: bool) -> np.ndarray:
     """In bits, for each word of each text, and for no end marker beyond them. A learner must know the words."""
-    parts = [
-        model.read(batch, from_grammar)[0]
-        if isinstance(model, TextModel)
-        else _bits(*_rows_afresh(model, batch), batch)
-        for batch in in_batches(texts, len(model.vocabulary))
-    ]
-    return np.concatenate(parts)
+
+    def of_batch(batch: list[Words]) -> np.ndarray:
+        if isinstance(model, TextModel):
+            return model.read(batch, from_grammar)[0]
+        if isinstance(model, Reader):
+            return model.measure(batch)[0]["surprisal"]
+        return _bits(*_rows_afresh(model, batch), batch)
+
+    return np.concatenate(list(map(of_batch, in_batches(texts, len(model.vocabulary)))))
 
 
 def grammatical_prediction_error(exact: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -86,7 +88,7 @@ class GrammarComparison:
         """`COMPARISONS`. After an impossible word the grammar has no row, so those that need one are nan."""
         exact, rows = self.reader.read(stimuli, rows=True), rows[:, self.columns(columns)]
         words = exact.rows.shape[1]
-        known = ~np.isnan(exact.surprisal)
+        known = ~np.isnan(exact.surprisal) & rows.any(axis=1)
         wanted = np.pad(exact.rows[known], ((0, 0), (0, rows.shape[1] - words)))
         measures = dict(zip(UNITS, token_measures(wanted, rows[known], np.zeros(len(wanted), int)), strict=True))
         divergence, illegal, error = np.full((3, len(rows)), np.nan)
@@ -108,6 +110,9 @@ def measured(model: Any, name: str, stimuli: Stimuli, comparison: GrammarCompari
                 predictions = model.predict_corpus(texts)
                 columns, rows = predictions.vocabulary, predictions.probabilities
             figures = list(model.read(texts, stimuli.from_grammar, quietly=bool(comparison)))
+        elif isinstance(model, Reader):
+            own, rows = model.measure(texts, rows=bool(comparison))
+            columns, figures = model.vocabulary, [own[name] for name in FIGURES]
         else:
             if not set(chain.from_iterable(texts)) <= vocabulary.numbers.keys():
                 for stimulus in batch:

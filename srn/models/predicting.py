@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator
 
+from scfgkit import Grammar, Reader
 from scfgkit.corpora.prediction_table import corpus_for
 from scfgkit.corpora.predictions import Predictions, write_predictions
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
@@ -24,7 +25,9 @@ def next_word(learner: Learner, prefix: Sentence) -> dict[str, float]:
     return dict(zip(predictions.vocabulary, row.tolist(), strict=True))
 
 
-def predict_next(model: Learner | TextModel, prefix: Sentence = "", top: int = 40) -> dict[str, float]:
+def predict_next(
+    model: Learner | TextModel | Grammar | Reader, prefix: Sentence = "", top: int = 40
+) -> dict[str, float]:
     """Any `model`'s output for each word after the `prefix`, largest first.
 
     A pretrained model also gives `<other words>`, last; if it has no vocabulary, the words are its `top` likeliest.
@@ -33,6 +36,8 @@ def predict_next(model: Learner | TextModel, prefix: Sentence = "", top: int = 4
     >>> srn.predict_next(srn.PrefixModel(["a", "b", "."]).fit(["a b"]), "a")
     {'b': 1.0, 'a': 0.0, '.': 0.0}
     """
+    if isinstance(model, Grammar | Reader):
+        return dict(model.predict(prefix))
     row = model.predict(" ".join(split(prefix)), top) if isinstance(model, TextModel) else next_word(model, prefix)
     return dict(sorted(row.items(), key=lambda item: (item[0] == OTHER_WORDS, -item[1])))
 
@@ -43,7 +48,7 @@ def _as_written(sentence: Words) -> str:
 
 
 def predict_file(
-    learner: Learner | TextModel,
+    learner: Learner | TextModel | Grammar | Reader,
     path: FilePath,
     output: FilePath,
     encoding: str = "utf-8",

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import scfgkit
 from scfgkit import Reader, SentenceError
 from scfgkit.memory import averaging, chart
-from scfgkit.memory.reader import measure
 from tests.reference import slow_memory
 from tests.reference.random_scfgs import WORDS, Plain, with_lexicon
 from tests.reference.slow_scfg import rules_of
@@ -69,7 +68,7 @@ def test_against_a_listing(kind, listed, data):
     texts = [(*each, "</s>") for each in [*sorted(language, key=len)[-3:], any_string]]
     counts = slow_memory.joint(language, memory)
     slow = [slow_memory.figures(counts, memory, text[:at], word) for text in texts for at, word in enumerate(text)]
-    figures, rows = measure(reader_with(grammar, memory), texts, rows=True)
+    figures, rows = reader_with(grammar, memory).measure(texts, rows=True)
     assert rows == close(np.array([[row.get(word, 0) for word in grammar.vocabulary] for row, _ in slow]))
     expected = np.array([each for _, each in slow]).T
     assert np.array(list(figures.values())) == pytest.approx(expected, rel=1e-9, abs=1e-12, nan_ok=True)
@@ -125,10 +124,10 @@ def test_no_noise_is_the_grammar(plain, memory, data):
 def test_a_large_job_is_cut_into_pieces_with_the_same_result(memory, monkeypatch):
     grammar = scfgkit.load("elman-1993")
     sentences = grammar.given(length="..7").sample(5, seed=1)
-    whole = measure(Reader(grammar, memory, draws=20), sentences, rows=True)
+    whole = Reader(grammar, memory, draws=20).measure(sentences, rows=True)
     monkeypatch.setattr(chart, "_CELLS_IN_A_CHART", 3000)
     monkeypatch.setattr(chart, "_MOST_SYMBOLS_TO_INVERT", 0)
     monkeypatch.setattr(averaging, "_TRACES_AT_ONCE", 150)
-    figures, rows = measure(Reader(grammar, memory, draws=20), sentences, rows=True)
+    figures, rows = Reader(grammar, memory, draws=20).measure(sentences, rows=True)
     assert rows == close(whole[1])
     assert np.array(list(figures.values())) == pytest.approx(np.array(list(whole[0].values())), abs=1e-12)

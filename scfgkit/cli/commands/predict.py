@@ -80,7 +80,7 @@ def predict(
     if memory is not None and (rest is not None or masked):
         raise click.UsageError("--memory is of the words before, and takes no --then or --masked")
     refuse_idle_seed(draws)
-    reader = reader_of(grammar, memory, draws, seed) if memory is not None or draws else None
+    reader = reader_of(grammar, memory, draws, seed)
     if corpus is not None:
         has_format = click.get_current_context().get_parameter_source("form") is ParameterSource.COMMANDLINE
         if prefix or rest is not None or top or plot or (has_format and form != "text") or output in (None, "-"):

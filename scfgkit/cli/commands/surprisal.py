@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, reader_of, refuse_idle_seed
 from scfgkit.cli.options import INPUT, jobs_option
 from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
 from scfgkit.plumbing.progress import progress
@@ -19,9 +20,20 @@ if TYPE_CHECKING:
 @click.option(
     "--derivations", is_flag=True, help="Add the entropy over whole derivations after each word, and its fall."
 )
+@memory_options
+@draws_seed_option
 @jobs_option
 @surprisal_options
-def surprisal(grammar: "Grammar", corpus: str, derivations: bool, jobs: int | None, table: TableOptions) -> None:
+def surprisal(
+    grammar: "Grammar",
+    corpus: str,
+    derivations: bool,
+    memory: str | None,
+    draws: int | None,
+    seed: int,
+    jobs: int | None,
+    table: TableOptions,
+) -> None:
     """Give each token's surprisal, and the entropy before it, in bits, as TSV.
 
     FILE has a sentence a line; - is standard input. It may also be a table with a column `sentence`, a table of
@@ -33,9 +45,12 @@ def surprisal(grammar: "Grammar", corpus: str, derivations: bool, jobs: int | No
       scfg surprisal rohde-plaut/e train.txt -o train.tsv
       scfg sample oz -n 3 | scfg surprisal oz -
       scfg surprisal rohde-plaut/e items.csv --by region --plot regions.png
+      scfg surprisal rohde-plaut/e train.txt --memory erase=0.2 --draws 100
     """
     from scfgkit.scoring.exact_surprisals import exact_measurements
 
+    refuse_idle_seed(draws)
+    reader = reader_of(grammar, memory, draws, seed)
     with progress("Sentences") as advance:
-        measured = exact_measurements(grammar, table.read(corpus), derivations, jobs, advance)
+        measured = exact_measurements(reader or grammar, table.read(corpus), derivations, jobs, advance)
         table.write(measured)

@@ -1,0 +1,90 @@
+"""`srn closest`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.memory_options import check_memory, note_drawn_rows
+from scfgkit.cli.options import INPUT, format_option, output_option, plot_option
+from scfgkit.cli.output import open_output
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.progress import progress
+from srn.cli.options import TEST_SEED, ModelOpener, corpus_of, model_options
+
+if TYPE_CHECKING:
+    from scfgkit import Grammar
+
+_SENTENCES = 500
+_DRAWS = 100
+
+
+@click.command(short_help="Say which window or decay a model is closest to.")
+@click.argument("models", type=INPUT, metavar="MODEL...", nargs=-1, required=True)
+@grammar_argument
+@click.option(
+    "--memory",
+    "memories",
+    metavar="M",
+    multiple=True,
+    callback=check_memory,
+    help="Try this memory; give several [windows of 0 to 6, and six decays].",
+)
+@click.option(
+    "--draws",
+    type=click.IntRange(2, limits.MEMORIES),
+    metavar="N",
+    default=_DRAWS,
+    help=f"Sample N memories where there are more than that [{_DRAWS}].",
+)
+@click.option(
+    "-n", "--sentences", metavar="N", type=click.IntRange(1), help=f"Draw so many sentences from G [{_SENTENCES}]."
+)
+@click.option("--input", "file", type=INPUT, metavar="FILE", help="Score these sentences instead.")
+@click.option(
+    "--seed", metavar="S", type=click.IntRange(0), default=TEST_SEED, help=f"For the corpus and draws [{TEST_SEED}]."
+)
+@click.option("--extra-words", is_flag=True, help="Count the model's words that G lacks as illegal.")
+@plot_option
+@format_option("text", "tsv", "csv", "jsonl", "json")
+@output_option
+@model_options
+def closest(
+    models: tuple[str, ...],
+    grammar: "Grammar",
+    memories: tuple[str, ...],
+    draws: int,
+    sentences: int | None,
+    file: str | None,
+    seed: int,
+    extra_words: bool,
+    plot: str | None,
+    form: str,
+    output: str | None,
+    open_model: ModelOpener,
+) -> None:
+    """Score each MODEL against ideal readers of G who forget, and one who does not, and mark the least divergence.
+
+    \b
+    Examples:
+      srn closest net.npz rohde-plaut/e --plot closest.png
+      srn closest early.npz late.npz rohde-plaut/e --memory window=2 --memory window=3 --memory erase=0.1
+    """
+    from scfgkit.scoring.closest import MEMORIES, closest_memory
+
+    loaded = {name: replace(open_model, draws=draws, seed=seed)(name, grammar.vocabulary) for name in models}
+    count, memories = sentences or (None if file else _SENTENCES), memories or MEMORIES
+    with progress("Scoring sentences", None if file else count) as advance:
+        corpus = corpus_of(grammar, file, count, seed)
+        options = {"draws": draws, "seed": seed, "extra_words": extra_words, "advance": advance}
+        table = closest_memory(grammar, corpus, loaded, memories, **options)  # type: ignore[arg-type]
+    with open_output(output) as out:
+        out.writelines([table.text()] if form == "text" else table.lines(form))
+    if not all(memory.startswith("window=") for memory in memories):
+        note_drawn_rows(draws)
+    if plot:
+        from scfgkit.plumbing.figures import save_figure
+        from scfgkit.scoring.memory_plots import closest_figure
+
+        save_figure(closest_figure(table), plot, table)

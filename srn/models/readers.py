@@ -1,0 +1,34 @@
+"""A grammar in the place of a model."""
+
+import os
+
+import scfgkit
+from scfgkit import Reader
+from scfgkit.plumbing.files import FilePath, extension
+from scfgkit.plumbing.importing import names_code
+from srn.models.registry import PRETRAINED
+
+_GRAMMAR_EXTENSIONS = ("grammar", "cfg", "pcfg", "fcfg", "gr")
+
+
+def grammar_and_memory(model: FilePath) -> tuple[str, str | None] | None:
+    """The parts of G or G@MEMORY. None for the name of any other model."""
+    name = os.fspath(model)
+    if name.startswith(PRETRAINED):
+        return None
+    if os.path.isfile(name):
+        return (name, None) if extension(name) in _GRAMMAR_EXTENSIONS else None
+    grammar, has_memory, memory = name.rpartition("@")
+    if has_memory and extension(memory) != "npz":
+        return grammar, memory
+    return (name, None) if names_code(name) or extension(name) in ("", *_GRAMMAR_EXTENSIONS) else None
+
+
+def named_reader(
+    model: FilePath, memory: str | None = None, draws: int | None = None, seed: int = 0, encoding: str = "utf-8"
+) -> Reader | None:
+    """`memory` is for a grammar that names none."""
+    if not (parts := grammar_and_memory(model)):
+        return None
+    grammar, memory = scfgkit.load(parts[0], encoding=encoding), memory if parts[1] is None else parts[1]
+    return Reader(grammar, memory, draws=None if memory is None else draws, seed=seed, encoding=encoding)
