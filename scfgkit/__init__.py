@@ -11,12 +11,13 @@ from scfgkit.plumbing.errors import GrammarError, GrammarWarning, LimitError, Sc
 if TYPE_CHECKING:
     from scfgkit.authoring.analysis import Analysis, analyse
     from scfgkit.corpora.predictions import Predictions, load_predictions
-    from scfgkit.corpora.sentences import read_sentences
+    from scfgkit.corpora.sentences import Unfinished, read_sentences
     from scfgkit.experiments.balance import BalancedList, balanced_negatives
     from scfgkit.experiments.fit_params import Fit, fit
     from scfgkit.experiments.fit_weights import FittedWeights, fit_weights
     from scfgkit.experiments.negatives import negative_examples
     from scfgkit.experiments.pairs import minimal_pairs
+    from scfgkit.experiments.sample_files import write_sample
     from scfgkit.experiments.split_folder import split
     from scfgkit.experiments.tuning import tune
     from scfgkit.grammar.grammar import Grammar
@@ -65,6 +66,7 @@ __all__ = [
     "Surprisals",
     "Translation",
     "Tree",
+    "Unfinished",
     "analyse",
     "balanced_negatives",
     "fit",
@@ -81,6 +83,7 @@ __all__ = [
     "score",
     "split",
     "tune",
+    "write_sample",
 ]
 
 _MODULES = {
@@ -104,7 +107,8 @@ _MODULES = {
     "scoring.scorer": ["score"],
     "experiments.pairs": ["minimal_pairs"],
     "experiments.tuning": ["tune"],
-    "corpora.sentences": ["read_sentences"],
+    "corpora.sentences": ["Unfinished", "read_sentences"],
+    "experiments.sample_files": ["write_sample"],
     "corpora.predictions": ["Predictions", "load_predictions"],
     "grammar.grammar": ["Grammar"],
     "grammar.surprisals": ["Surprisals"],

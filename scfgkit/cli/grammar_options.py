@@ -35,6 +35,7 @@ _CONDITION_OPTIONS = [
     _pattern_option("--not-match", help="Keep sentences that do not match."),
     _range_option("--count", metavar="A[@B]=RANGE", help="Keep sentences that use A so often [below a B]."),
     _range_option("--depth", metavar="NAME=RANGE", help="Keep sentences in which NAME nests so deep."),
+    click.option("--cut", metavar="N", type=click.IntRange(1), multiple=True, help="Stop each sentence after N words."),
 ]
 
 _GRAMMAR_OPTIONS = [
@@ -119,8 +120,8 @@ def grammar_argument(command: Command) -> Command:
 
 
 def has_conditions() -> bool:
-    """Whether the running command was given any condition."""
-    return any(click.get_current_context().params[name] for name in KEYWORDS)
+    """Whether the running command was given any condition. A cut holds for the sentences of a file too."""
+    return any(click.get_current_context().params[name] for name in KEYWORDS if name != "cut")
 
 
 def without_conditions(grammar: "Grammar") -> "Grammar":

@@ -12,6 +12,22 @@ from scfgkit.plumbing.text import normalise
 Words = tuple[str, ...]
 Sentence = str | Sequence[str]
 
+UNFINISHED = "unfinished"  # the column that says which texts of a table were cut off
+
+
+class Unfinished(tuple[str, ...]):
+    """The words of a text that was cut off. Nothing is trained on, or scored for, an end after them.
+
+    `Grammar.given(cut=N)` samples these, and `read_sentences` gives one for a row with 1 in a column `unfinished`.
+
+    >>> import scfgkit
+    >>> grammar = scfgkit.loads('S -> "a" "b"')
+    >>> grammar.log_probability(scfgkit.Unfinished(["a"])), grammar.log_probability(["a"])
+    (0.0, -inf)
+    """
+
+    __slots__ = ()
+
 
 class LinePart(tuple[str, ...]):
     """A sentence that shares its `line` with others, and begins at the word `start` of it.
@@ -79,13 +95,20 @@ def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator
 
 
 def rows_with_sentences(file: TextFile) -> Iterator[tuple[Record, Words]]:
-    is_told = False
+    is_told, has_marks = False, file.has_column(UNFINISHED)
     for record in file.records():
         if words := split(record.text("sentence")):
-            yield record, words
+            yield record, Unfinished(words) if has_marks and _is_unfinished(record) else words
         elif not is_told:
             is_told = True
             note(f"warning: {record.where}: this row has no sentence; it and any like it are left out")
+
+
+def _is_unfinished(record: Record) -> bool:
+    mark = str(record.get(UNFINISHED)).strip().casefold()
+    if mark not in ("0", "0.0", "false", "", "none", "1", "1.0", "true"):
+        raise ScfgError(f"{record.where}: `{UNFINISHED}` must be 1 (cut off) or 0, not `{mark:.40}`")
+    return mark in ("1", "1.0", "true")
 
 
 def numbered_lines(file: TextFile) -> Iterator[tuple[int, Words]]:

@@ -1,15 +1,16 @@
 """The words of a language or a learner, their numbers, and corpora written in those numbers."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, pairwise, repeat
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from scfgkit.corpora.sentences import LinePart, Sentence, Words, split
+from scfgkit.corpora.sentences import LinePart, Sentence, Unfinished, Words, split
 from scfgkit.plumbing.errors import ScfgError, SentenceError, did_you_mean, listing
 from scfgkit.plumbing.text import normalise
 
@@ -28,6 +29,14 @@ class Corpus(NamedTuple):
         tokens, offsets = self.tokens.tolist(), self.offsets.tolist()
         return [tokens[start:stop] for start, stop in pairwise(offsets)]
 
+    def fed(self, end: int) -> np.ndarray:
+        """What a learner is given after each token. The `end` marker takes the place of an unfinished text's last."""
+        if (self.tokens[self.offsets[1:] - 1] == end).all():
+            return self.tokens
+        fed = self.tokens.copy()
+        fed[self.offsets[1:] - 1] = end
+        return fed
+
     def locate(self, token: int) -> tuple[int, int]:
         """The sentence that holds a token, and its position there, both from 0."""
         sentence = int(self.offsets.searchsorted(token, side="right")) - 1
@@ -36,6 +45,8 @@ class Corpus(NamedTuple):
 
 class Vocabulary:
     """Distinct words in NFC, numbered from 0. The last is the end marker, and a sentence that has it is *closed*."""
+
+    cut: int | None = None  # the most tokens of a text
 
     def __init__(self, words: Iterable[str]) -> None:
         self.words = tuple(normalise(str(word)) for word in words)
@@ -61,8 +72,30 @@ class Vocabulary:
     def number(self, word: str) -> int:
         return self.numbers.get(word, UNKNOWN)
 
+    def cutting(self, cut: int | None) -> Self:
+        """The same words. `closed` stops each text after `cut` tokens."""
+        other = copy.copy(self)
+        other.cut = cut
+        return other
+
     def closed(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
-        """Each sentence with its end marker. A marker within one cuts it into `LinePart`s."""
+        """Each sentence with its end marker, unless `Unfinished`. A marker within one cuts it into `LinePart`s."""
+        closed, cut = self._closed(sentences), self.cut
+        return closed if cut is None else (Unfinished(words[:cut]) if len(words) > cut else words for words in closed)
+
+    def finished(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
+        """As `closed`, for a job that needs the end of each sentence."""
+        for words in self.closed(sentences):
+            if type(words) is Unfinished:
+                raise ScfgError(f"this needs whole sentences, but `{' '.join(words):.60}` was cut off")
+            yield words
+
+    def reread(self, lines: Iterable[str]) -> Iterator[Words]:
+        """What `closed` gave, from its text."""
+        texts = (tuple(line.split()) for line in lines)
+        return self._closed(words if words[-1] == self.end else Unfinished(words) for words in texts)
+
+    def _closed(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
         if isinstance(sentences, str):
             raise ScfgError("expected a list of sentences, not one string; write [sentence]")
         if not isinstance(sentences, Iterable):
@@ -74,6 +107,9 @@ class Vocabulary:
             except TypeError:
                 words = split(sentence)
             if not words or words[-1] != end:
+                if type(sentence) is Unfinished:
+                    yield from self._left_open(words)
+                    continue
                 words += (end,)
             if words.index(end) == len(words) - 1:
                 yield sentence if type(sentence) is LinePart and sentence == words else words
@@ -83,6 +119,12 @@ class Vocabulary:
                 stop = words.index(end, start) + 1
                 yield LinePart.of(words, start, stop)
                 start = stop
+
+    def _left_open(self, words: Words) -> Iterator[Words]:
+        *earlier, last = self._closed([words])
+        if len(last) == 1:
+            raise ScfgError("an unfinished text needs at least one word")
+        yield from (*earlier, Unfinished(last[:-1]))
 
     def listed(self, sentences: Iterable[Sentence]) -> Sequence[Sentence]:
         """The sentences in a form that can be read again, as a message about one of them must."""
@@ -116,7 +158,7 @@ class Vocabulary:
 
     def _encode_if_known(self, sentences: object) -> Corpus | None:
         """For a list of sequences of known words, closed or not. Splitting them would take as long as parsing."""
-        if not isinstance(sentences, list) or not set(map(type, sentences)) <= {tuple, list}:
+        if self.cut or not isinstance(sentences, list) or not set(map(type, sentences)) <= {tuple, list}:
             return None
         stops, end = np.cumsum([0, *map(len, sentences)]), len(self) - 1
         try:

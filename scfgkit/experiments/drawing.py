@@ -1,5 +1,6 @@
 """Streams of sentences with their outputs, in batches."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -29,13 +30,21 @@ def examples(
     if outputs and build.shown_outputs:
         trees = build.described(distinct_trees(need(build.any_engine, Derives), seed, unique, exclude), seed)
         return (Example(tree.words, tree.outputs) for tree in trees)
-    cut = -1 if build.any_engine.prints_end else None
-    return (Example(sentence[:cut], {}) for sentence in distinct_sentences(build.any_engine, seed, unique, exclude))
+    engine = build.any_engine
+    return (Example(engine.bare(each), {}) for each in distinct_sentences(engine, seed, unique, exclude))
 
 
 def text_of(build: Build, words: Words) -> str:
     """As `sample` prints a sentence."""
     return " ".join(build.any_engine.printed(words)) or build.any_engine.end
+
+
+def warn_of_unmarked_cuts(build: Build) -> None:
+    if cut := build.any_engine.cut:
+        logging.getLogger("scfgkit").warning(
+            f"warning: plain text does not show which lines were cut off, so give --cut {cut} to whatever reads it; "
+            "a table or JSON does show it"
+        )
 
 
 def in_batches(items: Iterator[Item]) -> Iterator[list[Item]]:

@@ -20,7 +20,7 @@ class Evidence:
 
     def __init__(self, engine: Reads, sentences: Iterable[Sentence], jobs: int | None) -> None:
         numbers: dict[Words, int] = {}
-        closed = engine.vocabulary.closed(sentences)
+        closed = engine.vocabulary.finished(sentences)
         which = np.fromiter((numbers.setdefault(words, len(numbers)) for words in closed), np.int64)
         self.sentences, self._jobs = list(numbers), jobs
         if not self.sentences:
@@ -48,5 +48,5 @@ class Evidence:
 
 
 def why_outside(engine: Reads, sentence: Sentence) -> str:
-    (words,) = engine.vocabulary.closed([sentence])
+    (words,) = engine.vocabulary.finished([sentence])
     return str(failure(engine, words, int(np.isinf(engine.read([words])[0].log_probabilities).argmax())))

@@ -57,7 +57,7 @@ def labelled_pairs(
     build, made = build_of(grammar), 0
     if not whole_number("n", n):
         return
-    taken = {sentence[:-1] for sentence in build.vocabulary.closed(exclude)}
+    taken = {sentence[:-1] for sentence in build.vocabulary.finished(exclude)}
 
     def claim(_: int, words: Words) -> bool:
         is_free = words not in taken
@@ -88,6 +88,8 @@ def labelled(build: Build, positive: dict[str, Any], miss: NearMiss, pair: int) 
 
 class Editor:
     def __init__(self, build: Build, seed: int, editing: Editing) -> None:
+        if build.any_engine.cut:
+            raise build.any_engine.refusal("making near misses", "whole sentences")
         self._engine, self._seed, self._editing = (
             need(build.unconditioned().any_engine, Reads, "proving a near miss wrong"),
             seed,

@@ -45,7 +45,7 @@ def generate_pairs(
     spoiler = _Spoiler(build_of(grammar), violate)
     random = np.random.default_rng(whole_number("seed", seed, most=np.inf))
     for sentence in distinct_sentences(engine, seed, True, exclude):
-        good = next(engine.vocabulary.closed([sentence]))
+        good = next(engine.vocabulary.finished([sentence]))
         positions = range(len(good) - 1)
         if at is not None:
             positions = positions[at - 1 : at] if at > 0 else positions[::-1][-at - 1 : -at]

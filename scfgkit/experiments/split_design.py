@@ -83,6 +83,8 @@ def read_held_out(given: HeldOut | None) -> dict[str, tuple[Condition, ...]]:
                     hint = choices_hint(str(keyword), KEYWORDS, "conditions")
                     raise ScfgError(f"the set `{name}`: there is no condition `{keyword}`; {hint}")
             conditions += read_conditions(**each)
+        if any(condition.kind == "cut" for condition in conditions):
+            raise ScfgError(f"the set `{name}`: a cut selects no sentences, so it cannot hold any out")
         if not conditions:
             raise ScfgError(f"the set `{name}` has no condition, so it would leave nothing for the rest")
         held_out[name] = in_order(conditions)

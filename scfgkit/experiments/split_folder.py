@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from scfgkit.corpora.split_files import CARD, MANIFEST, UNFINISHED, digest_of, digests_written
+from scfgkit.experiments.drawing import warn_of_unmarked_cuts
 from scfgkit.experiments.edits import KINDS, Editing
 from scfgkit.experiments.split_design import (
     EXTENSIONS,
@@ -114,11 +115,11 @@ def write_split(
             files[file].write(data := text.encode())
             digests[file].update(data)
 
-        write(CARD, card(design, splitter.columns))
+        write(CARD, card(design, splitter.columns, bool(build.any_engine.cut)))
         for name, sentence, records in splitter.records():
             for record in records:
                 write(names[name], f"{record['sentence'] if design.form == 'text' else _as_json(record)}\n")
-            words[name] += len(sentence) + build.any_engine.prints_end
+            words[name] += len(build.any_engine.printed(sentence))
             advance(1)
         figures = {name: {"sentences": size, "mean_length": words[name] / size} for name, size in design.sizes.items()}
         hexes = {file: digest.hexdigest() for file, digest in digests.items()}
@@ -131,6 +132,8 @@ def write_split(
         file.unlink()
     for draft in path.glob(".*.part"):  # of a killed split with other parts
         clear_dead_drafts(path / draft.name[1:].rsplit(".", 2)[0])
+    if design.form == "text":
+        warn_of_unmarked_cuts(build)
     if unevenness := splitter.unevenness():
         means = ", ".join(f"{figures[part]['mean_length']:.3g} in `{part}`" for part in PARTS if part in figures)
         logging.getLogger("scfgkit").warning(f"warning: {unevenness}. The mean length is {means}")

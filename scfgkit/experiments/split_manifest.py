@@ -8,6 +8,7 @@ from fractions import Fraction
 from importlib.metadata import version
 from typing import Any
 
+from scfgkit.corpora.sentences import UNFINISHED
 from scfgkit.corpora.split_files import FORMAT, FORMAT_VERSION, MANIFEST
 from scfgkit.experiments.split_design import EXTENSIONS, PARTS, SplitDesign
 from scfgkit.grammar.build import Build
@@ -91,10 +92,11 @@ def _literal(value: Value) -> str:
     return str(value).lower()
 
 
-def card(design: SplitDesign, columns: Sequence[str]) -> str:
+def card(design: SplitDesign, columns: Sequence[str], is_cut: bool) -> str:
     """Its head is YAML, written as JSON. Without it, `datasets` would guess the splits from the files' names."""
     names = ["text"] if design.form == "text" else columns
-    types = ["int64" if design.negatives and name in _NUMBER_COLUMNS else "string" for name in names]
+    numbers = _NUMBER_COLUMNS if design.negatives else (UNFINISHED,) * is_cut
+    types = ["int64" if name in numbers else "string" for name in names]
     files = [{"split": name, "path": file_name(design, name)} for name in design.sizes]
     features = [{"name": name, "dtype": dtype} for name, dtype in zip(names, types, strict=True)]
     return (

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.sentences import UNFINISHED, Unfinished, Words
 from scfgkit.experiments.drawing import examples, in_batches, probe, text_of
 from scfgkit.experiments.negatives import LABEL_COLUMNS, Editor, NearMiss, labelled
 from scfgkit.experiments.split_design import PARTS, SplitDesign, hashed
@@ -56,11 +56,13 @@ def _held_by(sets: Sequence[_HeldOutSet], sentences: Sequence[Words]) -> set[Wor
 class Splitter:
     def __init__(self, build: Build, design: SplitDesign) -> None:
         self._build, self._design = build, design
+        if design.held_out and build.any_engine.cut:
+            raise build.any_engine.refusal("holding a set out", "whole sentences")
         self._probe = probe(build, design.seed)
         whole = build.unconditioned()
         self._sets = {name: _HeldOutSet(whole, name, conditions) for name, conditions in design.held_out.items()}
         self._owners: dict[Words, str] = {}  # of the near misses
-        labels = LABEL_COLUMNS if design.negatives else ()
+        labels = LABEL_COLUMNS if design.negatives else (UNFINISHED,) if build.any_engine.cut else ()
         self.columns = ("sentence", *(build.shown_outputs if design.form != "text" else ()), *labels)
         for name in sorted(set(self.columns[: -len(LABEL_COLUMNS)]).intersection(labels))[:1]:
             raise ScfgError(f"negative examples need the column `{name}`, which is also an output; rename the output")
@@ -96,7 +98,10 @@ class Splitter:
             for (example, text, name), miss in zip(wanted, misses, strict=True):
                 if name in last and (not editor or editor.tally(miss)):
                     made[name], last[name] = made[name] + 1, drawn
-                    record = {"sentence": text} | {key: " ".join(words) for key, words in example.outputs.items()}
+                    record: dict[str, Any] = {"sentence": text}
+                    record |= {key: " ".join(words) for key, words in example.outputs.items()}
+                    if build.any_engine.cut:
+                        record[UNFINISHED] = int(type(example.words) is Unfinished)
                     yield name, example.words, labelled(build, record, miss, made[name]) if miss else [record]
                     if made[name] == sizes[name]:
                         del last[name]

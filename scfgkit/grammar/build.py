@@ -123,8 +123,8 @@ class Build:
 
     @property
     def shown_outputs(self) -> tuple[str, ...]:
-        """Those that are written beside each sentence: none, if one of them is the language."""
-        return () if self.settings.output else self.compiled.outputs
+        """Those that are written beside each sentence: none, if one of them is the language, or sentences are cut."""
+        return () if self.settings.output or self.any_engine.cut else self.compiled.outputs
 
     def described(
         self, trees: Iterable[Tree], seed: int = 0, arguments: bool = False, settling: "Settling" = "drawn"

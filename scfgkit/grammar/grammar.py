@@ -103,13 +103,14 @@ class Grammar:
         not_match: str | None = None,
         depth: Counts | None = None,
         even_lengths: Range | None = None,
+        cut: int | None = None,
     ) -> "Grammar":
         """The grammar of the sentences that meet the conditions, with the same vocabulary.
 
         A range is a number, a pair with None for an open end, or text such as "..16". `count` and `depth` map names
         to ranges, and "A@B" names the A below a B. Under a very great `length` the grammar can only be sampled.
         """
-        conditions = read_conditions(length, match, count, not_match, depth, even_lengths)
+        conditions = read_conditions(length, match, count, not_match, depth, even_lengths, cut)
         return Grammar(self._build.under(conditions)) if conditions else self
 
     def sample(
@@ -178,6 +179,10 @@ class Grammar:
     def design(self, n: int, seed: int = 0, *, no_repeat: Iterable[str] = (), uniform: bool = False) -> "Design":
         """`n` distinct derivations as items, with the outputs as conditions. `no_repeat` names tables."""
         return designed(self._build, n, seed, no_repeat, uniform)
+
+    def closed(self, sentences: Iterable[Sentence]) -> Iterator[tuple[str, ...]]:
+        """The tokens that are predicted for each of the `sentences`: with the end marker, or stopped at the cut."""
+        return self._build.vocabulary.closed(sentences)
 
     def begin(self) -> State:
         """The state before the first word."""

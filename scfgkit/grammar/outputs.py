@@ -49,7 +49,7 @@ def translated(build: Build, closed: Iterable[Words], top: int) -> Iterator[list
 
 def translated_sentence(build: Build, sentence: Sentence, top: int) -> list["Translation"]:
     vocabulary = build.vocabulary
-    words, *others = vocabulary.closed([sentence])
+    words, *others = vocabulary.finished([sentence])
     if others:
         raise ScfgError(f"there are words after the end marker `{vocabulary.end}`; translate one sentence at a time")
     return next(translated(build, [words], top))

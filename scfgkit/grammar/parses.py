@@ -35,7 +35,7 @@ class Parse(NamedTuple):
 
 def ranked_parses(build: Build, sentence: Sentence, top: int, arguments: bool) -> list[Parse]:
     engine, top = build.engine, whole_number("top", top, 1)
-    words, *others = engine.vocabulary.closed([sentence])
+    words, *others = engine.vocabulary.finished([sentence])
     if others:
         raise _words_after_the_end(build)
     whole = float(_log_probabilities(build, words).sum())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
-from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.sentences import Unfinished, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
 from scfgkit.plain.scfg import Array, Scfg
 from scfgkit.plumbing.errors import ScfgError
@@ -36,6 +36,7 @@ class Samples(ABC):
 
     vocabulary: Vocabulary
     prints_end: bool  # whether a sentence is shown with its end marker, which then counts in its length
+    cut: int | None = None  # a sentence of so many words is stopped there
 
     @abstractmethod
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
@@ -54,7 +55,11 @@ class Samples(ABC):
 
     def printed(self, words: Words) -> Words:
         """A sentence without its end marker, as `sample` gives it."""
-        return (*words, self.end) if self.prints_end else words
+        return (*words, self.end) if self.prints_end and type(words) is not Unfinished else words
+
+    def bare(self, printed: Words) -> Words:
+        """The reverse."""
+        return printed[:-1] if self.prints_end and type(printed) is not Unfinished else printed
 
     def refusal(self, job: str, lacking: str) -> ScfgError:
         return ScfgError(f"{job} needs {lacking}, but {self.limitation}")

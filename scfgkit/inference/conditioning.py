@@ -8,6 +8,7 @@ import numpy as np
 
 from scfgkit.corpora.sentences import Words
 from scfgkit.inference.capabilities import Derives, Samples
+from scfgkit.inference.cutting import cut_short
 from scfgkit.inference.engine import Engine
 from scfgkit.inference.redrawing import Redrawn
 from scfgkit.plain.condition import Condition, check_bounds, impose, word_bounds
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 def conditioned(engine: Samples, condition: Condition, names: Collection[str], max_rules: int) -> Samples | None:
     """None if no sentence meets the condition. `names` are the nonterminals of the source."""
     check_bounds(condition)
+    if condition.kind == "cut":
+        return cut_short(engine, condition.bounds[0])
     if isinstance(engine, Redrawn):
         return Redrawn(engine.whole, (*engine.conditions, condition))
     if isinstance(engine, LengthEngine):

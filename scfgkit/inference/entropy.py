@@ -115,7 +115,7 @@ def derivation_entropies(engine: Engine, sentences: Sequence[Words], jobs: int |
 def entropies_by_sentence(
     engine: Engine, sentences: Iterable[Sentence], jobs: int | None = None
 ) -> Iterator[DerivationEntropies]:
-    for batch in batches(engine.vocabulary.closed(sentences)):
+    for batch in batches(engine.vocabulary.finished(sentences)):
         entropy, reduction = derivation_entropies(engine, batch, jobs)
         for words, (start, stop) in zip(batch, pairwise(np.cumsum([0, *map(len, batch)]).tolist()), strict=True):
             yield DerivationEntropies(words, entropy[start:stop], reduction[start:stop])

@@ -39,7 +39,7 @@ _SMALLEST_FLOAT = 5e-324
 def word_between(engine: Engine, prefix: Sentence, rest: Sentence) -> dict[str, float]:
     """The words that can stand between the two, likeliest first, given that `rest` finishes the sentence."""
     vocabulary = engine.vocabulary
-    before, (after, *others) = split(prefix), vocabulary.closed([rest])
+    before, (after, *others) = split(prefix), vocabulary.finished([rest])
     if others or vocabulary.end in before:
         raise ScfgError(f"there are words after the end marker `{vocabulary.end}`; the gap must be within one sentence")
     numbers = [*map(vocabulary.number, before), GAP, *map(vocabulary.number, after)]
@@ -55,7 +55,7 @@ def word_between(engine: Engine, prefix: Sentence, rest: Sentence) -> dict[str, 
 def masked_predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:
     """`before` is the number of earlier sentences, for the message if one is impossible."""
     vocabulary, inside = engine.vocabulary, inside_of(engine)
-    closed = list(vocabulary.closed(sentences))
+    closed = list(vocabulary.finished(sentences))
     corpus = vocabulary.encode_verbatim(closed)
     try:
         rows = np.zeros((len(corpus.tokens), len(vocabulary)))
@@ -76,7 +76,7 @@ def masked_predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int 
 
 def masked_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[Predictions]:
     done = 0
-    for batch in batches(engine.vocabulary.closed(sentences), len(engine.vocabulary)):
+    for batch in batches(engine.vocabulary.finished(sentences), len(engine.vocabulary)):
         yield masked_predictions(engine, batch, jobs, done)
         done += len(batch)
 

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.corpora.sentences import Sentence, Unfinished, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.inference.capabilities import Derives, Lists, Reads, Samples, Step, need
 from scfgkit.inference.engine import Engine
@@ -36,8 +36,7 @@ _LOG_LEAST_IN_A_ROW = math.log(1e-250)
 
 def distinct_sentences(engine: Samples, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Words]:
     """Sentences as `sample` prints them. They end if they run out."""
-    stop = -1 if engine.prints_end else None
-    drawn = ((sentence[:stop], sentence) for sentence in engine.sentences(None, seed))
+    drawn = ((engine.bare(sentence), sentence) for sentence in engine.sentences(None, seed))
     return _filtered(engine, drawn, seed, unique, excluded, lambda words, _: engine.printed(words))
 
 
@@ -81,7 +80,8 @@ def _filtered(
     excluded: Iterable[Sentence],
     item_of: Callable[[Words, np.random.Generator], Item],
 ) -> Iterator[Item]:
-    forbidden = {" ".join(sentence[:-1]) for sentence in Vocabulary([engine.end]).closed(excluded)}
+    closed = Vocabulary([engine.end]).cutting(engine.cut).closed(excluded)
+    forbidden = {" ".join(words if type(words) is Unfinished else words[:-1]) for words in closed}
     known = engine.vocabulary.numbers.keys() if forbidden and hasattr(engine, "vocabulary") else None
     if known and (strange := sorted(text for text in forbidden if not known >= set(text.split()))):
         logging.getLogger("scfgkit").warning(
@@ -97,13 +97,13 @@ def _filtered(
                 forbidden.add(text)
             yield item
         elif misses == _MISSES_IN_A_ROW and (
-            isinstance(engine, Reads | Derives) or (isinstance(engine, Lists) and engine.is_finite)
+            (isinstance(engine, Reads | Derives) and not engine.cut) or (isinstance(engine, Lists) and engine.is_finite)
         ):
             break
         elif misses == _MISSES_WITH_NO_OTHER_WAY:
             raise LimitError(
-                f"{misses:,} draws in a row were excluded or drawn before, and with no next-word probabilities what "
-                "is left of this language cannot be drawn from directly"
+                f"{misses:,} draws in a row were excluded or drawn before, and what is left of this language "
+                "cannot be drawn from directly"
             )
     random = np.random.default_rng(seed)
     if isinstance(engine, Lists) and not isinstance(engine, Reads):

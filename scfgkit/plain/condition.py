@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError, ScfgError, check_type, choices_hint
+from scfgkit.plumbing.errors import LimitError, ScfgError, check_type, choices_hint, whole_number
 from scfgkit.plumbing.text import normalise
 
 if TYPE_CHECKING:
@@ -16,13 +16,13 @@ Range = int | str | tuple[int | None, int | None]
 Counts = Mapping[str, Range] | Iterable[str] | str
 
 # The keywords of `Grammar.given`, in the order in which their conditions are imposed.
-KEYWORDS = ("match", "not_match", "count", "depth", "length", "even_lengths")
+KEYWORDS = ("match", "not_match", "count", "depth", "length", "even_lengths", "cut")
 
 _RANGE = re.compile(r"([0-9]{0,18})(\.\.)?([0-9]{0,18})")
 
 
 class Condition(NamedTuple):
-    kind: Literal["length", "even-lengths", "match", "not-match", "count", "depth"]
+    kind: Literal["length", "even-lengths", "match", "not-match", "count", "depth", "cut"]
     text: str = ""  # the pattern, or what to count: `A` or `A@B`
     bounds: tuple[int, int | None] = (0, None)
 
@@ -39,7 +39,7 @@ class Condition(NamedTuple):
         """What follows the option on the command line."""
         low, high = self.bounds
         span = str(low) if low == high else f"{low}.." if high is None else f"{low or ''}..{high}"
-        return self.text if self.has_pattern else span if self.is_of_length else f"{self.text}={span}"
+        return self.text if self.has_pattern else f"{self.text}={span}" if self.kind in ("count", "depth") else span
 
     def __str__(self) -> str:
         return f'{self.kind} "{self.argument}"' if self.has_pattern else f"{self.kind} {self.argument}"
@@ -84,6 +84,7 @@ def read_conditions(
     not_match: str | None = None,
     depth: Counts | None = None,
     even_lengths: Range | None = None,
+    cut: int | None = None,
 ) -> tuple[Condition, ...]:
     """Length comes last, as it splits the grammar most and the others leave it less to split."""
     for name, pattern in [("match", match), ("not_match", not_match)]:
@@ -97,6 +98,7 @@ def read_conditions(
         *read_counts(depth or (), "depth"),
         *([] if length is None else [Condition("length", bounds=read_bounds(length))]),
         *([] if even_lengths is None else [_even_lengths(even_lengths)]),
+        *([] if cut is None else [Condition("cut", bounds=(whole_number("cut", cut, 1), cut))]),
     )
 
 
@@ -108,8 +110,8 @@ def _even_lengths(lengths: Range) -> Condition:
 
 
 def with_shaping_last(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """Lengths are made even among the sentences that the other conditions keep, in whatever order they were given."""
-    return tuple(sorted(conditions, key=lambda condition: condition.kind == "even-lengths"))
+    """In whatever order they were given, lengths are evened among the sentences kept, and then cut."""
+    return tuple(sorted(conditions, key=lambda each: (each.kind == "cut", each.kind == "even-lengths")))
 
 
 def check_bounds(condition: Condition) -> None:

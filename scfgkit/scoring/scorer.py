@@ -163,7 +163,8 @@ class Scorer:
         values, summed_exact, summed_outputs = matching.compare(exact.rows, outputs, tokens)
         lengths, categories = np.diff(offsets), self._categories.of_word[tokens]
         positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)
-        lengths = np.repeat(lengths - (not build_of(self._grammar).any_engine.prints_end), lengths)
+        hides_end = (tokens[offsets[1:] - 1] == words - 1) & (not build_of(self._grammar).any_engine.prints_end)
+        lengths = np.repeat(lengths - hides_end, lengths)
         by_group = [sums_by_group(values, groups) for groups in (positions, lengths, categories)]
         by_group.append(sums_by_group(token_measures(summed_exact, summed_outputs, categories), categories))
         outside = blame = None

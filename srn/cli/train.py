@@ -139,13 +139,12 @@ def _by_epochs(
     grammar: "Grammar", output: str, files: tuple[str, ...], sentences: int | None, epochs: int, **options: Any
 ) -> None:
     from scfgkit import read_sentences
-    from scfgkit.corpora.vocabulary import Vocabulary
     from scfgkit.plumbing.files import atomic_write
     from srn.models.storage import model_bytes
     from srn.training.epochs import train
 
     read = chain.from_iterable(read_sentences(file, given_encoding(), negatives=False) for file in files)
-    corpus = list(Vocabulary(grammar.vocabulary).closed(islice(read, sentences)))
+    corpus = list(grammar.closed(islice(read, sentences)))
     if files and not corpus:
         raise ScfgError(f"{' and '.join(files)} holds no sentences")
     size = len(corpus) or sentences or SENTENCES

@@ -77,7 +77,11 @@ class _Counting(BuiltIn):
                 yield tuple(self._histories(sentence, position))
 
     def state(self) -> dict[str, np.ndarray]:
+        end = len(self.vocabulary) - 1
+        stops = np.cumsum(list(map(len, self._seen)), dtype=np.int64)
+        unfinished = stops[[sentence[-1] != end for sentence in self._seen]]
         return {
+            **({"unfinished": unfinished} if len(unfinished) else {}),  # where each text that has no end marker stops
             "tokens": np.fromiter(chain.from_iterable(self._seen), np.int32),
             "counts": np.fromiter(self._seen.values(), np.int64),
             "latest": self._latest.copy(),
@@ -85,7 +89,8 @@ class _Counting(BuiltIn):
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         tokens, counts, end = state["tokens"], state["counts"], len(self.vocabulary) - 1
-        offsets = np.append(0, np.flatnonzero(tokens == end) + 1)
+        unfinished = state.get("unfinished", np.zeros(0)).astype(np.int64).clip(0)
+        offsets = np.union1d(np.append(0, np.flatnonzero(tokens == end) + 1), unfinished)
         whole = tokens.dtype.kind == counts.dtype.kind == "i" and tokens.shape == (offsets[-1],)
         if (
             not whole
@@ -113,7 +118,7 @@ class NGram(_Counting):
             yield sentence[position - length : position]
         if position < longest:
             # The end of the sentence before marks the start of this one.
-            yield (sentence[-1], *sentence[:position])
+            yield (len(self.vocabulary) - 1, *sentence[:position])
 
     def _row(self, histories: tuple[History, ...]) -> np.ndarray:
         row = np.full(len(self.vocabulary), 1 / len(self.vocabulary))

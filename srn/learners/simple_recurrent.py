@@ -79,7 +79,10 @@ class SRN(BuiltIn):
 
         `memory=(3, 4)` wipes the context, to 0.5, after every 3 or 4 words at random. Otherwise it is never reset.
         """
-        tokens = self._vocabulary.encode_for_learner(sentences).tokens
+        corpus = self._vocabulary.encode_for_learner(sentences)
+        tokens, fed = corpus.tokens, corpus.fed(len(self.vocabulary) - 1)
+        if fed is not tokens:
+            raise ScfgError("the SRN cannot be trained on unfinished texts")
         rate = number("rate", self.settings["rate"] if rate is None else rate)
         momentum = number("momentum", self.settings["momentum"] if momentum is None else momentum, below=1)
         span = None if memory is None else _memory_span(memory)
@@ -99,8 +102,9 @@ class SRN(BuiltIn):
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
         """The outputs before each token. The context runs on from where training left it, which stays as it was."""
-        tokens, offsets = self._vocabulary.encode_for_learner(sentences)
-        outputs = self._layout().read(len(self._weights) - 1, self._context, tokens).astype(np.float64)
+        tokens, offsets = corpus = self._vocabulary.encode_for_learner(sentences)
+        fed = corpus.fed(len(self.vocabulary) - 1)
+        outputs = self._layout().read(len(self._weights) - 1, self._context, fed).astype(np.float64)
         normalised = self.settings["output"] == "softmax"
         # In place, and with SciPy only where it is needed: its import would slow every command.
         if normalised:
@@ -118,17 +122,18 @@ class SRN(BuiltIn):
 
         That is the state before token t is read. `states_after` gives the one that the literature plots.
         """
-        tokens = self._vocabulary.encode_for_learner(sentences).tokens
-        return self._layout().read(self._layer_index(layer), self._context, tokens)
+        fed = self._vocabulary.encode_for_learner(sentences).fed(len(self.vocabulary) - 1)
+        return self._layout().read(self._layer_index(layer), self._context, fed)
 
     def states_after(self, sentences: Iterable[Sentence], layer: str | None = None) -> np.ndarray:
         """A layer's activations after reading each token. Each sentence starts from where training left off."""
         index, layout = self._layer_index("hidden" if layer is None else layer), self._layout()
         tokens, offsets = self._vocabulary.encode_for_learner(sentences)
         states = np.empty((len(tokens), list(self._weights.values())[index].shape[1]), np.float32)
+        end = tokens.dtype.type(len(self.vocabulary) - 1)
         for start, stop in pairwise(offsets):
             # One more end marker, so that there is a step at which the sentence's own is the input.
-            states[start:stop] = layout.read(index, self._context, np.append(tokens[start:stop], tokens[stop - 1]))[1:]
+            states[start:stop] = layout.read(index, self._context, np.append(tokens[start:stop], end))[1:]
         return states
 
     def _layer_index(self, layer: str) -> int:

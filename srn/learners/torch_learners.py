@@ -71,8 +71,8 @@ class _TorchLearner(BuiltIn):
         the tokens in the corpus, and which of those are not padding."""
         starts, stops = corpus.offsets[chosen, None], corpus.offsets[chosen + 1, None]
         places = starts + np.arange((stops - starts).max() + more)
-        # The token before a sentence is always an end marker; for the first, the index wraps round to the last.
         inputs = corpus.tokens[np.minimum(places, stops) - 1]
+        inputs[:, 0] = len(self.vocabulary) - 1  # the end marker starts every sentence
         return torch.from_numpy(inputs).long().to(self._device), places, places < stops
 
     def _logits(self, corpus: Corpus, chosen: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:

@@ -67,6 +67,6 @@ def _closed(grammar: "Grammar", file: str) -> Iterator[tuple[tuple[str, ...], tu
 
     vocabulary = build_of(grammar).engine.vocabulary
     for words in numbered_corpus(file):
-        *earlier, last = vocabulary.closed([words])
+        *earlier, last = vocabulary.finished([words])
         yield from ((each, each) for each in earlier)
         yield last, words[sum(map(len, earlier)) :]

@@ -1,0 +1,87 @@
+"""Texts that were cut off are sampled, filed, trained on and scored as such."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+import scfgkit
+import srn
+from scfgkit import Unfinished
+from tests.own_languages import OnlySampled
+from tests.support import close, scfg
+
+NESTED = 'S -> "a" S "b" [0.6] | "c"'
+
+
+@pytest.mark.parametrize(
+    "grammar", [scfgkit.loads(NESTED), scfgkit.loads(f'end "."\n{NESTED}'), scfgkit.load(OnlySampled)]
+)
+@pytest.mark.parametrize("cut", [3, 4])
+def test_a_cut_sample_is_the_beginnings_of_the_whole_one(grammar, cut):
+    wholes, texts = grammar.sample(60), grammar.given(cut=cut).sample(60)
+    assert texts == [words[:cut] for words in wholes]
+    assert [type(words) is Unfinished for words in texts] == [len(words) > cut for words in grammar.closed(wholes)]
+    assert len(set(grammar.given(cut=cut).sample(2, unique=True, exclude=[wholes[0]])) - {texts[0]}) == 2
+
+
+def test_conditions_come_before_the_cut():
+    assert set(scfgkit.loads(NESTED).given(cut=3).given(length="5..").sample(50)) == {("a", "a", "a"), ("a", "a", "c")}
+
+
+def test_no_end_is_scored_after_an_unfinished_text():
+    grammar, texts = scfgkit.loads(NESTED), [Unfinished(["a", "a"]), ("c",)]
+    assert grammar.log_probability(texts[0]) == close(math.log(0.36))
+    assert [each.words for each in grammar.given(cut=2).surprisals(["a a", "c"])] == [("a", "a"), ("c", "</s>")]
+    scores = scfgkit.score(grammar, texts, srn.NGram(grammar.vocabulary))
+    assert (scores.tokens, sorted(scores.by_length)) == (4, [1, 2])
+    assert scfgkit.score(grammar.given(cut=2), ["a a", "c"], srn.NGram(grammar.vocabulary)) == scores
+    for job in [
+        grammar.parse,
+        lambda words: grammar.predict_corpus([words], masked=True),
+        lambda words: scfgkit.fit_weights(grammar, [words]),
+    ]:
+        with pytest.raises(scfgkit.ScfgError, match="needs whole sentences"):
+            job(texts[0])
+    with pytest.raises(scfgkit.ScfgError, match="needs whole sentences"):
+        scfgkit.negative_examples(grammar.given(cut=2), 1)
+
+
+@pytest.mark.parametrize(("name", "settings", "epochs"), [("NGram", {}, 1), ("LSTM", {"rate": 0.05, "hidden": 8}, 6)])
+def test_no_end_is_learnt_and_the_next_text_starts_afresh(name, settings, epochs, tmp_path):
+    if name == "LSTM":
+        pytest.importorskip("torch")
+    texts = [Unfinished(["a", "b", "b"])] * 200
+    getattr(srn, name)(("a", "b", "</s>"), **settings).fit(texts, epochs).save(tmp_path / "model.npz")
+    model = srn.load(tmp_path / "model.npz")
+    assert model.predict("")["a"] > 0.9
+    assert model.predict("a b b")["</s>"] < 0.05
+    rows = model.predict_corpus(texts[:2]).probabilities
+    assert rows.argmax(axis=1).tolist() == [0, 1, 1] * 2
+
+
+@pytest.mark.parametrize("name", ["texts.csv", "texts.tsv", "texts.jsonl", "texts.json"])
+def test_a_table_says_which_texts_are_unfinished(name, tmp_path):
+    scfg("sample", "dyck", "--cut", 4, "-n", 30, "-o", tmp_path / name)
+    read, drawn = list(scfgkit.read_sentences(tmp_path / name)), scfgkit.load("dyck").given(cut=4).sample(30)
+    assert [(type(words), words) for words in read if words != ("</s>",)] == [
+        (type(words), words) for words in drawn if words
+    ]
+
+
+def test_plain_text_needs_the_option_again(tmp_path):
+    assert "give --cut 3" in scfg("sample", "dyck", "--cut", 3, "-o", tmp_path / "texts.txt").stderr
+    (tmp_path / "marks.csv").write_text("sentence,unfinished\na,maybe\n")
+    with pytest.raises(scfgkit.ScfgError, match="`unfinished` must be 1"):
+        list(scfgkit.read_sentences(tmp_path / "marks.csv"))
+
+
+def test_a_split_of_cut_texts(tmp_path):
+    manifest = scfgkit.split(scfgkit.load("oz").given(cut=5), tmp_path, 40)
+    assert "--cut 5" in manifest["command"]
+    for record in map(json.loads, (tmp_path / "train.jsonl").read_text().splitlines()):
+        assert record["unfinished"] == (len(record["sentence"].split()) == 5 and not record["sentence"].endswith("."))
+    assert np.isfinite(
+        [scfgkit.load("oz").log_probability(each) for each in scfgkit.read_sentences(tmp_path / "test.jsonl")]
+    ).all()
