@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from scfgkit.outputs.translation import Translation
     from scfgkit.plain.trees import Tree
     from scfgkit.plumbing.result_table import ResultTable
+    from scfgkit.scoring.closest import closest_memory
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
 
@@ -69,6 +70,7 @@ __all__ = [
     "Unfinished",
     "analyse",
     "balanced_negatives",
+    "closest_memory",
     "fit",
     "fit_weights",
     "induce",
@@ -103,6 +105,7 @@ _MODULES = {
     "memory.reader": ["Reader"],
     "plain.trees": ["Tree"],
     "plumbing.result_table": ["ResultTable"],
+    "scoring.closest": ["closest_memory"],
     "scoring.measures": ["Scores"],
     "scoring.scorer": ["score"],
     "experiments.pairs": ["minimal_pairs"],

@@ -39,7 +39,6 @@ _CONDITION_OPTIONS = [
 ]
 
 _GRAMMAR_OPTIONS = [
-    click.argument("grammar", metavar="G"),
     click.option("--set", "params", metavar="NAME=VALUE", multiple=True, callback=assignments, help="Set a param."),
     click.option("--relax", metavar="NAME", multiple=True, help="Switch a constraint off."),
     click.option("--start", metavar="NAME", help="Start from this nonterminal."),
@@ -80,10 +79,18 @@ def conditions_in(text: str) -> list[dict[str, str]]:
 
 def grammar_argument(command: Command) -> Command:
     """Give a command the argument G and its options. The command receives the loaded `grammar`."""
+    return click.argument("grammar", metavar="G")(_loading(command))
 
+
+def grammars_argument(command: Command) -> Command:
+    """The same for one G or more. The command receives them as `grammars`, by name."""
+    return click.argument("grammar", metavar="G...", nargs=-1, required=True)(_loading(command))
+
+
+def _loading(command: Command) -> Command:
     @functools.wraps(command)
     def load_and_run(
-        grammar: str,
+        grammar: str | tuple[str, ...],
         params: list[tuple[str, str]],
         relax: tuple[str, ...],
         start: str | None,
@@ -97,22 +104,29 @@ def grammar_argument(command: Command) -> Command:
         from scfgkit.language.syntax import read_setting
 
         settings = {name: read_setting(value) for name, value in params}
-        loaded = load(
-            grammar,
-            params=settings,
-            relax=relax,
-            start=start,
-            output=as_output,
-            finite=finite,
-            encoding=encoding,
-            max_rules=max_rules,
-            warn=False,
-        )
-        for warning in loaded.warnings:
-            note(warning)
-        for keywords in _take_conditions(options):
-            loaded = loaded.given(**keywords)
-        return command(grammar=loaded, **options)
+        conditions = _take_conditions(options)
+
+        def loaded(name: str) -> Any:
+            found = load(
+                name,
+                params=settings,
+                relax=relax,
+                start=start,
+                output=as_output,
+                finite=finite,
+                encoding=encoding,
+                max_rules=max_rules,
+                warn=False,
+            )
+            for warning in found.warnings:
+                note(warning)
+            for keywords in conditions:
+                found = found.given(**keywords)
+            return found
+
+        if isinstance(grammar, str):
+            return command(grammar=loaded(grammar), **options)
+        return command(grammars={name: loaded(name) for name in grammar}, **options)
 
     for option in reversed(_GRAMMAR_OPTIONS):
         load_and_run = option(load_and_run)  # type: ignore[assignment]
