@@ -32,7 +32,7 @@ _TAKES_BARE_TRACE = re.compile("C|W?(?:NP|PP|QP|ADJP|ADVP)")
 _NUMBER_OR_SIGN = frozenset({"CD", "NUM", "SYM", "LS", "FW"})
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Bracket:
     label: str
     name: str  # with its parent's, where that is asked for
@@ -116,27 +116,25 @@ class Treebank:
 
     def _count(self, tree: list[_Bracket], file: str) -> None:
         """The rules of one tree, whose brackets come each after its children."""
-        is_wrapped = _is_wrapper(tree[-1])
-        has_untagged_traces = any(
-            node.is_left_out or (node.label != _TRACE and _STARRED_TRACE.fullmatch(_only_word(node))) for node in tree
-        )
+        untagged = _untagged_traces(tree)
+        self.untagged_traces += len(untagged)
         for node in tree:
             if node.is_left_out:
                 continue
-            is_untagged_trace = _is_untagged_trace(node, is_wrapped, has_untagged_traces)
-            self.untagged_traces += is_untagged_trace
-            is_trace = is_untagged_trace or node.label == _TRACE
-            side = [
-                _word(child) if isinstance(child, str) else _nonterminal(child.name)
-                for child in node.children
-                if (not is_trace or self.traces == "words" if isinstance(child, str) else not child.is_left_out)
-            ]
+            is_trace, has_phrases, side = node.label == _TRACE or node in untagged, False, []
+            for child in node.children:
+                if isinstance(child, str):
+                    if not is_trace or self.traces == "words":
+                        side.append(_word(child))
+                elif not child.is_left_out:
+                    side.append(_nonterminal(child.name))
+                    has_phrases = True
             if not side and (self.traces == "remove" if is_trace else node.children):
                 node.is_left_out = True
                 continue
             if not node.children and not is_trace:
                 self._note_wordless(node, file)
-            if all(symbol.is_word for symbol in side):
+            if not has_phrases:
                 node.name = node.label  # a part of speech is not split by its parent
             self.rules[node.name, tuple(side)] += 1
         if not tree[-1].is_left_out:
@@ -171,19 +169,19 @@ def _is_wrapper(root: _Bracket) -> bool:
     return root.label == ROOT and not root.opening[1]
 
 
-def _only_word(node: _Bracket) -> str:
-    return node.children[0] if len(node.children) == 1 and isinstance(node.children[0], str) else ""
-
-
-def _is_untagged_trace(node: _Bracket, is_wrapped: bool, has_others: bool) -> bool:
+def _untagged_traces(tree: list[_Bracket]) -> set[_Bracket]:
     """`0` and `*` are words too, so they count only where the tree shows its dialect, or the label leaves no doubt."""
-    word = _only_word(node)
-    if word[:1] not in _BARE_TRACES or node.label == _TRACE:
-        return False
-    if word not in _BARE_TRACES:
-        return bool(_STARRED_TRACE.fullmatch(word))
-    label = _label(node.label, False)
-    return label not in _NUMBER_OR_SIGN if has_others else is_wrapped and bool(_TAKES_BARE_TRACE.fullmatch(label))
+    words = {
+        node: word
+        for node in tree
+        if len(node.children) == 1 and isinstance(word := node.children[0], str) and word[0] in _BARE_TRACES
+        if node.label != _TRACE and not node.is_left_out
+    }
+    starred = {node for node, word in words.items() if _STARRED_TRACE.fullmatch(word)}
+    bare = {node: _label(node.label, False) for node, word in words.items() if word in _BARE_TRACES}
+    if starred or (bare and any(node.is_left_out for node in tree)):
+        return starred | {node for node, label in bare.items() if label not in _NUMBER_OR_SIGN}
+    return {node for node, label in bare.items() if _is_wrapper(tree[-1]) and _TAKES_BARE_TRACE.fullmatch(label)}
 
 
 @lru_cache(maxsize=1 << 16)

@@ -136,11 +136,12 @@ def test_a_click_on_a_long_sample_takes_its_words(page):
 
 
 def test_messages_speak_of_the_page(page):
-    write(page, 'param p = 0.2\nS -> S S [p] | PN\nNP -> "a"')
+    write(page, 'param p = 0.2\nS -> S S [p] | PN\nNP -> "a" | "b" [p]')
     press(page, "Use NP")
     control, problems = page.get_by_role("textbox", name="p", exact=True), page.locator("#problems")
     control.fill("abc")
     expect(problems).to_contain_text("With the control p set to “abc”: ")
+    expect(problems.locator("li")).to_have_count(1)
     expect(control).to_have_attribute("aria-invalid", "true")
     expect(page.locator(".cm-lintRange-error")).to_have_count(0)
     press(page, "Reset")

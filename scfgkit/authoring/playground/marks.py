@@ -40,11 +40,14 @@ def marks(analysis: Analysis, text: str, blamed: Mapping[Diagnostic, list[str]])
             "controls": blamed.get(diagnostic, []),
         }
 
+    # One wrong value may fail at each of its uses.
+    first_errors = {tuple(names): error for error, names in reversed(list(blamed.items()))}
+    shown = [each for each in analysis.diagnostics if each not in blamed or each in first_errors.values()]
     controls = [_control(name, value) for name, value in analysis.params.items()]
     controls += [{"name": name, "kind": "constraint"} for name in analysis.constraints]
     return {
         "tokens": [[*span(*where), kind] for *where, kind in analysis.highlights[:_HIGHLIGHTS]],
-        "problems": list(map(problem, analysis.diagnostics[:_PROBLEMS])) if text.strip() else [],
+        "problems": list(map(problem, shown[:_PROBLEMS])) if text.strip() else [],
         "controls": controls,
         "includes": _includes(analysis),
     }

@@ -37,7 +37,7 @@ def _bars(rows: Iterable[tuple[object, float]], most: int) -> dict[str, Any]:
 
 
 def sample_records(grammar: Grammar, number: int, seed: int) -> Iterable[dict[str, str]]:
-    printed, end = build_of(grammar).engine.printed, grammar.vocabulary[-1]
+    printed, end = build_of(grammar).any_engine.printed, grammar.vocabulary[-1]
     if not grammar.outputs:
         return ({"sentence": " ".join(words) or end} for words in grammar.stream(number, seed))
     return (
