@@ -55,8 +55,8 @@ def as_output(program: Program, output: str, live: Collection[object]) -> Progra
 
 
 def _rewritten(alternative: Alternative, asked: _Asked, text: str, end: str, pending: list[_Asked]) -> Alternative:
-    if text in alternative.templates and alternative.templates[text].positions:
-        raise error_at(alternative.templates[text].place, f"the template `{text}` calls `position`")
+    if (template := alternative.templates.get(text)) and template.late_variables:
+        raise error_at(template.place, f"the template `{text}` calls `{'position' if template.positions else 'words'}`")
     pieces = [] if text == _SILENT else pieces_of(alternative, text)
     used = {piece.item for piece in pieces if isinstance(piece, ItemText)}
     silent = [
@@ -82,7 +82,7 @@ def _rewritten(alternative: Alternative, asked: _Asked, text: str, end: str, pen
         items=tuple(items),
         draws=tuple(map(replace, alternative.draws)),  # the compiler tells draws apart by identity
         head=Name(asked.name, alternative.head.place),
-        templates={template.name: template for template in _moved_templates(alternative, moved)},
+        templates={each.name: each for each in _moved_templates(alternative, moved)},
     )
 
 

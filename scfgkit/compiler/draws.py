@@ -33,23 +33,8 @@ class Draws:
             self._contexts[draw] = [node for part in (draw.domain, draw.by) if part for node in context(part, own)]
         key = draw, self._evaluator.fingerprint(self._contexts[draw], bindings)
         if key not in self._options:
-            self._options[key] = self._gathered(alternative, draw, self._weighted(draw, bindings))
+            self._options[key] = self._gathered(alternative, draw, weighted_values(self._evaluator, draw, bindings))
         return self._options[key]
-
-    def _weighted(self, draw: Draw, bindings: Bindings) -> list[tuple[Value, float]]:
-        values = self._evaluator.closure(draw.domain, _as_domain)(bindings)
-        self._evaluator.spend(len(values) * (_STEPS_PER_VALUE + (draw.by.size if draw.by else 0)))
-        by = draw.by and self._evaluator.closure(draw.by, as_weight)
-        weighted = []
-        for value, weight in zip(values, _row_weights(values), strict=True):
-            if weight and by:
-                weight *= by({**bindings, draw.variable.text: value})
-            try:
-                if weight:
-                    weighted.append((value, weight_as_float(weight)))
-            except BadValue as error:
-                raise error_at(draw.by.place if draw.by else value.place, error.message) from None
-        return weighted
 
     def _gathered(self, alternative: Alternative, draw: Draw, weighted: list[tuple[Value, float]]) -> list[Drawn]:
         members = [(value, weight) for value, weight in weighted if isinstance(value, Row)]
@@ -72,7 +57,24 @@ class Draws:
         return Drawn(row_class, total, log_ways)
 
 
-def _as_domain(value: Value) -> Sequence[Value]:
+def weighted_values(evaluator: Evaluator, draw: Draw, bindings: Bindings) -> list[tuple[Value, float]]:
+    """Those of the domain whose weight is not 0."""
+    values = evaluator.closure(draw.domain, as_domain)(bindings)
+    evaluator.spend(len(values) * (_STEPS_PER_VALUE + (draw.by.size if draw.by else 0)))
+    by = draw.by and evaluator.closure(draw.by, as_weight)
+    weighted = []
+    for value, weight in zip(values, _row_weights(values), strict=True):
+        if weight and by:
+            weight *= by({**bindings, draw.variable.text: value})
+        try:
+            if weight:
+                weighted.append((value, weight_as_float(weight)))
+        except BadValue as error:
+            raise error_at(draw.by.place if draw.by else value.place, error.message) from None
+    return weighted
+
+
+def as_domain(value: Value) -> Sequence[Value]:
     if isinstance(value, Row):
         raise BadValue(f"a domain is a table, a list, a range or a cell, but this is {describe(value)}")
     return as_list(value)

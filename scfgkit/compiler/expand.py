@@ -6,7 +6,7 @@ options and scaling the rest, head by head, gives exactly its meaning.
 """
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -34,7 +34,26 @@ _Deferred = tuple[int, tuple[Diagnostic, ...]] | None
 _STEPS_PER_ITEM = 3
 
 
-def _label(name: str, values: list[Value]) -> str:
+def even_share(open_alternatives: list[tuple[Alternative, Number | None]]) -> Number:
+    """The weight of each alternative that has none written, given those of a head that are not switched off."""
+    unweighted = [alternative for alternative, written in open_alternatives if written is None]
+    total = sum(written or 0 for _, written in open_alternatives) if unweighted else 0
+    if total > 1:
+        head = unweighted[0].head.text
+        message = f"this alternative has no weight, and the weights of `{head}` already sum to {show(total)}"
+        hint = "alternatives without a weight share what is left of 1; give it a weight of its own"
+        raise error_at(unweighted[0].place, message, hint)
+    return Fraction(1 - total, len(unweighted) or 1)
+
+
+def rounded_weight(alternative: Alternative, weight: Number) -> float:
+    try:
+        return weight_as_float(weight)
+    except BadValue as error:
+        raise error_at((alternative.weight or alternative).place, error.message) from None
+
+
+def label_of(name: str, values: Sequence[Value]) -> str:
     shown = [show(value) + " etc" * isinstance(value, RowClass) for value in values]
     return f"{name}({', '.join(shown)})" if values else name
 
@@ -72,7 +91,7 @@ class Expander:
         key = call.name, *map(self.evaluator.key, values)
         if key not in self._instances:
             self._budget.add_instance(call)
-            label = Label(_label(call.name, values), source_name(call.name))
+            label = Label(label_of(call.name, values), source_name(call.name))
             self._instances[key] = self.draft.nonterminal(label, [])
             self.roles[self._instances[key]] = Instance(values)
             self._agenda.append((self._instances[key], call.name, values))
@@ -91,14 +110,12 @@ class Expander:
                     open_alternatives.append((alternative, bindings, written))
             except GrammarError as error:
                 self._note(error, nonterminal)
-        unweighted = [alternative for alternative, _, written in open_alternatives if written is None]
-        total = sum(written or 0 for _, _, written in open_alternatives) if unweighted else 0
-        if total > 1:
-            self._current = unweighted[0]
-            message = f"this alternative has no weight, and the weights of `{head}` already sum to {show(total)}"
-            hint = "alternatives without a weight share what is left of 1; give it a weight of its own"
-            self._note(error_at(self._current.place, message, hint), nonterminal)
-        share = Fraction(1 - total, len(unweighted) or 1)
+        try:
+            share = even_share([(alternative, written) for alternative, _, written in open_alternatives])
+        except GrammarError as error:
+            self._current = next(alternative for alternative, _, written in open_alternatives if written is None)
+            self._note(error, nonterminal)
+            share = 0
         for alternative, bindings, written in open_alternatives:
             self._current = alternative
             try:
@@ -108,10 +125,7 @@ class Expander:
                 self._note(error, nonterminal)
 
     def _add_option(self, nonterminal: int, alternative: Alternative, bindings: Bindings, weight: Number) -> None:
-        try:
-            rounded = weight_as_float(weight)
-        except BadValue as error:
-            raise error_at((alternative.weight or alternative).place, error.message) from None
+        rounded = rounded_weight(alternative, weight)
         if (symbols := self._settle(self._plans[alternative], 0, bindings, None)) is not None:
             source = RuleSource(alternative.head.text, alternative.place)
             self.draft.options[nonterminal].append(Option(symbols, rounded, 0.0, alternative, source))
@@ -158,7 +172,7 @@ class Expander:
                     options.append(Option(symbols, weight, log_ways, value, source))
             self._helpers[key] = None
             if options:
-                label = Label(_label(f"{self._current.head.text}^{draw.variable.text}", values), "")
+                label = Label(label_of(f"{self._current.head.text}^{draw.variable.text}", values), "")
                 helper = self.draft.nonterminal(label, options)
                 self._helpers[key], self.roles[helper] = (helper,), DrawsVariable(self._current, position, values)
         return self._helpers[key]

@@ -56,14 +56,14 @@ def check_templates(provenance: Provenance, evaluator: Evaluator) -> None:
 
 
 def _known_at_load(alternative: Alternative) -> Iterator[tuple[Expression, bool]]:
-    """Each expression or, if it needs a position, those of its parts that do not, and that are sure to be evaluated."""
+    """Each expression or, if it needs the sentence, those of its parts that do not, and that are sure to be evaluated."""
     for template in alternative.templates.values():
-        positions = frozenset(template.positions)
+        late = template.late_variables
         for expression in template.expressions:
-            if not expression.variables & positions:
+            if not expression.variables & late:
                 yield expression, True
-            elif not any(node.kind in _LAZY and node.variables & positions for node in expression.walk()):
-                yield from ((part, False) for part in context(expression, positions))
+            elif not any(node.kind in _LAZY and node.variables & late for node in expression.walk()):
+                yield from ((part, False) for part in context(expression, late))
 
 
 def _bindings(provenance: Provenance, starts: list[_Start], names: frozenset[str]) -> Iterator[dict[str, Value]]:

@@ -1,7 +1,9 @@
 """Turning resolved expressions into Python closures, and counting the work that they do."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from scfgkit.language import operators
@@ -14,7 +16,11 @@ from scfgkit.plumbing.errors import GrammarError, Place, error_at
 Bindings = Mapping[str, Value]
 Closure = Callable[[Bindings], Any]
 
+# An evaluator with so many steps does not count them within an expression, and is the faster for it.
+UNLIMITED = sys.maxsize
+
 _CHARACTERS_PER_STEP = 16
+_TRUTHS = ("compare", "and", "or", "not")
 _ANSWERS_KEPT = 50_000
 _STEPS_BETWEEN_CHECKS = 10_000
 
@@ -26,6 +32,7 @@ class OutOfSteps(Exception):
 class Evaluator:
     def __init__(self, steps: int) -> None:
         self.steps_left = self._next_check = steps
+        self._counts = steps != UNLIMITED
         self._closures: dict[tuple[Expression, object], Closure] = {}
         self._answers: dict[Hashable, bool] = {}
 
@@ -39,6 +46,8 @@ class Evaluator:
 
     def closure(self, node: Expression, convert: Callable[[Value], Any] | None = None) -> Closure:
         """A function from bindings to the value, passed through `convert`. It raises GrammarError at the node."""
+        if convert is as_truth and node.kind in _TRUTHS:
+            convert = None
         if (node, convert) not in self._closures:
             built = self._applied(convert, node.place, node) if convert else self._build(node)
             constant = not node.variables and node.kind != "constant"
@@ -80,7 +89,7 @@ class Evaluator:
             case "constant":
                 return lambda bindings: detail
             case "variable":
-                return lambda bindings: bindings[detail]
+                return itemgetter(detail)
             case "and" | "or":
                 return _logic([self.closure(part, as_truth) for part in parts], decisive=node.kind == "or")
             case "not":
@@ -98,6 +107,10 @@ class Evaluator:
                 return self._applied(partial(operators.column, name=detail), node.place, *parts)
             case "index":
                 return self._applied(self._metered(operators.index), node.place, *parts)
+            case "slice":
+                bounds = dict(zip(detail, parts[1:], strict=True))
+                filled = (bounds.get(at) or Expression("constant", node.place) for at in range(3))
+                return self._applied(self._metered(operators.sliced), node.place, parts[0], *filled)
             case "list":
                 return self._applied(lambda *values: Items.of(values), node.place, *parts)
             case "method":
@@ -111,6 +124,8 @@ class Evaluator:
 
     def _metered(self, function: Callable[..., Value], skims: bool = False) -> Callable[..., Value]:
         """Charges for the long lists, tables and texts that a function goes through or makes."""
+        if not self._counts:
+            return function
 
         def apply(*values: Value) -> Value:
             result = function(*values)
@@ -128,17 +143,24 @@ class Evaluator:
 
     def _applied(self, function: Callable[..., Value], place: Place, *parts: Expression) -> Closure:
         operands = [self.closure(part) for part in parts]
-        only = operands[0] if len(operands) == 1 else None
+        count = len(operands)
+        first, second, *_ = *operands, _absent, _absent
 
         def apply(bindings: Bindings) -> Value:
             try:
-                return function(only(bindings)) if only else function(*[operand(bindings) for operand in operands])
+                if count == 2:
+                    return function(first(bindings), second(bindings))
+                if count == 1:
+                    return function(first(bindings))
+                return function(*[operand(bindings) for operand in operands])
             except BadValue as error:
                 raise error_at(place, error.message, error.hint) from None
 
         return apply
 
     def _comparison(self, node: Expression) -> Closure:
+        if len(node.detail) == 1:
+            return self._applied(self._metered(operators.COMPARISONS[node.detail[0]]), node.place, *node.parts)
         first, *others = map(self.closure, node.parts)
         links = list(zip([self._metered(operators.COMPARISONS[name]) for name in node.detail], others, strict=True))
 
@@ -159,6 +181,10 @@ class Evaluator:
 
 def evaluator_for(max_rules: int) -> Evaluator:
     return Evaluator(limits.STEPS_PER_RULE * max(max_rules, limits.RULES))
+
+
+def _absent(bindings: Bindings) -> None:
+    return None
 
 
 def _logic(operands: list[Closure], decisive: bool) -> Closure:

@@ -18,7 +18,7 @@ _NONTERMINAL = re.compile(NAME)
 _LABEL_END = re.compile(r"\s*:")
 _CALL = re.compile(r"\s*\(")
 _KEYWORDS = frozenset({"for", "where", "and", "or", "not", "in", "if", "else", "true", "false"})
-_DEFINES = {"start": "nonterminal", "relax": "constraint", "outputs": "output"}
+_DEFINES = {"start": "nonterminal", "relax": "constraint", "outputs": "output", "lazy": "nonterminal"}
 _CLAUSES = {"": ("by",), "table": ("from", "encoding")}
 
 
@@ -83,7 +83,7 @@ def _name(keyword: str, line: str, match: re.Match[str], outer: str, previous: s
 def _next_outer(keyword: str, outer: str, token: str, kind: str) -> str:
     if keyword:
         if outer == "keyword":
-            return _DEFINES.get(keyword, keyword if keyword not in ("end", "include") else "variable")
+            return _DEFINES.get(keyword, keyword if keyword not in ("end", "include", "words") else "variable")
         return outer if keyword in _DEFINES else "variable"
     if kind == "keyword":
         return "variable"

@@ -13,6 +13,8 @@ from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, choices_hint, did_you_mean, error_at
 
 Scope = Mapping[str, Expression]
+# While a template is resolved: the names of its alternative's items, and the positions and words that it asks for.
+InTemplate = tuple[Labels, dict[str, int], dict[str, range]]
 
 # Looking for near names takes time for each known one, so a file of nothing but errors would take quadratic time.
 _ERRORS_WITH_SUGGESTIONS = 100
@@ -31,13 +33,12 @@ class Inliner:
         self._source, self._relaxed, self._evaluator = source, relaxed, evaluator
         self._expanding: list[str] = []
         self._depth = 0
-        # While a template is resolved: the names of its alternative's items, and the positions that it asks for.
-        self._template: tuple[Labels, dict[str, int]] | None = None
+        self._template: InTemplate | None = None
         bodies = (definition.body.detail for definition in source.definitions.values())
         self._dotted = {name for body in bodies if isinstance(body, Table) for name in body.columns if "." in name}
 
     @contextmanager
-    def collecting(self, place: Place, template: tuple[Labels, dict[str, int]] | None = None) -> Iterator[None]:
+    def collecting(self, place: Place, template: InTemplate | None = None) -> Iterator[None]:
         """Note an error that stops one statement, or one item of a template, and go on to the next."""
         self._template = template
         try:
@@ -85,8 +86,8 @@ class Inliner:
         if node.kind == "constant":
             return node
         self._evaluator.spend(10)
-        if node.kind == "call" and node.detail == "position" and "position" not in self._source.definitions:
-            return self._position(node)
+        if node.kind == "call" and node.detail in ("position", "words") and not self._hides(node.detail):
+            return self._of_an_item(node)
         self._depth += 1
         if self._depth > 2 * limits.EXPRESSION_DEPTH:
             raise too_deep(node.place)
@@ -117,15 +118,24 @@ class Inliner:
             return node
         return Expression("column", first.place._replace(width=len(name)), first.parts[0], detail=name)
 
-    def _position(self, node: Expression) -> Expression:
+    def _hides(self, name: str) -> bool:
+        definition = self._source.definitions.get(name)
+        return definition is not None and definition.kind in ("define", "constraint")
+
+    def _of_an_item(self, node: Expression) -> Expression:
+        function = node.detail
         if self._template is None or self._expanding:
-            raise error_at(node.place, "`position` may stand only in a template", "write it after `=> name:`")
+            raise error_at(node.place, f"`{function}` may stand only in a template", "write it after `=> name:`")
         if [part.kind for part in node.parts] != ["name"]:
-            raise error_at(node.place, "`position` takes the name of one item", "label the item, as in `a:NP`")
-        labels, positions = self._template
+            raise error_at(node.place, f"`{function}` takes the name of one item", "label the item, as in `a:NP`")
+        labels, positions, spans = self._template
         name = Name(node.parts[0].detail, node.parts[0].place)
-        positions[f"position({name.text})"] = labels.start_of(name)
-        return Expression("variable", node.place, detail=f"position({name.text})")
+        variable, span = f"{function}({name.text})", labels.span_of(name)
+        if function == "position":
+            positions[variable] = span.start
+        else:
+            spans[variable] = span
+        return Expression("variable", node.place, detail=variable)
 
     def _name(self, node: Expression, arguments: list[Expression], scope: Scope, allowed: bool) -> Expression:
         name, called = node.detail, node.kind == "call"

@@ -17,6 +17,7 @@ _LETTER_HINTS = {
     True: 'for its last letters, use `.endswith("s")` or `.removesuffix("s")`',
     False: 'for its first letters, use `.startswith("a")` or `.removeprefix("a")`',
 }
+_OVER_WORDS = (("call", "reversed"), ("call", "sorted"), ("call", "shuffled"), ("method", "count"))
 
 
 def doubtful_words(program: Program, flow: Flow) -> Iterator[Diagnostic]:
@@ -66,11 +67,20 @@ def _letters(alternative: Alternative, flow: Flow) -> Iterator[Diagnostic]:
                 which = {0: "the first", -1: "the last"}.get(position, "one")
                 message = f"`[{position}]` gives {which} of the words here, not a letter"
                 yield warning(node.place, message, _LETTER_HINTS[position < 0])
+        elif node.kind == "slice" or (node.kind, node.detail) in _OVER_WORDS:
+            if _means_letters(node.parts[0], set(), 0, alternative, flow) or _is_one_word(node.parts[0]):
+                what = "a slice" if node.kind == "slice" else f"`{node.detail}`"
+                yield warning(node.place, f"{what} goes through words, not letters", _LETTER_HINTS[True])
         elif (node.kind, node.detail) == ("call", "len") and node in beside:
             is_several = (_written_number(beside[node]) or 0) > 1
             if is_several and _means_letters(node.parts[0], set(), 0, alternative, flow):
                 hint = "for the number of letters, add a column to the table"
                 yield warning(node.place, "`len` counts words, not letters, and each cell here is one word", hint)
+
+
+def _is_one_word(node: Expression) -> bool:
+    text = node.detail if node.kind == "constant" and not node.uses_param else None
+    return isinstance(text, str) and len(text) > 1 and " " not in text
 
 
 def _means_letters(text: Expression, tested: set[str], position: int, alternative: Alternative, flow: Flow) -> bool:

@@ -19,6 +19,7 @@ from scfgkit.language.tree import (
     Rule,
     Statement,
     TableHeading,
+    WordList,
 )
 from scfgkit.language.values import Table, cell_place, show
 from scfgkit.plumbing.errors import Place, listing
@@ -55,8 +56,11 @@ class Occurrence(NamedTuple):
 
 
 _FUNCTIONS = {name: Referent(name, "function", summary="a built-in function") for name in FUNCTIONS}
-_METHODS = {name: Referent(name, "function", summary="a method of text") for name in METHODS}
-_POSITION = {"position": Referent("position", "function", summary="1 plus the number of words before an item")}
+_METHODS = {name: Referent(name, "function", summary="a method of text or of a list") for name in METHODS}
+_OF_AN_ITEM = {
+    "position": Referent("position", "function", summary="1 plus the number of words before an item"),
+    "words": Referent("words", "function", summary="an item's words, as a list"),
+}
 
 
 def occurrences(program: Program, flow: Flow) -> list[Occurrence]:
@@ -140,6 +144,8 @@ class _Finder:
                 self._alternative(alternative, parameters)
         elif isinstance(statement, Directive):
             self._directive(statement)
+        elif isinstance(statement, WordList):
+            self._expression(statement.body, {})
         else:
             kind: NameKind = "table" if isinstance(statement, TableHeading) else statement.kind
             name = statement.name
@@ -156,7 +162,7 @@ class _Finder:
         for name in directive.names:
             if directive.kind == "include":
                 self._file(name)
-            elif directive.kind == "start":
+            elif directive.kind in ("start", "lazy"):
                 self._note(name, "nonterminal", self._nonterminals)
             elif directive.kind == "relax":
                 self._note(name, "constraint", constraints)
@@ -224,7 +230,7 @@ class _Finder:
         """`items` are those of the alternative, in a template."""
         if root is None or root.kind == "constant":
             return
-        visible = ChainMap(scope, self._definitions, _FUNCTIONS, {} if items is None else _POSITION)
+        visible = ChainMap(scope, self._definitions, _FUNCTIONS, {} if items is None else _OF_AN_ITEM)
         item_names: set[Expression] = set()
         for node in root.walk():
             if node.kind in ("name", "call"):
@@ -233,7 +239,7 @@ class _Finder:
                     self._note(name, "label", items)
                 else:
                     self._note(name, "variable" if node.kind == "name" else "function", visible)
-                if node.kind == "call" and visible.get(node.detail) is _POSITION["position"]:
+                if node.kind == "call" and visible.get(node.detail) in _OF_AN_ITEM.values():
                     item_names.update(node.parts)
             elif node.kind == "method":
                 self._note(Name(node.detail, node.place), "function", _METHODS)

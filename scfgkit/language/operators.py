@@ -1,11 +1,15 @@
 """What the operators and built-in functions of expressions do."""
 
+import hashlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
 
 from scfgkit.language.values import (
     NUMBER_BITS,
+    SIMPLE,
     BadValue,
     Cell,
     Items,
@@ -27,13 +31,20 @@ from scfgkit.language.values import (
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.text import normalise
 
+_SHORT_RANGE = 256
+_BOUNDS = frozenset({int, type(None)})
+
 
 def _arithmetic(function: Callable[[Number, Number], Number]) -> Callable[[Value, Value], Number]:
     def apply(left: Value, right: Value) -> Number:
         try:
-            return simplest(function(as_number(left), as_number(right)))
+            if type(left) is int and type(right) is int:
+                result = function(left, right)
+            else:
+                result = function(as_number(left), as_number(right))
         except ZeroDivisionError:
             raise BadValue("division by zero") from None
+        return result if type(result) is int and result.bit_length() <= NUMBER_BITS else simplest(result)
 
     return apply
 
@@ -59,6 +70,11 @@ _sum = _arithmetic(operator.add)
 
 
 def _plus(left: Value, right: Value) -> Value:
+    if type(left) is int and type(right) is int:
+        return _sum(left, right)
+    if type(left) is Items and type(right) is Items:
+        joined = Items(left + right)
+        return joined if left.is_simple and right.is_simple and len(joined) <= limits.LIST_ITEMS else Items.of(joined)
     if isinstance(left, Items | Table) or isinstance(right, Items | Table):
         return Items.of([*as_list(left), *as_list(right)])
     try:
@@ -69,6 +85,10 @@ def _plus(left: Value, right: Value) -> Value:
 
 
 def _join(left: Value, right: Value) -> str:
+    return (_joined_lately if type(left) in SIMPLE and type(right) in SIMPLE else _joined)(left, right)
+
+
+def _joined(left: Value, right: Value) -> str:
     words = []
     for side in (left, right):
         produced = list(words_of(side))
@@ -81,18 +101,41 @@ def _join(left: Value, right: Value) -> str:
     return Cell.of(joined, next((table for _, table in words if table), ""))
 
 
+_joined_lately: Callable[[Any, Any], str] = lru_cache(maxsize=1 << 12)(_joined)
+
+
 def _contains(item: Value, container: Value) -> bool:
     word = plain(item)
     if isinstance(word, str) and isinstance(container, str):
         return word in container.split()
+    if type(container) is Items and _are_alike(item, container):
+        return item in container
     return any(equal(item, member) for member in as_list(container))
 
 
+def _count(container: Value, item: Value) -> int:
+    if type(container) is Items and _are_alike(item, container):
+        return container.count(item)
+    return sum(equal(item, member) for member in as_list(container))
+
+
+def _are_alike(item: Value, items: Items) -> bool:
+    """Whether Python compares them as we do. To us, the text "1" equals the number 1."""
+    return type(item) in SIMPLE and {type(item)}.issuperset(map(type, items))
+
+
 def _ordering(function: Callable[[Number, Number], bool]) -> Callable[[Value, Value], bool]:
-    return lambda left, right: function(as_number(left), as_number(right))
+    def apply(left: Value, right: Value) -> bool:
+        if type(left) is int and type(right) is int:
+            return function(left, right)
+        return function(as_number(left), as_number(right))
+
+    return apply
 
 
 def index(indexed: Value, key: Value) -> Value:
+    if type(indexed) is Items and type(key) is int and -len(indexed) <= key < len(indexed):
+        return indexed[key]
     if isinstance(indexed, Row):
         name = plain(key)
         if not isinstance(name, str) and type(name) is not int:
@@ -106,6 +149,47 @@ def index(indexed: Value, key: Value) -> Value:
     return items[position]
 
 
+def sliced(whole: Value, start: "Value | None", stop: "Value | None", step: "Value | None") -> Items:
+    bounds: Sequence[Any] = start, stop, step
+    if not _BOUNDS.issuperset(map(type, bounds)):
+        bounds = [None if bound is None else as_whole(bound) for bound in bounds]
+    if bounds[2] == 0:
+        raise BadValue("the step of a slice cannot be 0")
+    if type(whole) is Items and whole.is_simple:
+        return Items(whole[bounds[0] : bounds[1] : bounds[2]])
+    return Items.of(as_list(whole)[bounds[0] : bounds[1] : bounds[2]])
+
+
+def _sorted(value: Value) -> Items:
+    """By number if all are or spell numbers, and otherwise as texts, in code-point order."""
+    items: Sequence[Any] = as_list(value)
+    if type(value) is Items and value.is_simple and (not items or type(items[0]) is int):
+        try:
+            return Items(sorted(items))
+        except TypeError:  # there is text among them
+            pass
+    try:
+        return Items.of(sorted(items, key=as_number))
+    except BadValue as error:
+        if error.hint or not all(isinstance(plain(item), str) for item in items):
+            raise BadValue(error.message, error.hint or "`sorted` takes numbers or texts, not both") from None
+    return Items.of(sorted(items, key=_text))
+
+
+def _shuffled(value: Value, *seeds: Value) -> Items:
+    """Places are sorted by a hash, so that the order is the same with every version of every library."""
+    items, seed = as_list(value), hashlib.sha256(_spelt(Items.of(seeds or [value])).encode()).hexdigest()
+    places = sorted(range(len(items)), key=lambda at: hashlib.sha256(f"{seed} {len(items)} {at}".encode()).digest())
+    return Items.of(items[at] for at in places)
+
+
+def _spelt(value: Value) -> str:
+    if isinstance(value, Items | Table):
+        return f"[{','.join(map(_spelt, as_list(value)))}]"
+    text = str(plain(value))
+    return f"{len(text)}:{text}"
+
+
 def column(row: Value, name: str) -> Value:
     if not isinstance(row, Row):
         hint = f"draw a row first: `for x in {row.name}`, then `x.{name}`" if isinstance(row, Table) else ""
@@ -115,7 +199,14 @@ def column(row: Value, name: str) -> Value:
     return row.cell(name)
 
 
+@lru_cache(maxsize=_SHORT_RANGE)
+def _up_to(stop: int) -> Items:
+    return Items(range(stop))
+
+
 def _range(*bounds: Value) -> Items:
+    if len(bounds) == 1 and type(stop := bounds[0]) is int and stop < _SHORT_RANGE:
+        return _up_to(stop)
     whole = [as_whole(bound) for bound in bounds]
     if whole[2:] == [0]:
         raise BadValue("the step of a range cannot be 0")
@@ -199,14 +290,18 @@ COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
 # Each with the fewest and the most arguments that it takes.
 FUNCTIONS: dict[str, tuple[Callable[..., Value], int, int]] = {
     "range": (_range, 1, 3),
-    "len": (lambda value: len(as_list(value)), 1, 1),
+    "len": (lambda value: len(value if type(value) is Items else as_list(value)), 1, 1),
     "min": (_extreme(min), 1, limits.LIST_ITEMS),
     "max": (_extreme(max), 1, limits.LIST_ITEMS),
     "abs": (_abs, 1, 1),
     "rank": (_rank, 1, 1),
+    "sum": (lambda value: reduce(_sum, as_list(value), 0), 1, 1),
+    "sorted": (_sorted, 1, 1),
+    "reversed": (lambda value: sliced(value, None, None, -1), 1, 1),
+    "shuffled": (_shuffled, 1, limits.LIST_ITEMS),
 }
 
-# The methods of text, each with the number of its arguments.
+# The methods of text, and `count` for any list, each with the number of its arguments.
 METHODS: dict[str, tuple[Callable[..., Value], int]] = {
     "startswith": (_affix_test(str.startswith), 1),
     "endswith": (_affix_test(str.endswith), 1),
@@ -216,4 +311,5 @@ METHODS: dict[str, tuple[Callable[..., Value], int]] = {
     "capitalize": (_respelling(str.capitalize), 0),
     "lower": (_respelling(str.lower), 0),
     "upper": (_respelling(str.upper), 0),
+    "count": (_count, 1),
 }

@@ -26,6 +26,9 @@ class Program:
     errors: tuple[Diagnostic, ...] = ()
     # The heads that a part which was not understood may pass arguments to.
     called_blindly: frozenset[str] = frozenset()
+    lazy: frozenset[str] = frozenset()
+    # What `words` statements add to the vocabulary, each with the table that it came from.
+    listed_words: tuple[tuple[str, str], ...] = ()
 
     def alternatives(self) -> Iterator[Alternative]:
         for alternatives in self.rules.values():

@@ -25,7 +25,7 @@ from scfgkit.language.tree import (
     Template,
     WrittenTemplate,
 )
-from scfgkit.language.values import BadValue, Items, Row, Table, Value, simplest, text_of
+from scfgkit.language.values import BadValue, Items, Row, Table, Value, simplest, text_of, words_of
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, ScfgError, choices_hint, error_at
 from scfgkit.plumbing.text import normalise
@@ -63,7 +63,7 @@ def resolve_leniently(
             inliner.errors.append(Diagnostic(stated.place, f"there is no constraint `{stated.text}`", hint))
     resolver = _Resolver(source, inliner, evaluator)
     starts = resolver.starts(start)
-    rules = resolver.rules()
+    rules, lazy, listed_words = resolver.rules(), resolver.lazy(), resolver.listed_words()
     texts, lacking = texts_asked(rules, starts, resolver.outputs)
     # An output whose declaration was not understood would be taken for a part.
     lacking = [] if source.may_define("outputs") else lacking
@@ -78,6 +78,8 @@ def resolve_leniently(
         texts,
         (*source.errors, *inliner.errors, *reserved_outputs(source.outputs), *lacking),
         frozenset(resolver.called_blindly),
+        lazy,
+        listed_words,
     )
 
 
@@ -99,6 +101,10 @@ def _given(name: str, value: object) -> Value:
     except BadValue as error:
         raise ScfgError(f"param `{name}`: {error.message}") from None
     raise ScfgError(f"param `{name}` must be a finite number, a truth value, text or a list, not {value!r:.60}")
+
+
+def _listed(value: Value) -> list[tuple[str, str]]:
+    return list(words_of(Items.of(value.rows) if isinstance(value, Table) else value))
 
 
 class _Resolver:
@@ -137,6 +143,22 @@ class _Resolver:
                 if len(rules[head]) == before:
                     self.called_blindly.update(call.name for call in alternative.calls)
         return rules
+
+    def lazy(self) -> frozenset[str]:
+        for name in self.source.lazy:
+            if name.text not in self.source.rules and not self.source.may_define(name.text):
+                hint = self.inliner.near(name.text, self.source.rules)
+                self.errors.append(Diagnostic(name.place, f"no rule defines the nonterminal `{name.text}`", hint))
+        return frozenset(name.text for name in self.source.lazy)
+
+    def listed_words(self) -> tuple[tuple[str, str], ...]:
+        words: list[tuple[str, str]] = []
+        for body in self.source.word_lists:
+            with self.inliner.collecting(body.place):
+                before, resolved = len(self.errors), self.inliner.resolve(body, {})
+                if len(self.errors) == before and not resolved.variables:
+                    words += self.evaluator.closure(resolved, _listed)({})
+        return tuple(each for each in words if each[0] != self.end)
 
     def _alternative(self, alternative: Alternative, first: Alternative) -> Alternative:
         if len(alternative.parameters) != len(first.parameters):
@@ -210,17 +232,18 @@ class _Resolver:
 
     def _template(self, written: WrittenTemplate, labels: Labels, scope: Scope) -> Template:
         positions: dict[str, int] = {}
+        spans: dict[str, range] = {}
         regions = []
         for position, labelled in enumerate(written.items):
             item = labelled.item
-            with self.inliner.collecting(item.place, (labels, positions)):
+            with self.inliner.collecting(item.place, (labels, positions, spans)):
                 pieces: Iterable[Piece] = ()
                 if isinstance(item, Mention):
                     pieces = labels.texts(item, written.name.text)
                 elif isinstance(item, Expression):
                     pieces = self.inliner.words(item, scope)
                 regions.append(Region(region_name(labelled, position), tuple(pieces), item.place))
-        return Template(written.name.text, written.name.place, tuple(regions), positions)
+        return Template(written.name.text, written.name.place, tuple(regions), positions, spans=spans)
 
     def _undefined(self, name: str, place: Place, scope: Collection[str]) -> None:
         if self.source.may_define(name):

@@ -10,7 +10,17 @@ from scfgkit.language.bundled import FOLDER, bundled_grammars, find_bundled
 from scfgkit.language.statements import Chunk, chunks
 from scfgkit.language.syntax import parse_statement
 from scfgkit.language.tables import delimited_table, inline_table
-from scfgkit.language.tree import Alternative, Definition, Directive, Expression, Name, Rule, Statement, TableHeading
+from scfgkit.language.tree import (
+    Alternative,
+    Definition,
+    Directive,
+    Expression,
+    Name,
+    Rule,
+    Statement,
+    TableHeading,
+    WordList,
+)
 from scfgkit.language.values import Table
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, LimitError, Place, ScfgError, did_you_mean, error_at
@@ -35,6 +45,8 @@ class Source:
     end: Name | None = None
     relaxed: list[Name] = field(default_factory=list)
     outputs: list[Name] = field(default_factory=list)
+    lazy: list[Name] = field(default_factory=list)
+    word_lists: list[Expression] = field(default_factory=list)
     warnings: list[Diagnostic] = field(default_factory=list)
     # The files read for this grammar alone, and not by way of an include.
     own_files: set[str] = field(default_factory=set)
@@ -185,6 +197,10 @@ class _SourceReader:
             earlier = own.definitions.setdefault(statement.name.text, statement)
             if earlier is not statement:
                 raise _twice(statement.name.text, statement.name, earlier.name)
+        elif isinstance(statement, WordList):
+            own.word_lists.append(statement.body)
+        elif statement.kind == "lazy":
+            own.lazy += statement.names
         elif statement.kind == "relax":
             own.relaxed += statement.names
         elif statement.kind == "outputs":
@@ -223,6 +239,8 @@ class _SourceReader:
         source.end = own.end or source.end
         source.relaxed += own.relaxed
         source.outputs += own.outputs
+        source.lazy += own.lazy
+        source.word_lists += own.word_lists
 
 
 def _twice(what: str, again: Name, first: Name) -> GrammarError:

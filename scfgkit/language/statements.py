@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from scfgkit.plumbing.errors import Place
 
-KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define", "outputs")
+KEYWORDS = ("start", "end", "include", "relax", "param", "table", "constraint", "define", "outputs", "lazy", "words")
 
 STRING = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'"""
 NAME = r"(?:[\w/^]|-(?!>)|[^\x00-\x7f\s])+"
@@ -18,6 +18,8 @@ _OPEN_PARAMETERS = r"\s*\([^-+*/~.<>=\"()\[\]]*$"
 _GOES_ON = re.compile(rf"\s*(?:\||=>|(?:for|where|and|or|(?:if|else|by)(?!{_OPEN_PARAMETERS})){_NAME_END})")
 _RULE_START = re.compile(r"\s*(?!->)[^\s(){}\[\]|,]+?\s*(?:\([^()]*\)\s*)?->")
 _DECLARATION = re.compile(rf"\s*({'|'.join(KEYWORDS)}){_NAME_END}(?!\s*(?:\(|->))")
+# These two keywords came after the first release, when a list or a draw could go on with a line that starts with either.
+_NO_DECLARATION = re.compile(r"\s*(?:lazy|words)\s*(?:,|$|in(?!\w))")
 
 
 @dataclass
@@ -65,7 +67,8 @@ def chunks(text: str, file: str) -> Iterator[Chunk]:
             continue
         code = _STRING_OR_COMMENT.sub(_blank, line).rstrip()
         declaration = _DECLARATION.match(code)
-        goes_on = depth > 0 or last == "|" or (last == "," and not declaration) or _GOES_ON.match(code)
+        lists_on = last == "," and (not declaration or _NO_DECLARATION.match(code))
+        goes_on = depth > 0 or last == "|" or lists_on or _GOES_ON.match(code)
         if not chunk or chunk.rows or not goes_on or _RULE_START.match(code):
             if chunk:
                 yield chunk

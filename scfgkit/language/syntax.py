@@ -27,6 +27,7 @@ from scfgkit.language.tree import (
     Rule,
     Statement,
     TableHeading,
+    WordList,
     WrittenTemplate,
 )
 from scfgkit.language.values import BadValue, Number, read_number, text_of
@@ -98,6 +99,12 @@ class _Builder(Transformer[Token, Any]):
     def outputs(self, *names: Token) -> Directive:
         return Directive("outputs", tuple(self._name(name, RESERVED_NONTERMINALS) for name in names))
 
+    def lazy(self, *names: Token) -> Directive:
+        return Directive("lazy", tuple(self._name(name, RESERVED_NONTERMINALS) for name in names))
+
+    def word_list(self, body: Expression) -> WordList:
+        return WordList(body)
+
     def items(self, *parts: Any) -> tuple[Any, ...]:
         return parts
 
@@ -108,6 +115,8 @@ class _Builder(Transformer[Token, Any]):
 
     def setting(self, expression: Expression) -> Expression:
         return expression
+
+    bound = setting
 
     def nonterminal_item(self, token: Token, *rest: Any) -> _WithLastToken[Call]:
         name = self._name(token, RESERVED_NONTERMINALS)
@@ -182,11 +191,18 @@ class _Builder(Transformer[Token, Any]):
         return Expression("method", self._place(name), text, *map(_with_its_spaces, arguments), detail=str(name))
 
     def index(self, indexed: Expression, bracket: Token, key: Expression) -> Expression:
+        return Expression("index", self._touching(bracket), indexed, key)
+
+    def slice(self, whole: Expression, bracket: Token, *bounds: Expression | None) -> Expression:
+        written = {at: bound for at, bound in enumerate(bounds) if bound}
+        return Expression("slice", self._touching(bracket), whole, *written.values(), detail=tuple(written))
+
+    def _touching(self, bracket: Token) -> Place:
         place = self._place(bracket)
         if place.column == 1 or place.source_line[place.column - 2].isspace():
             hint = "a weight goes straight after the items, before `for` and `where`; an index has no space before it"
             raise error_at(place, "this looks like a weight in the wrong place", hint)
-        return Expression("index", place, indexed, key)
+        return place
 
     def number(self, token: Token) -> Expression:
         try:

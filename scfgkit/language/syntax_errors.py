@@ -18,6 +18,8 @@ _FORMS = {
     "include": 'write `include "base.grammar"`, with quotes',
     "relax": "write `relax name, name`",
     "outputs": "write `outputs name, name`",
+    "lazy": "write `lazy Head, Head`, without arguments",
+    "words": 'write `words ["a", "b"]`, or any other list',
     "param": "write `param name = 0.5`",
     "table": 'write `table Name` with rows between bars on the next lines, or `table Name from "file.csv"`',
     "constraint": "write `constraint name(a, b) = expression`",
@@ -33,7 +35,6 @@ _REPETITIONS = {
 _GROUP = 'brackets do not group items; give them a rule of their own, with a `""` alternative if they are optional'
 _TEMPLATE = 'a template is written `=> name: items`, as in `=> question: aux subject VP.rest "?"`'
 _NEEDS_ELSE = "`if` needs an `else`; to keep only some values, write `where`"
-_SLICE = 'there are no slices; to cut or test the end of a word, use `.removesuffix("y")` or `.endswith("y")`'
 _HABITS = {"&&": "and", "||": "or", "&": "and", "=": "==", "!": "not", "^": "**", "≤": "<=", "≥": ">=", "≠": "!="}
 
 
@@ -83,9 +84,7 @@ def explain(chunk: Chunk, error: UnexpectedInput) -> Diagnostic:
     opened = _open_brackets(so_far)
     in_template = not chunk.keyword and "=>" in so_far.rpartition("|")[2]
     among_items = not chunk.keyword and not opened and "->" in so_far and "STRING" in expected and not in_expression
-    if found == ":" and opened[-1:] == ["["]:
-        hint = _SLICE
-    elif among_items and found in _REPETITIONS and (item := re.search(r'([\w/^-]+|[")}])$', before[-100:])):
+    if among_items and found in _REPETITIONS and (item := re.search(r'([\w/^-]+|[")}])$', before[-100:])):
         hint = _REPETITIONS[found].format(*([item[1]] * 2 if item[1] not in '")}' else ["X", "X"]))
     elif (among_items and found == "(") or (found == "|" and opened and not chunk.keyword and "{" not in opened):
         hint = _GROUP if not in_template else "a template names an item without its arguments"

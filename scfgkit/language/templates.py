@@ -39,8 +39,8 @@ class Labels:
             raise error_at(name.place, f"no item of this alternative is named `{name.text}`", hint)
         return found[0]
 
-    def start_of(self, name: Name) -> int:
-        return self._spans[self.find(name)].start
+    def span_of(self, name: Name) -> range:
+        return self._spans[self.find(name)]
 
     def texts(self, mention: Mention, template: str) -> tuple[ItemText, ...]:
         position = self.find(mention.name)

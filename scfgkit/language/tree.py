@@ -8,7 +8,7 @@ from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Place, error_at
 
 Kind = Literal[
-    "constant", "name", "variable", "list", "column", "index", "call", "method",
+    "constant", "name", "variable", "list", "column", "index", "slice", "call", "method",
     "sign", "binary", "compare", "and", "or", "not", "if",
 ]  # fmt: skip
 
@@ -21,7 +21,8 @@ class Expression:
 
     `detail` is the value of a constant, the name of a name, variable, column, call or method, or the operators.
     The parts of "if" are the condition and then its two branches, and those of "method" the text and then the
-    arguments. Resolving leaves no "name".
+    arguments. A "slice" has the list and those of its three bounds that are written, whose numbers are its `detail`.
+    Resolving leaves no "name".
     """
 
     __slots__ = ("depth", "detail", "kind", "parts", "place", "size", "uses_param", "variables")
@@ -132,6 +133,13 @@ class Template:
     # `position(a)` is resolved to a variable of that very name. Here is the index of the item that each stands before.
     positions: Mapping[str, int]
     is_default: bool = False
+    # Likewise `words(a)`, with the indices of the items whose words it is.
+    spans: Mapping[str, range] = field(default_factory=dict)
+
+    @property
+    def late_variables(self) -> frozenset[str]:
+        """Those that are known only once the sentence is complete."""
+        return frozenset([*self.positions, *self.spans])
 
     @property
     def pieces(self) -> list[Piece]:
@@ -207,8 +215,15 @@ class TableHeading:
 
 @dataclass(frozen=True)
 class Directive:
-    kind: Literal["start", "end", "include", "relax", "outputs"]
+    kind: Literal["start", "end", "include", "relax", "outputs", "lazy"]
     names: tuple[Name, ...]
 
 
-Statement = Rule | Definition | TableHeading | Directive
+@dataclass(frozen=True)
+class WordList:
+    """A `words` statement."""
+
+    body: Expression
+
+
+Statement = Rule | Definition | TableHeading | Directive | WordList

@@ -17,6 +17,7 @@ Number = int | Fraction
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 NUMBER_BITS = (10**limits.NUMBER_DIGITS).bit_length()
+SIMPLE = frozenset({int, str})
 _TRUTH = {"true": True, "false": False, "": False}
 
 
@@ -47,16 +48,24 @@ class Cell(str):
 
 
 class Items(tuple[Value, ...]):
-    """A list that is not a cell."""
+    """A list that is not a cell. `of` makes any; the bare constructor only a simple one within the limit."""
 
-    size = 0
-    depth = 0
+    # It holds only whole numbers and text from no table, so Python's own comparing and hashing are right for it.
+    is_simple = True
+    depth = 1
+    _nested_size = 0
+
+    @property
+    def size(self) -> int:
+        return len(self) + self._nested_size
 
     @classmethod
     def of(cls, values: Iterable[Value]) -> "Items":
         items = cls(values)
+        if SIMPLE.issuperset(map(type, items)) and len(items) <= limits.LIST_ITEMS:
+            return items
         inner = [value for value in items if type(value) is Items]
-        items.size = len(items) + sum(value.size for value in inner)
+        items.is_simple, items._nested_size = False, sum(value.size for value in inner)
         items.depth = 1 + max((value.depth for value in inner), default=0)
         if items.size > limits.LIST_ITEMS:
             raise BadValue(f"this list passes the limit of {limits.LIST_ITEMS:,} items")
@@ -214,6 +223,8 @@ def as_truth(value: Value) -> bool:
 
 
 def as_list(value: Value) -> Sequence[Value]:
+    if type(value) is Items:
+        return value
     value = plain(value)
     if isinstance(value, Cell):
         return [Cell.of(word, value.table) for word in value.split()] if " " in value or not value else [value]
@@ -221,8 +232,6 @@ def as_list(value: Value) -> Sequence[Value]:
         return value.split()
     if isinstance(value, Table):
         return value.rows
-    if type(value) is Items:
-        return value
     raise BadValue(f"expected a table, a list or a cell, but this is {describe(value)}")
 
 
@@ -242,6 +251,8 @@ def weight_as_float(weight: Number) -> float:
 
 
 def equal(left: Value, right: Value) -> bool:
+    if type(left) is type(right) and type(left) in SIMPLE:
+        return left == right
     if isinstance(left, Row) and isinstance(right, Row):
         return left.table is right.table and left.rank == right.rank
     left, right = plain(left), plain(right)
@@ -283,7 +294,7 @@ def key_of(value: Value) -> Hashable:
     if type(value) is bool:
         return bool, value
     if type(value) is Items:
-        return Items, *map(key_of, value)
+        return value if value.is_simple else (Items, *map(key_of, value))
     return value
 
 

@@ -17,7 +17,7 @@ def described(
     writer: Writer, trees: Iterable[Tree], outputs: Sequence[str], arguments: bool, settling: Settling, seed: int
 ) -> Iterator[Tree]:
     tracer, trees, done = writer.tracer, iter(trees), 0
-    argument = cache(lambda number: _argument(tracer.values[number]))
+    argument = cache(lambda number: as_argument(tracer.values[number]))
     while batch := list(islice(trees, _BATCH)):
         frames = tracer.frames(*end_to_end([tree.origins for tree in batch]), settling, seed, done)
         done += len(batch)
@@ -32,7 +32,7 @@ def described(
             yield replace(tree, arguments=tuple({} if is_word else next(values) for _, _, is_word in tree.nodes))
 
 
-def _argument(value: Value) -> Argument:
+def as_argument(value: Value) -> Argument:
     argument = Argument(text if isinstance(text := plain(value), str) else show(value))
     if isinstance(value, Row):
         argument.cells = dict(zip(value.table.columns, map(str, value.cells), strict=True))

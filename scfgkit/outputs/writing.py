@@ -4,22 +4,22 @@ Templates are followed after the derivation is complete, so they have no say in 
 An expression is evaluated when it first meets some values, and its words are kept for the kernel to copy.
 """
 
-import sys
 import threading
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from scfgkit.compiler.template_errors import template_words
 from scfgkit.corpora.sentences import Words
-from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.evaluate import UNLIMITED, Evaluator
 from scfgkit.language.tree import SENTENCE
 from scfgkit.language.values import Value
 from scfgkit.outputs import writing_kernel
+from scfgkit.outputs.following import MOST_STEPS, Node, followed, too_long
 from scfgkit.outputs.steps import CLOSINGS, Steps, Text
 from scfgkit.outputs.tracing import Frames, Tracer
 from scfgkit.outputs.writing_kernel import COLUMN, ENTRY, LINK, MEMORY_FULL, TOO_LONG, UNKNOWN, Memory
-from scfgkit.plain.origins import RuleLimitError, RuleSource
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.kernel_forms import STRIDE
@@ -28,7 +28,6 @@ _FIRST_ENTRIES = 1 << 15
 _MOST_ENTRIES = 1 << 21
 _QUESTIONS = 1 << 13
 _BLOCK_BYTES = 1 << 22
-_MOST_STEPS = 20 * limits.SENTENCE_WORDS
 _STEPS_PER_CELL = 8
 
 # The entries that close a column: for an output, and for a sentence with words and without. The next ends the line.
@@ -38,11 +37,13 @@ _PLAIN, _SENTENCE, _EMPTY_SENTENCE = 0, 2, 4
 class Writer:
     def __init__(self, tracer: Tracer) -> None:
         self.tracer, end, prints_end = tracer, tracer.provenance.end, tracer.provenance.prints_end
-        self._evaluator = Evaluator(sys.maxsize)  # each expression is limited in size
-        self._steps = Steps(tracer, self._evaluator)
+        self._evaluator = Evaluator(UNLIMITED)  # each expression is limited in size
         self._closings = [f"{text}{mark}" for text in ("", f" {end}" * prints_end, end) for mark in "\t\n"]
         self._lock = threading.Lock()
-        self._forget(_FIRST_ENTRIES)
+        self._reads_words = any(t.spans for each in tracer.layouts for t in each.alternative.templates.values())
+        if not self._reads_words:
+            self._steps = Steps(tracer, self._evaluator)
+            self._forget(_FIRST_ENTRIES)
 
     def words(self, frames: Frames, texts: Sequence[Text]) -> Iterator[list[Words]]:
         """For each derivation, the words of each text. No end marker is added."""
@@ -52,6 +53,9 @@ class Writer:
 
     def lines(self, frames: Frames, texts: Sequence[Text], with_sentence: bool) -> Iterator[tuple[memoryview, int]]:
         """Blocks of lines in UTF-8, with tabs between the texts, and the number of lines in each."""
+        if self._reads_words:
+            yield from self._lines_in_python(frames, texts, with_sentence)
+            return
         columns = np.array(
             [
                 (0, _SENTENCE, _EMPTY_SENTENCE) if with_sentence else (0, -1, -1),
@@ -71,9 +75,29 @@ class Writer:
                 yield output[:written].data, done
                 roots = roots[done:]
             elif outcome == TOO_LONG:
-                raise self._too_long([SENTENCE, *texts][column], int(frames.tape[roots[0]]))
+                text, start = [SENTENCE, *texts][column], self.tracer.layouts[frames.tape[roots[0]]].alternative
+                raise too_long(start, text if isinstance(text, str) else text[0])
             else:
                 size *= 4
+
+    def _lines_in_python(
+        self, frames: Frames, texts: Sequence[Text], with_sentence: bool
+    ) -> Iterator[tuple[memoryview, int]]:
+        tracer, tape = self.tracer, frames.tape[: frames.roots[-1]].tolist()
+        ending = (tracer.provenance.end,) * tracer.provenance.prints_end
+        for root, stop in pairwise(frames.roots.tolist()):
+            nodes, frame = {}, root
+            while frame < stop:
+                layout = tracer.layouts[tape[frame]]
+                held = {name: tape[frame + slot] for name, slot in layout.variables.items()}
+                values = {name: tracer.values[tape[~each] if each < 0 else each] for name, each in held.items()}
+                nodes[frame] = Node(layout.alternative, values)
+                frame += layout.width
+            for frame, node in nodes.items():
+                node.children = {call: nodes[tape[frame + at]] for call, at in tracer.layouts[tape[frame]].calls.items()}
+            sentence, *cells = followed(nodes[root], texts, self._evaluator)
+            line = "\t".join(map(" ".join, [sentence + ending] * with_sentence + cells))
+            yield memoryview(f"{line}\n".encode()), 1
 
     def _write(self, columns: Array, tape: Array, roots: Array, stack: Array, output: Array) -> tuple[int, ...]:
         """Runs the kernel until it has nothing to ask."""
@@ -87,7 +111,7 @@ class Writer:
             if kernel.is_small(work):
                 result = kernel.uncompiled(*arguments, work, work, stack, output)
             if result[0] == TOO_LONG:
-                result = kernel(*arguments, limits.SENTENCE_WORDS, _MOST_STEPS, stack, output)
+                result = kernel(*arguments, limits.SENTENCE_WORDS, MOST_STEPS, stack, output)
             if memory.counts[1]:
                 self._answer(tape)
                 count = max(result[1], 1)
@@ -134,11 +158,3 @@ class Writer:
         self._bytes, entries = int(bounds[-1]), self._memory.entries
         entries["first_byte"][numbers], entries["bytes"][numbers] = bounds[:-1], np.diff(bounds)
         entries["words"][numbers] = word_counts
-
-    def _too_long(self, text: Text, number: int) -> RuleLimitError:
-        name, alternative = text if isinstance(text, str) else text[0], self.tracer.layouts[number].alternative
-        return RuleLimitError.at(
-            RuleSource(alternative.head.text, alternative.templates.get(name, alternative).place),
-            f"the output `{name}` of a derivation passes the limit of {limits.SENTENCE_WORDS:,} words or "
-            f"{_MOST_STEPS:,} steps; a recursive template that repeats an item doubles it at each level",
-        )
