@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from scfgkit.grammar.surprisals import Surprisals
     from scfgkit.inference.entropy import DerivationEntropies
     from scfgkit.inference.summary import Statistics
+    from scfgkit.lazy.exploring import Exploration
     from scfgkit.memory.after import predict_after
     from scfgkit.memory.curve import memory_curve
     from scfgkit.memory.reader import Reader
@@ -47,6 +48,7 @@ __all__ = [
     "BalancedList",
     "DerivationEntropies",
     "Design",
+    "Exploration",
     "Fit",
     "FittedWeights",
     "Grammar",
@@ -95,6 +97,7 @@ _MODULES = {
     "experiments.negatives": ["negative_examples"],
     "experiments.split_folder": ["split"],
     "outputs.translation": ["Translation"],
+    "lazy.exploring": ["Exploration"],
     "outputs.design": ["Design"],
     "inference.entropy": ["DerivationEntropies"],
     "grammar.parses": ["Parse"],

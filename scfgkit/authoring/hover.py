@@ -21,7 +21,7 @@ def hover_text(analysis: Analysis, line: int, column: int) -> str:
     occurrence = analysis.at(line, column)
     referent = occurrence.referent if occurrence else None
     paragraphs = [f"{referent.name}: {referent.summary}"] if referent else []
-    if analysis.grammar:
+    if analysis.grammar and build_of(analysis.grammar).is_plain:
         draft = build_of(analysis.grammar).provenance.draft
         if alternative := analysis.alternative_at(line, column):
             head, place = alternative.head.text, alternative.place

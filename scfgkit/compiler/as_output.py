@@ -4,7 +4,7 @@ A nonterminal becomes one for each text that is asked of it, named as in `VP.aux
 as a silent copy, `VP.`, so the derivations, and with them dead options, counts and even draws, are those of the source.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,6 +35,21 @@ def pieces_of(alternative: Alternative, text: str) -> list[Piece]:
     if text in alternative.templates:
         return alternative.templates[text].pieces
     return [ItemText(at, SENTENCE, item.place) for at, item in enumerate(alternative.items)]
+
+
+def expressions_of(
+    rules: Mapping[str, Sequence[Alternative]], start: str, output: str
+) -> Iterator[tuple[Alternative, Expression]]:
+    """Those whose words can reach the output."""
+    asked = [(start, output)]
+    for head, text in asked:
+        for alternative in rules.get(head, ()):
+            for piece in pieces_of(alternative, text):
+                item = piece if isinstance(piece, Expression) else alternative.items[piece.item]
+                if not isinstance(item, Call):
+                    yield alternative, item
+                elif isinstance(piece, ItemText) and (item.name, piece.name) not in asked:
+                    asked.append((item.name, piece.name))
 
 
 def as_output(program: Program, output: str, live: Collection[object]) -> Program:

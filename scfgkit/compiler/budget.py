@@ -45,7 +45,8 @@ class Budget:
         drawn, tried = max(self._tried.items(), key=lambda pair: pair[1], default=(None, 0))
         if call and instances > 1 and ("nonterminals" in what or 2 * instances > tried):
             message = f"`{call.name}` is given {instances:,} different arguments here, and expansion passes {what}"
-            return error_at(call.place, message, f"if they grow without end, bound them with `where`; else {_RAISE}")
+            hint = f"if they grow without end, bound them with `where`, or write `lazy {call.name}`; else {_RAISE}"
+            return error_at(call.place, message, hint)
         if drawn:
             alternative, draw = drawn
             message = (

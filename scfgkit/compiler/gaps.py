@@ -58,7 +58,9 @@ def empty_cells(program: Program, flow: Flow, max_rules: int) -> Iterator[Diagno
         items = [marked(item, alternative) if isinstance(item, Expression) else item for item in alternative.items]
         for name in sorted(program.texts.get(alternative.head.text, ())):
             template = alternative.templates[name]
-            for expression in (each for each in template.expressions if each.variables.isdisjoint(template.late_variables)):
+            for expression in (
+                each for each in template.expressions if each.variables.isdisjoint(template.late_variables)
+            ):
                 before, item = len(suspects), marked(expression, alternative)
                 items += [item] * (len(suspects) > before)
         return replace(alternative, items=tuple(items))

@@ -17,7 +17,7 @@ from scfgkit.language.flow import Flow
 from scfgkit.language.front import check
 from scfgkit.language.program import Program
 from scfgkit.language.source import Source
-from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint, keeping
+from scfgkit.plumbing.errors import GrammarError, Place, ScfgError, choices_hint, error_at, keeping, warning
 
 
 def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled:
@@ -28,6 +28,14 @@ def compile_source(source: Source | PlainSource, settings: Settings) -> Compiled
     program, flow, warnings = check(source, settings.params, settings.relax, settings.start, evaluator)
     _check_output(source.file, settings.output, program.outputs)
     places = {head: alternatives[0].head.place for head, alternatives in source.rules.items()}
+    if program.lazy:
+        if settings.finite:
+            message = "a lazy grammar cannot be conditioned on ending, since its chance of ending is not known"
+            raise error_at(source.lazy[0].place, message, "leave --finite out; an upper bound on --length does as much")
+        known = in_order(warnings), program.params, program.constraints, places
+        return Compiled(None, *known, outputs=program.outputs, lazy=program)
+    for body in source.word_lists[:1]:
+        warnings.append(warning(body.place, "`words` does nothing without `lazy`", "the vocabulary is worked out"))
     with keeping(warnings):
         provenance = _expanded(program, flow, evaluator, settings, places)
         warnings += [*never_chosen(program, provenance.draft), *empty_cells(program, flow, settings.max_rules)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scfgkit.compiler.provenance import Provenance
+from scfgkit.language.program import Program
 from scfgkit.language.values import Value
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plumbing import limits
@@ -31,6 +32,8 @@ class Compiled(NamedTuple):
     outputs: tuple[str, ...] = ()
     # Why the output that was asked for is no plain SCFG. Then `scfg` is that of the sentences.
     obstacle: Diagnostic | None = None
+    # Of a lazy grammar, which is not expanded here. If it has an `scfg` too, that holds only under a condition.
+    lazy: Program | None = None
 
 
 def in_order(warnings: list[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -56,7 +56,7 @@ def check_templates(provenance: Provenance, evaluator: Evaluator) -> None:
 
 
 def _known_at_load(alternative: Alternative) -> Iterator[tuple[Expression, bool]]:
-    """Each expression or, if it needs the sentence, those of its parts that do not, and that are sure to be evaluated."""
+    """Each expression or, if it needs the sentence, those of its parts that do not, and are sure to be evaluated."""
     for template in alternative.templates.values():
         late = template.late_variables
         for expression in template.expressions:

@@ -11,7 +11,7 @@ from scfgkit.corpora.sentences import UNFINISHED, Sentence, Unfinished
 from scfgkit.experiments.drawing import warn_of_unmarked_cuts
 from scfgkit.grammar.grammar import Grammar, as_grammar, build_of
 from scfgkit.grammar.protocol import Language
-from scfgkit.inference.capabilities import Derives, Weighs, need
+from scfgkit.inference.capabilities import Derives, Traces, Weighs, need
 from scfgkit.plumbing.display import Delimited, record_lines
 from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath, atomic_write, extension
@@ -96,7 +96,7 @@ def _lines(grammar: Grammar, outputs: tuple[str, ...], number: int, seed: int, o
     build = build_of(grammar)
     engine = build.any_engine
     end, is_filtered = engine.end, options["unique"] or options["exclude"]
-    if outputs and is_filtered:
+    if outputs and (is_filtered or isinstance(engine, Traces)):
         trees = grammar.sample_trees(number, seed, **options)
         rows = ([engine.printed(tree.words) or (end,), *tree.outputs.values()] for tree in trees)
         return _in_blocks("\t".join(map(" ".join, row)) + "\n" for row in rows)
@@ -126,7 +126,7 @@ def _records(
 ) -> Iterator[dict[str, Any]]:
     build = build_of(grammar)
     engine, end = build.any_engine, build.any_engine.end
-    if not (isinstance(engine, Derives) or arguments):
+    if not (isinstance(engine, Derives | Traces) or arguments):
         for words in grammar.stream(number, seed, **options):
             mark = {UNFINISHED: int(type(words) is Unfinished)} if engine.cut else {}
             yield {"sentence": " ".join(words) or end, "words": words, **mark}

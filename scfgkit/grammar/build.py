@@ -10,6 +10,7 @@ from scfgkit.compiler.ending import ending
 from scfgkit.compiler.pipeline import compile_source
 from scfgkit.compiler.provenance import Provenance
 from scfgkit.compiler.settings import Compiled, Settings
+from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.grammar.python_language import PythonSource, adapted
 from scfgkit.inference.capabilities import Reads, Samples, Unrolls, need
@@ -22,9 +23,10 @@ from scfgkit.plain.condition import Condition, common_word_bounds, with_shaping_
 from scfgkit.plain.scfg import Scfg
 from scfgkit.plain.trees import Tree, with_stated_features
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError, ScfgError
+from scfgkit.plumbing.errors import LimitError, ScfgError, keeping
 
 if TYPE_CHECKING:
+    from scfgkit.lazy.engine import LazyEngine
     from scfgkit.outputs.tracing import Settling
     from scfgkit.outputs.writing import Writer
 
@@ -56,6 +58,11 @@ class Build:
 
             most_rules = limits.CONDITIONED_RULES_PER_RULE * settings.max_rules
             engine = OutputEngine(compiled, str(settings.output), most_rules)
+        elif compiled.lazy:
+            from scfgkit.lazy.output_engine import engine_of
+
+            with keeping(list(compiled.warnings)):
+                engine = engine_of(compiled.lazy, settings.max_rules, settings.output)
         else:
             assert compiled.scfg
             engine = Engine(compiled.scfg)
@@ -79,6 +86,16 @@ class Build:
     @property
     def engine(self) -> Engine:
         return need(self.any_engine, Engine)
+
+    @property
+    def lazy_engine(self) -> "LazyEngine | None":
+        """That of a lazy grammar, before the conditions."""
+        if self.compiled.lazy is None:
+            return None
+        from scfgkit.lazy.engine import LazyEngine
+
+        engine = self.unconditioned().any_engine
+        return engine if isinstance(engine, LazyEngine) else None
 
     @property
     def is_plain(self) -> bool:
@@ -143,11 +160,18 @@ class Build:
         if not conditions:
             return self
         everything, done = with_shaping_last((*self.conditions, *conditions)), len(self.conditions)
-        if done and (everything[:done] != self.conditions or isinstance(self.any_engine, Redrawn)):
+        if done and (everything[:done] != self.conditions or isinstance(self.any_engine, Redrawn) or self.lazy_engine):
             return self.unconditioned().under(everything)
         engine: Samples | None = self.any_engine
         pending = everything[done:]
         low, high = common_word_bounds(self.any_engine.prints_end, pending)
+        if high is not None and (lazy := self.lazy_engine) and not self.is_plain:
+            from scfgkit.lazy.truncation import up_to
+
+            with suppress(LimitError):
+                provenance = up_to(lazy, high)
+                scfg = ending(provenance.merged(), self.compiled.places, True, [])
+                return replace(self._truncated(provenance, scfg).under(everything), whole=self)
         if isinstance(engine, Unrolls) and high is not None:
             with suppress(LimitError):
                 scfg = engine.unrolled(low, high, self.settings.max_rules)
@@ -157,6 +181,18 @@ class Build:
         if engine is None:
             raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, everything))}")
         return replace(self, any_engine=engine, conditions=everything, whole=self.unconditioned())
+
+    def around(self, words: Words) -> "Build":
+        """With a plain SCFG that parses these words rightly. For a lazy grammar it is good for nothing else."""
+        if (lazy := self.lazy_engine) is not self.any_engine or not lazy:
+            return self
+        from scfgkit.lazy.truncation import around
+
+        provenance = around(lazy, words)
+        return self._truncated(provenance, provenance.merged())
+
+    def _truncated(self, provenance: Provenance, scfg: Scfg) -> "Build":
+        return Build(self.source, self.settings, self.compiled._replace(scfg=scfg, provenance=provenance), Engine(scfg))
 
     def unconditioned(self) -> "Build":
         return self.whole or self
@@ -173,7 +209,7 @@ class Build:
         if not (constraints or self.is_plain):
             return self.unconditioned()
         if constraints not in self._relaxed:
-            settings = replace(self.settings, relax=(*self.settings.relax, *constraints), finite=True)
+            settings = replace(self.settings, relax=(*self.settings.relax, *constraints), finite=not self.compiled.lazy)
             try:
                 self._relaxed[constraints] = Build.of_source(self.source, settings)
             except ScfgError as error:

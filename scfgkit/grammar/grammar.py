@@ -16,18 +16,20 @@ from scfgkit.grammar.protocol import Language
 from scfgkit.grammar.python_language import PythonSource
 from scfgkit.grammar.state import Distribution, State
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
-from scfgkit.inference.capabilities import Derives, Evens, Weighs, need
+from scfgkit.inference.capabilities import Derives, Evens, Traces, Weighs, need
 from scfgkit.inference.reading import prediction_batches, predictions, surprisal_batches
 from scfgkit.inference.summary import Statistics, describe
 from scfgkit.language.values import to_python
 from scfgkit.plain.condition import Counts, Range, read_conditions
 from scfgkit.plain.trees import Tree, word_categories
+from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.notebook import html_table
 
 if TYPE_CHECKING:
     from scfgkit.inference.entropy import DerivationEntropies
+    from scfgkit.lazy.exploring import Exploration
     from scfgkit.outputs.design import Design
     from scfgkit.outputs.translation import Translation
 
@@ -66,6 +68,8 @@ class Grammar:
     @property
     def categories(self) -> dict[str, str]:
         """For each word: its table, else the nonterminal that has it as a whole rule, else the word itself."""
+        if lazy := self._build.lazy_engine:
+            return lazy.categories
         is_plain = self._build.is_plain
         return word_categories(self._build.scfg) if is_plain else {word: word for word in self.vocabulary}
 
@@ -94,6 +98,20 @@ class Grammar:
 
     def statistics(self) -> Statistics:
         return describe(self._build.engine, self._build.compiled.places)
+
+    def explore(self, uses: int = limits.LAZY_USES_CHECKED) -> "Exploration":
+        """Expand a lazy grammar until so many `uses` are met. A broken promise among them raises GrammarError.
+
+        >>> import scfgkit
+        >>> found = scfgkit.loads('lazy A\\nS -> A(0)\\nA(n) -> "a" A(n + 1) | "b" where n > 500').explore(100)
+        >>> found.unproved, found.examples[0]
+        (99, 'A(0)')
+        """
+        from scfgkit.lazy.exploring import explore
+
+        if not (lazy := self._build.lazy_engine):
+            raise ScfgError(f"{self._build.source.file} has no `lazy` statement, so there is nothing left to explore")
+        return explore(lazy.program, lazy.max_rules, whole_number("uses", uses, 1))
 
     def given(
         self,
@@ -154,9 +172,14 @@ class Grammar:
         """The derivations behind the sentences of `sample`. With `arguments`, each nonterminal shows its own."""
         from scfgkit.outputs.distinct import distinct_trees, exactly
 
-        engine = need(self._build.any_engine, Derives, "a tree")
+        engine, n = self._build.any_engine, whole_number("n", n)
+        if isinstance(engine, Traces) and not uniform:
+            traced = filter(None, engine.traced(seed, arguments))
+            return exactly(engine, distinct_trees(engine, traced, seed, unique, exclude), n, unique)
+        engine = need(engine, Derives, "a tree")
         engine = engine.uniform if uniform else engine
-        trees = exactly(engine, distinct_trees(engine, seed, unique, exclude), whole_number("n", n), unique)
+        drawn = map(engine.trees.from_rules, engine.sampler.derivations(None, seed))
+        trees = exactly(engine, distinct_trees(engine, drawn, seed, unique, exclude), n, unique)
         return self._build.described(trees, seed, arguments, "uniform" if uniform else "drawn")
 
     def enumerate(self, n: int | None = None) -> Iterator[tuple[tuple[str, ...], float]]:

@@ -34,11 +34,12 @@ class Parse(NamedTuple):
 
 
 def ranked_parses(build: Build, sentence: Sentence, top: int, arguments: bool) -> list[Parse]:
-    engine, top = build.engine, whole_number("top", top, 1)
-    words, *others = engine.vocabulary.finished([sentence])
+    top, (words, *others) = whole_number("top", top, 1), build.vocabulary.finished([sentence])
     if others:
         raise _words_after_the_end(build)
     whole = float(_log_probabilities(build, words).sum())
+    build = build.around(words)
+    engine = build.engine
     found = list(islice(engine.parser.ranked([engine.vocabulary.number(word) for word in words[:-1]]), top))
     trees = (engine.trees.from_rules(each.rules) for each in found)
     described = build.described(trees, arguments=arguments, settling="likeliest")
@@ -48,12 +49,13 @@ def ranked_parses(build: Build, sentence: Sentence, top: int, arguments: bool) -
 
 
 def partial_parses(build: Build, prefix: Sentence, top: int, arguments: bool) -> list[list[Parse]]:
-    engine, words, top = build.engine, split(prefix), whole_number("top", top, 1)
-    if engine.vocabulary.end in words[:-1]:
+    words, top = split(prefix), whole_number("top", top, 1)
+    if build.vocabulary.end in words[:-1]:
         raise _words_after_the_end(build)
     if not words:
         return []
     wholes = np.cumsum(_log_probabilities(build, words)).tolist()
+    engine = build.around(words).engine
     found = engine.parser.beginnings([engine.vocabulary.number(word) for word in words], top)
     return [
         [

@@ -20,7 +20,7 @@ from scfgkit.plumbing.errors import ScfgError
 
 if TYPE_CHECKING:
     from scfgkit.parsing.storage import Reading
-    from scfgkit.plain.trees import TreeBuilder
+    from scfgkit.plain.trees import Tree, TreeBuilder
     from scfgkit.sampling.by_length import LengthSampler
     from scfgkit.sampling.sampler import Sampler
 
@@ -164,6 +164,16 @@ class Lists(Samples):
     @abstractmethod
     def listed(self) -> Iterator[tuple[Words, float]]:
         """Shortest first, without their end markers, and with their log probabilities."""
+
+
+class Traces(Samples):
+    """It draws trees with no plain SCFG."""
+
+    offers = "derivations"
+
+    @abstractmethod
+    def traced(self, seed: int, arguments: bool = False, most_words: int | None = None) -> Iterator["Tree | None"]:
+        """Those of the sentences of `draw`, with their outputs; None for one that has more than `most_words`."""
 
 
 class Unrolls(Samples):

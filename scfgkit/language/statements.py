@@ -18,7 +18,7 @@ _OPEN_PARAMETERS = r"\s*\([^-+*/~.<>=\"()\[\]]*$"
 _GOES_ON = re.compile(rf"\s*(?:\||=>|(?:for|where|and|or|(?:if|else|by)(?!{_OPEN_PARAMETERS})){_NAME_END})")
 _RULE_START = re.compile(r"\s*(?!->)[^\s(){}\[\]|,]+?\s*(?:\([^()]*\)\s*)?->")
 _DECLARATION = re.compile(rf"\s*({'|'.join(KEYWORDS)}){_NAME_END}(?!\s*(?:\(|->))")
-# These two keywords came after the first release, when a list or a draw could go on with a line that starts with either.
+# A list or a draw may go on with a line that starts with one of these, as it could before they were keywords.
 _NO_DECLARATION = re.compile(r"\s*(?:lazy|words)\s*(?:,|$|in(?!\w))")
 
 

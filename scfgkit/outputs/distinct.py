@@ -40,16 +40,17 @@ def distinct_sentences(engine: Samples, seed: int, unique: bool, excluded: Itera
     return _filtered(engine, drawn, seed, unique, excluded, lambda words, _: engine.printed(words))
 
 
-def distinct_trees(engine: Derives, seed: int, unique: bool, excluded: Iterable[Sentence]) -> Iterator[Tree]:
+def distinct_trees(
+    engine: Samples, trees: Iterator[Tree], seed: int, unique: bool, excluded: Iterable[Sentence]
+) -> Iterator[Tree]:
     def tree_of(words: Words, random: np.random.Generator) -> Tree:
-        scfg = need(engine, Engine).scfg
+        scfg = need(engine, Engine, "drawing trees from what is left").scfg
         automaton = sentence_automaton(scfg, list(map(engine.vocabulary.number, words)))
         found = Intersection(scfg, automaton, CONDITIONED_RULES_PER_RULE * RULES).conditioned(for_sampling=True)
         assert found is not None
         only = Engine(found[0])
         return only.trees.from_rules(next(only.sampler.derivations(1, int(random.integers(2**62)))))
 
-    trees = map(engine.trees.from_rules, engine.sampler.derivations(None, seed))
     return _filtered(engine, ((tree.words, tree) for tree in trees), seed, unique, excluded, tree_of)
 
 

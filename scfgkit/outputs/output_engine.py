@@ -2,29 +2,29 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
-from scfgkit.compiler.as_output import pieces_of
+from scfgkit.compiler.as_output import expressions_of
 from scfgkit.compiler.settings import Compiled
 from scfgkit.compiler.template_errors import template_words
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.inference.capabilities import Evens, Lists
 from scfgkit.inference.engine import Engine
-from scfgkit.language.evaluate import Evaluator
-from scfgkit.language.tree import Alternative, Call, Expression, ItemText
+from scfgkit.language.evaluate import UNLIMITED, Evaluator
+from scfgkit.language.tree import Alternative, Expression
 from scfgkit.plumbing.errors import GrammarError, ScfgError
 
 if TYPE_CHECKING:
     from scfgkit.outputs.writing import Writer
 
 
-class _NoVocabulary(GrammarError, AttributeError):
+class NoVocabulary(GrammarError, AttributeError):
     """So that `hasattr` answers."""
 
 
@@ -80,11 +80,12 @@ class OutputEngine(Lists, Evens):
         """Each variable takes each of its values, so this may have a word that no derivation puts together."""
         from scfgkit.outputs.steps import numbered_values
 
-        tracer, evaluator, words = self._writer.tracer, Evaluator(2**62), set[str]()
+        tracer, evaluator, words = self._writer.tracer, Evaluator(UNLIMITED), set[str]()
         for alternative, expression in self._expressions():
             names = sorted(expression.variables)
             if any((alternative, name) not in tracer.possible_values for name in names):
-                raise self._unknown_words(expression, "depend on a position")
+                words |= self._late_words(expression)
+                continue
             numbered = (numbered_values(tracer, evaluator, alternative, expression, name) for name in names)
             values = [{number: tracer.values[value] for value, number in each.items()}.values() for each in numbered]
             if math.prod(map(len, values)) > self._most_rules:
@@ -94,21 +95,46 @@ class OutputEngine(Lists, Evens):
                     words.update(template_words(evaluator, expression, dict(zip(names, case, strict=True))))
         return Vocabulary([*sorted(words - {self.end}), self.end])
 
+    def _late_words(self, expression: Expression) -> set[str]:
+        """Of an expression that needs the sentence. They are known if it only moves words about."""
+        words, pending = set[str](), [expression]
+        while pending:
+            node = pending.pop()
+            if node.kind == "variable" and node.detail.startswith("words("):
+                words.update(self._sentences.vocabulary.words)
+            elif not node.variables:
+                words.update(template_words(Evaluator(UNLIMITED), node, {}))
+            elif (moved := _moved_parts(node)) is not None:
+                pending += moved
+            else:
+                is_placed = any(name.startswith("position(") for name in node.variables)
+                raise self._unknown_words(expression, "depend on a position" if is_placed else "are made from others")
+        return words
+
     def _unknown_words(self, expression: Expression, cause: str) -> GrammarError:
         message = f"the output `{self._output}` is no plain SCFG and has no fixed vocabulary: these words {cause}"
-        return _NoVocabulary(replace(self._obstacle, place=expression.place, message=message))
+        return NoVocabulary(replace(self._obstacle, place=expression.place, message=message))
 
     def _expressions(self) -> Iterator[tuple[Alternative, Expression]]:
         """Those whose words can reach the output."""
         alternatives, by_head = [layout.alternative for layout in self._writer.tracer.layouts], defaultdict(list)
         for alternative in alternatives:
             by_head[alternative.head.text].append(alternative)
-        asked = [(alternatives[0].head.text, self._output)]
-        for head, text in asked:
-            for alternative in by_head[head]:
-                for piece in pieces_of(alternative, text):
-                    item = piece if isinstance(piece, Expression) else alternative.items[piece.item]
-                    if not isinstance(item, Call):
-                        yield alternative, item
-                    elif isinstance(piece, ItemText) and (item.name, piece.name) not in asked:
-                        asked.append((item.name, piece.name))
+        return expressions_of(by_head, alternatives[0].head.text, self._output)
+
+
+def _moved_parts(node: Expression) -> Sequence[Expression] | None:
+    """The parts from which the node takes its words as they are; None if it may make others."""
+    if node.kind in ("slice", "index") or (node.kind == "call" and node.detail in ("sorted", "reversed", "shuffled")):
+        return node.parts[:1]
+    if node.kind == "if":
+        return node.parts[1:]
+    is_joined = node.detail == "+" and any(_is_list(part) for part in node.parts)
+    return node.parts if node.kind == "list" or (node.kind == "binary" and (is_joined or node.detail == "or")) else None
+
+
+def _is_list(node: Expression) -> bool:
+    if node.kind == "binary":
+        return node.detail == "+" and any(map(_is_list, node.parts))
+    is_whole = node.kind in ("list", "slice", "call") and _moved_parts(node) is not None
+    return is_whole or (node.kind == "variable" and node.detail.startswith("words("))

@@ -94,7 +94,9 @@ class Writer:
                 nodes[frame] = Node(layout.alternative, values)
                 frame += layout.width
             for frame, node in nodes.items():
-                node.children = {call: nodes[tape[frame + at]] for call, at in tracer.layouts[tape[frame]].calls.items()}
+                node.children = {
+                    call: nodes[tape[frame + at]] for call, at in tracer.layouts[tape[frame]].calls.items()
+                }
             sentence, *cells = followed(nodes[root], texts, self._evaluator)
             line = "\t".join(map(" ".join, [sentence + ending] * with_sentence + cells))
             yield memoryview(f"{line}\n".encode()), 1

@@ -55,6 +55,7 @@ class Draft:
         self.labels: list[Label] = []
         self.options: list[list[Option]] = []
         self._leaves: dict[tuple[str, str], int] = {("", ""): 0}
+        self.words: frozenset[str] | None = None  # the vocabulary, if it is more than the words of the rules
 
     def nonterminal(self, label: Label, options: list[Option]) -> int:
         self.labels.append(label)
@@ -65,7 +66,12 @@ class Draft:
         """The same nonterminals and leaves with other options."""
         draft = Draft()
         draft.labels, draft.options, draft._leaves = list(self.labels), options, self._leaves
+        draft.words = self.words
         return draft
+
+    def words_used(self) -> set[str]:
+        leaves = list(self._leaves)
+        return {leaves[~each][0] for own in self.options for option in own for each in option.symbols if each < 0}
 
     def leaf(self, word: str, table: str = "") -> int:
         return ~self._leaves.setdefault((word, table), len(self._leaves))
@@ -104,7 +110,7 @@ class Draft:
         symbols = np.fromiter(chain.from_iterable(option.symbols for option in options), np.int32)
         leaves = list(self._leaves)
         used = [0, *np.unique(~symbols[symbols < 0]).tolist()]
-        words = sorted({leaves[leaf][0] for leaf in used[1:]})
+        words = sorted(self.words or {leaves[leaf][0] for leaf in used[1:]})
         word_ids = {word: position for position, word in enumerate(words)}
         renumbered = np.zeros(len(self.options) + len(leaves), np.int32)
         renumbered[heads] = np.arange(len(heads))

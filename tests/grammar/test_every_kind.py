@@ -18,11 +18,14 @@ from tests.support import close
 NESTED = 'S -> "a" S "b" [0.6] | "a" "c" "b" | "c" S [0.1]'
 COPIED = 'outputs copy\nS -> W => copy: W "mid" W\nW -> "a" | "b" | "a" W | "b" W'
 RARE = 'S -> A | "c" S [0.9]\nA -> "a" | "b" | "a" A [0.001]'
+LAZY = 'lazy W\nS -> "a" W(["a"])\nW(seen) -> {w} W(seen + [w]) [0.6] for w in "a c" | "c" {seen} "b"'
 
 READ = {
     "plain": lambda: scfgkit.loads(NESTED),
     "declared end": lambda: scfgkit.loads(f'end "."\n{NESTED}'),
     "conditioned": lambda: scfgkit.loads(NESTED).given(length="4..30"),
+    "lazy": lambda: scfgkit.loads(LAZY),
+    "lazy, up to a length": lambda: scfgkit.loads(f'end "."\n{LAZY}').given(length="..12"),
     "python": lambda: scfgkit.load(AnBnCn),
     "python, by name": lambda: scfgkit.load("tests.own_languages:AnBnCn", params={"more": 0.8}),
 }

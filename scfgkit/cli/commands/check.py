@@ -11,13 +11,15 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import Command, format_option, output_option, plot_option
 from scfgkit.cli.output import open_output
+from scfgkit.plumbing import limits
 from scfgkit.plumbing.display import bar_table
-from scfgkit.plumbing.errors import GrammarError
+from scfgkit.plumbing.errors import GrammarError, listing
 from scfgkit.plumbing.progress import note
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
     from scfgkit.inference.summary import Statistics
+    from scfgkit.lazy.exploring import Exploration
 
 _ROWS = 30
 
@@ -39,10 +41,17 @@ def _showing_every_diagnostic(command: Command) -> Command:
 @click.command()
 @_showing_every_diagnostic
 @grammar_argument
+@click.option(
+    "--uses",
+    type=click.IntRange(1),
+    metavar="N",
+    default=limits.LAZY_USES_CHECKED,
+    help=f"How many uses of a lazy grammar to explore [{limits.LAZY_USES_CHECKED:,}].",
+)
 @format_option("text", "json", help="JSON has every row.")
 @plot_option
 @output_option
-def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -> None:
+def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: str | None) -> None:
     """Report a grammar's errors and warnings, its size, and its exact figures.
 
     \b
@@ -50,6 +59,13 @@ def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -
       scfg check rohde-plaut/e
       scfg check oz --set embed=0.1 --plot oz.png
     """
+    from scfgkit.grammar.grammar import build_of
+
+    if build_of(grammar).lazy_engine and not (build_of(grammar).conditions or plot):
+        exploration = grammar.explore(uses)
+        with open_output(output) as file:
+            _write_exploration(file, form, grammar, exploration)
+        return
     statistics = grammar.statistics()
     if plot:
         from scfgkit.cli.plots import plot_statistics
@@ -61,6 +77,23 @@ def check(grammar: "Grammar", form: str, plot: str | None, output: str | None) -
             file.write(json.dumps(figures, ensure_ascii=False) + "\n")
         else:
             _write_text(file, statistics)
+
+
+def _write_exploration(file: IO[str], form: str, grammar: "Grammar", found: "Exploration") -> None:
+    if form == "json":
+        figures = found._asdict() | {"words": len(grammar.vocabulary), "warnings": grammar.warnings}
+        file.write(json.dumps(figures, ensure_ascii=False) + "\n")
+        return
+    doubts = [f"that the {found.unexplored:,} further uses that they lead to can end"] * bool(found.unexplored)
+    if found.unproved:
+        doubts.append(f"that {found.unproved:,} of those explored can end, such as {listing(found.examples)}")
+    file.write(
+        f"words         {len(grammar.vocabulary):,} (with the end marker)\n"
+        f"explored      {found.explored:,} uses, of which none breaks the promise of `lazy`\n"
+        + "".join(f"not proved    {doubt}\n" for doubt in doubts)
+        + "proved        that every use can end: there are no others, so `lazy` is not needed\n" * (not doubts)
+        + "figures       need a plain SCFG; give --length an upper bound\n"
+    )
 
 
 def _finite(value: Any) -> Any:

@@ -1,0 +1,214 @@
+"""The engine of a lazy grammar."""
+
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
+from scfgkit.inference.capabilities import Lists, Reads, Traces
+from scfgkit.language.program import Program
+from scfgkit.lazy import sampler
+from scfgkit.lazy.chart import Chart, Column
+from scfgkit.lazy.exploring import explore
+from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread
+from scfgkit.lazy.uses import Uses
+from scfgkit.lazy.vocabulary import possible_words
+from scfgkit.plain.scfg import Array, runs, sums
+from scfgkit.plain.trees import Tree
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import LimitError, error_at, whole_number
+
+if TYPE_CHECKING:
+    from scfgkit.parsing.storage import Reading
+
+_USES_AT_LOADING = 1_000
+_CELLS_AT_ONCE = 1 << 16
+_PREFIXES_KEPT = 5_000
+_LEAST = 5e-324
+
+
+class LazyEngine(Reads, Lists, Traces):
+    def __init__(self, program: Program, max_rules: int, outputs: tuple[str, ...] = ()) -> None:
+        self.program, self.max_rules, self._outputs = program, max_rules, outputs
+        self.prints_end = program.source.end is not None
+        self.limitation = (
+            f"{program.source.file} is lazy, and its nonterminals may be endless in number; "
+            "with an upper bound on --length it is compiled to one, if that fits"
+        )
+        self._explored, self._possible = explore(program, max_rules, _USES_AT_LOADING), possible_words(program)
+        words = self._explored.words if not self._explored.unexplored else self._possible.tables.keys()
+        if self._explored.unexplored and self._possible.unknown and not program.source.word_lists:
+            message = "the vocabulary cannot be worked out: these words are made from arguments that may grow"
+            hint = "list them in a statement such as `words range(100)`"
+            raise error_at(self._possible.unknown[0].place, message, hint)
+        self.words = frozenset([*words, *(word for word, _ in program.listed_words)])
+        self.vocabulary = Vocabulary([*sorted(self.words), program.end])
+        self._corners = LeftCorners(Uses(program, max_rules, self.words))
+        self._chart, self._lock = Chart(self._corners, program.end), threading.RLock()
+
+    @property
+    def categories(self) -> dict[str, str]:
+        tables = {word: set(self._possible.tables.get(word, ())) for word in self.vocabulary.words}
+        for word, table in self.program.listed_words:
+            tables[word].add(table)
+        parents = self._possible.parents
+        return {word: "|".join(sorted(own - {""} or parents.get(word, ()))) or word for word, own in tables.items()}
+
+    def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
+        for stream in islice(sampler.streams(whole_number("seed", seed, most=float("inf"))), count):
+            with self._lock:
+                words = sampler.told(self._corners, stream, cut)
+            yield words
+
+    def traced(self, seed: int, arguments: bool = False, most_words: int | None = None) -> Iterator[Tree | None]:
+        evaluator, cut = self._corners.uses.evaluator, None if most_words is None else most_words + 1
+        for stream in sampler.streams(whole_number("seed", seed, most=float("inf"))):
+            choices: list[sampler.Choice] = []
+            with self._lock:
+                is_whole = len(sampler.told(self._corners, stream, cut, choices)) != cut
+                tree = sampler.tree_of(choices, self._outputs, arguments, evaluator) if is_whole else None
+            yield tree
+
+    def start(self) -> "_Step":
+        with self._lock:
+            return _Step(self, self._chart.first())
+
+    def after(self, column: Column, word: int) -> tuple[Column | None, float]:
+        if word == UNKNOWN:
+            return None, NEVER
+        with self._lock:
+            return self._chart.after(column, self.vocabulary.words[word])
+
+    def row(self, column: Column) -> Array:
+        spreads: list[Spread] = []
+        shares: list[float] = []
+        with self._lock:
+            self._chart.add_row(column, spreads, shares)
+        return self._rows(spreads, shares, [len(spreads)])[0]
+
+    def read_corpus(
+        self, corpus: Corpus, rows: bool = False, entropies: bool = False, jobs: int | None = None
+    ) -> "Reading":
+        from scfgkit.parsing.storage import Reading
+
+        size, width = len(corpus.tokens), len(self.vocabulary)
+        out = Reading(np.full(size, np.nan), np.full(size * entropies, np.nan), np.zeros((size * rows, width)))
+        spreads: list[Spread] = []
+        shares: list[float] = []
+        # The tokens whose rows are waiting to be summed, and where the terms of each stop.
+        tokens: list[int] = []
+        stops: list[int] = []
+
+        def flush() -> None:
+            block = self._rows(spreads, shares, stops)
+            if rows:
+                out.rows[tokens] = block
+            if entropies:
+                logs = np.log(block, out=np.zeros_like(block), where=block > 0)
+                out.entropies[tokens] = np.abs(np.einsum("ij,ij->i", block, logs))
+            for each in (spreads, shares, tokens, stops):
+                each.clear()
+
+        chart, at_once, wants_rows = self._chart, max(1, _CELLS_AT_ONCE // width), rows or entropies
+        spelt = [*self.vocabulary.words, ""]  # no option has the last, which stands for an unknown word
+        with self._lock:
+            for first, stop in pairwise(corpus.offsets.tolist()):
+                if stop - first > limits.SENTENCE_WORDS + 1:
+                    raise LimitError(f"this sentence passes the limit of {limits.SENTENCE_WORDS:,} words")
+                column: Column | None = chart.first()
+                logs = []
+                for token, word in enumerate(corpus.tokens[first:stop].tolist(), first):
+                    if column is None:
+                        break
+                    if wants_rows:
+                        chart.add_row(column, spreads, shares)
+                        tokens.append(token)
+                        stops.append(len(spreads))
+                        if len(tokens) == at_once:
+                            flush()
+                    column, log = chart.after(column, spelt[word])
+                    logs.append(log)
+                out.log_probabilities[first : first + len(logs)] = logs
+        if tokens:
+            flush()
+        return out
+
+    def _rows(self, spreads: list[Spread], shares: list[float], stops: list[int]) -> Array:
+        """Each row is the sum of a run of the spreads, times their shares."""
+        width, distinct = len(self.vocabulary), {spread: at for at, spread in enumerate(dict.fromkeys(spreads))}
+        lengths = np.array([len(spread.words) for spread in distinct])
+        spelt = chain.from_iterable([spread.words for spread in distinct])
+        words, first = (
+            np.fromiter(map(self.vocabulary.numbers.__getitem__, spelt), np.int64),
+            lengths.cumsum() - lengths,
+        )
+        chances = np.repeat(1 / lengths, lengths)
+        for spread, at in distinct.items():
+            if spread.chances:
+                chances[first[at] : first[at] + len(spread.chances)] = spread.chances
+        which = np.fromiter(map(distinct.__getitem__, spreads), np.int64)
+        cells, counts = runs(first[which], lengths[which]), lengths[which]
+        row_starts = np.repeat(np.arange(len(stops)) * width, np.diff(stops, prepend=0))
+        weights = np.maximum(chances[cells] * np.repeat(shares, counts), _LEAST)
+        block = sums(np.repeat(row_starts, counts) + words[cells], weights, len(stops) * width)
+        return np.minimum(block, 1, out=block).reshape(len(stops), width)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return self._explored.is_finite
+
+    def listed(self) -> Iterator[tuple[Words, float]]:
+        """Every prefix of each length is tried, from the last length at which they were few enough to keep."""
+        with self._lock:
+            kept: list[tuple[Words, Column, float]] = [((), self._chart.first(), 0.0)]
+        beyond = fruitless = 0
+        while kept:
+            reached = []
+            for prefix in chain.from_iterable(self._longer(each, beyond) for each in kept):
+                words, column, log = prefix
+                reached += [prefix] * (len(reached) <= _PREFIXES_KEPT)
+                fruitless += 1
+                if column.log_end > NEVER:
+                    fruitless = 0
+                    yield words, min(log + column.log_end, 0.0)
+                elif fruitless > limits.LAZY_PREFIXES:
+                    raise LimitError(
+                        f"no further sentence was found among {limits.LAZY_PREFIXES:,} prefixes of up to "
+                        f"{len(words):,} words, which is the limit; ask for fewer with -n"
+                    )
+            kept, beyond = (reached, 1) if len(reached) <= _PREFIXES_KEPT else (kept, beyond + 1)
+
+    def _longer(self, prefix: tuple[Words, Column, float], more: int) -> Iterator[tuple[Words, Column, float]]:
+        """In code-point order."""
+        pending, length = [prefix], len(prefix[0]) + more
+        while pending:
+            words, column, log = prefix = pending.pop()
+            if len(words) == length:
+                yield prefix
+                continue
+            spreads: list[Spread] = []
+            with self._lock:
+                self._chart.add_row(column, spreads, [])
+                for word in sorted({word for each in spreads for word in each.words} - {self.end}, reverse=True):
+                    longer, log_word = self._chart.after(column, word)
+                    assert longer
+                    pending.append(((*words, word), longer, log + log_word))
+
+
+class _Step:
+    __slots__ = ("_column", "_engine")
+
+    def __init__(self, engine: LazyEngine, column: Column) -> None:
+        self._engine, self._column = engine, column
+
+    def row(self) -> Array:
+        return self._engine.row(self._column)
+
+    def extended(self, word: int, ahead: Array | None = None) -> tuple["_Step | None", float]:
+        column, log_probability = self._engine.after(self._column, word)
+        return column and _Step(self._engine, column), log_probability

@@ -1,0 +1,132 @@
+"""Telling the story, from left to right."""
+
+import random
+from bisect import bisect
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from scfgkit.compiler.as_output import source_name
+from scfgkit.corpora.sentences import Words
+from scfgkit.language.evaluate import Evaluator
+from scfgkit.language.tree import Call, Expression, Item
+from scfgkit.language.values import words_of
+from scfgkit.lazy.left_corners import LeftCorners
+from scfgkit.lazy.uses import Use
+from scfgkit.outputs.following import Node, followed
+from scfgkit.plain.trees import Argument, Tree, category_at
+from scfgkit.plumbing import limits
+from scfgkit.plumbing.errors import error_at
+
+Stream = Callable[[], float]
+# A use, the position of its branch, and the value drawn.
+Choice = tuple[Use, int, Any]
+
+# Seeding a generator costs more than a short sentence does, so each sentence's first numbers come from one for all.
+_FIRST_NUMBERS, _BLOCK = 24, 256
+_USES_BETWEEN_CHECKS = 4096
+
+
+def streams(seed: int) -> Iterator[Stream]:
+    """Random numbers for each sentence, so that where one is cut changes no other."""
+    bits = np.random.PCG64(seed)
+    for first in count(0, _BLOCK):
+        block = (bits.random_raw((_BLOCK, _FIRST_NUMBERS)) >> np.uint64(11)) * 2.0**-53
+        for index, numbers in enumerate(block.tolist(), first):
+            yield chain(numbers, _later_numbers(seed, index)).__next__
+
+
+def _later_numbers(seed: int, index: int) -> Iterator[float]:
+    yield from iter(random.Random(int(seed) << 64 | index).random, None)
+
+
+def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Choice] | None = None) -> Words:
+    """A sentence without its end marker; no more than `cut` words of it. `choices` gains its leftmost derivation."""
+    uses, stop = corners.uses, limits.SENTENCE_WORDS + 1 if cut is None else min(cut, limits.SENTENCE_WORDS + 1)
+    words: list[str] = []
+    pending: list[Any] = [uses.start()]
+    began, until_check, checked = uses.work, _USES_BETWEEN_CHECKS, -1
+    use = pending[0]
+    while pending:
+        if type(symbol := pending.pop()) is str:
+            words.append(symbol)
+            continue
+        if len(words) >= stop:
+            break
+        use = symbol
+        if (until_check := until_check - 1) < 0:
+            uses.check_work(began)
+            uses.pause()
+            if len(words) == checked:  # no word for long: see that one will come
+                use.corner = use.corner or corners.of(use)
+            else:
+                until_check, checked = _USES_BETWEEN_CHECKS, len(words)
+        if (branches := use.branches) is None:
+            uses.pause()
+            branches = uses.expand(use)
+        positions, _, totals = branches
+        if len(positions) > 1:
+            position = positions[bisect(totals, stream())]
+        else:
+            position = (positions or uses.live_branches(use).choices)[0]
+        values, chances, totals = use.menus[position] or uses.menu(use, position)
+        if not values:  # choosing again among the live ones gives each just its scaled chance
+            positions, _, totals = uses.live_branches(use)
+            position = positions[bisect(totals, stream())]
+            values, chances, totals = uses.menu(use, position)
+        place = 0 if len(values) == 1 else bisect(totals, stream()) if chances else int(stream() * len(values))
+        if choices is not None:
+            choices.append((use, position, values[place]))
+        pending += (use.options.get((position, place)) or uses.option(use, position, place)).symbols[::-1]
+    if len(words) > limits.SENTENCE_WORDS and (cut is None or cut > limits.SENTENCE_WORDS):
+        message = f"a sentence passes the limit of {limits.SENTENCE_WORDS:,} words, at `{use}`"
+        raise error_at(use.head.place, message, "the story may never end; stop it with --cut, or make it likelier to")
+    return tuple(words[:cut])
+
+
+def tree_of(choices: list[Choice], outputs: tuple[str, ...], arguments: bool, evaluator: Evaluator) -> Tree:
+    """From the choices of a whole sentence."""
+    from scfgkit.outputs.trees import as_argument
+
+    root = _derivation(choices)
+    nodes: list[tuple[int, str, bool]] = []
+    values: list[dict[str, Argument]] = []
+    tables: dict[int, str] = {}
+    pending: list[tuple[int, Node, Item | None]] = [(0, root, None)]
+    while pending:
+        depth, node, item = pending.pop()
+        if isinstance(item, Expression):
+            for word, table in words_of(evaluator.closure(item)(node.bindings)):
+                tables[len(nodes)] = table
+                nodes.append((depth, word, True))
+                values.append({})
+            continue
+        node = node.children[item] if item else node
+        alternative = node.alternative
+        nodes.append((depth, source_name(alternative.head.text), False))
+        values.append(
+            {name.text: as_argument(node.bindings[name.text]) for name in alternative.parameters if arguments}
+        )
+        pending += [(depth + 1, node, each) for each in reversed(alternative.items)]
+    categories = tuple(table or category_at(nodes, at) for at, table in tables.items())
+    texts = dict(zip(outputs, followed(root, outputs, evaluator)[1:], strict=True)) if outputs else {}
+    return Tree(tuple(nodes), categories, texts, tuple(values) if arguments else ())
+
+
+def _derivation(choices: list[Choice]) -> Node:
+    top: dict[Any, Node] = {}
+    # For each use still to come: where its node goes or, for a helper, the node that it goes on with.
+    pending: list[tuple[dict[Call, Node], Any] | Node] = [(top, None)]
+    for use, position, value in choices:
+        branch, node = use.head.branches[position], pending.pop()
+        if not isinstance(node, Node):
+            children, call = node
+            node = children[call] = Node(branch.alternative, dict(zip(branch.parameters, use.values, strict=True)))
+        if branch.draw:
+            node.bindings[branch.variable] = value
+        for head, _, item in reversed(branch.parts):
+            if head:
+                pending.append(node if head.is_helper else (node.children, item))
+    return top[None]
