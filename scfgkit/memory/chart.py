@@ -28,6 +28,7 @@ NO_TRACE = -1  # pads a short memory
 
 _CELLS_IN_A_CHART = 1 << 25
 _MOST_SYMBOLS_TO_INVERT = 1_500
+_DENSE = 1 / 10
 _MOST_MAGNIFIED = 1e7
 _LEAST_WEIGHT = 1e-290
 
@@ -178,8 +179,8 @@ class TraceChart:
         """A weight that became 0 would make a possible word impossible."""
         if least * self._least_factor < _LEAST_WEIGHT:
             raise LimitError(
-                f"a memory is so long or unlikely that a weight could fall below {_LEAST_WEIGHT}; "
-                "use a shorter window, or shorter sentences"
+                f"a weight could fall below {_LEAST_WEIGHT}: a memory is too long or unlikely, or the grammar has "
+                "phrases too long ever to be deleted whole; use a short window, or shorter sentences"
             )
 
     def _pairs(self, first: Array, second: Array, result: Array) -> _Pairs:
@@ -232,7 +233,8 @@ class TraceChart:
             raise imprecise()
         if self.size > _MOST_SYMBOLS_TO_INVERT:
             return lambda direct: np.ascontiguousarray(solve(direct))
-        return sparse.csr_matrix(solve(np.identity(self.size))).dot
+        inverse = solve(np.identity(self.size))
+        return (inverse if np.count_nonzero(inverse) > _DENSE * inverse.size else sparse.csr_matrix(inverse)).dot
 
 
 def check_length(words: int) -> None:

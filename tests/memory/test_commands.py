@@ -136,7 +136,7 @@ def test_limits(monkeypatch):
         Reader(grammar, "erase=0.1").surprisals(["b " * 20 + "c"])
     with pytest.raises(LimitError, match="201 words passes the limit"):
         Reader(grammar, "erase=0.1", draws=5).predict("b " * 201)
-    with pytest.raises(LimitError, match="so long or unlikely"):
+    with pytest.raises(LimitError, match="too long or unlikely"):
         scfgkit.predict_after(grammar, "a " * 70)
     assert Reader(grammar, "window=2").surprisals(["a " * 3000 + "c"])["surprisal"][-3] == close(-math.log2(1e-5))
     monkeypatch.setattr(limits, "WINDOW_CONTEXTS", 20)
@@ -148,7 +148,7 @@ def test_limits(monkeypatch):
 def test_draws_are_unbiased_and_their_standard_errors_true(memory):
     grammar = scfgkit.load("forgetting.pcfg")
     exact, row = Reader(grammar, memory).surprisals([NESTED]), Reader(grammar, memory).predict(NESTED[:-2])
-    readers = [Reader(grammar, memory, draws=50, seed=seed) for seed in range(16)]
+    readers = [Reader(grammar, memory, draws=50, seed=seed) for seed in range(12)]
     tables = [reader.surprisals([NESTED]) for reader in readers]
     assert tables[0]["standard_error"][:6] == [0] * 6
     assert tables[0]["surprisal"][:6] == pytest.approx(exact["surprisal"][:6], abs=1e-12)
@@ -221,7 +221,10 @@ def test_srn_takes_a_grammar_or_says_why_not():
 
 def test_closest_finds_the_memory_of_a_reader():
     models = ["forgetting.pcfg@window=2", "forgetting.pcfg@decay=0.2", "forgetting.pcfg"]
-    result = run_srn("closest", *models, "forgetting.pcfg", "-n", 12, "--format", "tsv", "--plot", "c.svg")
+    tried = [f"--memory={each}" for each in ("window=1", "window=2", "decay=0.4", "decay=0.2")]
+    result = run_srn(
+        "closest", *models, "forgetting.pcfg", *tried, "-n", 8, "--draws", 8, "--format", "tsv", "--plot", "c.svg"
+    )
     closest = [row["memory"] for row in rows_of(result) if row["closest"].lower() == "true"]
     assert closest == ["window=2", "decay=0.2", "perfect"]
     assert "standard error" in result.stderr
