@@ -11,7 +11,7 @@ from scfgkit.corpora.records import Record, TextFile
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.memory.chart import NO_TRACE
 from scfgkit.plain.scfg import Array, runs
-from scfgkit.plumbing.errors import ScfgError, check_type, did_you_mean
+from scfgkit.plumbing.errors import ScfgError, check_type, did_you_mean, listing
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.ledger import will_read
 
@@ -128,7 +128,8 @@ def _read_table(path: FilePath, vocabulary: Vocabulary, encoding: str) -> Change
     file = TextFile(path, encoding)
     if missing := [column for column in _COLUMNS if not file.has_column(column)]:
         raise ScfgError(
-            f"{file.name}: a memory table has the columns `word`, `kept_as` and `chance`; this has no `{missing[0]}`"
+            f"{file.name} has no column `{missing[0]}`: a memory table begins with the names `word`, `kept_as` and "
+            f"`chance`, between tabs or, in a .csv, commas; this begins with {listing(file.columns, 5) or 'nothing'}"
         )
     changes: Changes = {}
     for record in file.records():

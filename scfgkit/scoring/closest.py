@@ -15,7 +15,10 @@ from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.scoring.alignment import as_predictions
 from scfgkit.scoring.scorer import Scorer, in_batches
 
-MEMORIES = (*(f"window={words}" for words in range(7)), *(f"decay={rate}" for rate in (0.7, 0.4, 0.2, 0.1, 0.05, 0.02)))
+MEMORIES = (
+    *(f"window={words}" for words in (0, 1, 2, 3, 4, 5, 6, 8, 10)),
+    *(f"decay={rate}" for rate in (0.7, 0.4, 0.2, 0.1, 0.05, 0.02)),
+)
 PERFECT = "perfect"
 
 _MEASURES = ("divergence", "cosine", "city_block")

@@ -4,11 +4,13 @@ from itertools import groupby
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from scfgkit.plumbing.figures import add_legend, line_look, styled
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
+
+_LEAST_ON_A_LOG_SCALE = 1e-3
 
 
 def _series(table: ResultTable, column: str) -> dict[str, ResultTable]:
@@ -51,6 +53,11 @@ def closest_figure(table: ResultTable) -> Figure:
                 axes.text(place, 1, "∞", color=look["color"], ha="center", transform=axes.get_xaxis_transform())
         axes.set_xticks(range(len(places)), [printable(memories[at][2][-20:]) for at in places])
         axes.set(xlabel=printable(kind), xlim=(-0.5, len(places) - 0.5))
-    grid[0].set(ylabel="divergence from the reader, in nats a token", ylim=(0, None))
+    grid[0].set(ylabel="divergence from the reader, in nats a token")
+    if min(table["divergence"]) > _LEAST_ON_A_LOG_SCALE:
+        grid[0].set_yscale("log")
+        grid[0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        grid[0].yaxis.set_major_formatter("{x:g}")
+        grid[0].yaxis.set_minor_locator(NullLocator())
     add_legend(figure, lines if len(lines) > 1 else {})
     return figure

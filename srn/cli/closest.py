@@ -29,7 +29,7 @@ _DRAWS = 100
     metavar="M",
     multiple=True,
     callback=check_memory,
-    help="Try this memory; give several [windows of 0 to 6, and six decays].",
+    help="Try this memory; give several [windows from 0 to 10, and decays from 0.7 to 0.02].",
 )
 @click.option(
     "--draws",
