@@ -1,7 +1,8 @@
 """The manual's examples, run as they stand.
 
 A `grammar` block is saved under the name in its first line. In a `console` block, each command must print the lines
-below it, where `...` stands for anything. `python` blocks are run, and `pycon` blocks are doctests.
+below it, where `...` stands for anything. `python` blocks are run, or saved if they begin with a name, and `pycon`
+blocks are doctests.
 """
 
 import doctest
@@ -56,7 +57,11 @@ def test_examples(page, tmp_path, monkeypatch):
         elif kind == "console":
             check_console(block)
         elif kind == "python":
-            exec(block, names)
+            if module := re.match(r"# (\w+\.py)\n", block):
+                Path(module[1]).write_text(block, "utf-8")
+                monkeypatch.syspath_prepend(tmp_path)
+            else:
+                exec(block, names)
         elif kind == "pycon":
             examples = doctest.DocTestParser().get_doctest(block, names, page.name, page.name, 0)
             assert not doctest.DocTestRunner().run(examples, clear_globs=False).failed

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scfgkit.authoring.completion import PLACEHOLDER, offered, with_placeholder
 from scfgkit.compiler.settings import Settings
@@ -36,7 +36,11 @@ class _Surroundings(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """Lines and columns count from 1, in the code points of the text in NFC."""
+    """What `analyse` found. Lines and columns count from 1, in the code points of the text in NFC.
+
+    >>> scfgkit.analyse('S -> A\\nA -> "a"').at(1, 6).referent.name
+    'A'
+    """
 
     # Errors and warnings, in order of place.
     diagnostics: tuple[Diagnostic, ...]
@@ -61,10 +65,12 @@ class Analysis:
 
     @property
     def has_errors(self) -> bool:
+        """Whether any of the diagnostics is more than a warning."""
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, object]:
+        """The value of each param."""
         return {name: to_python(value) for name, value in self._checked.program.params.items()}
 
     @property
@@ -80,6 +86,7 @@ class Analysis:
 
     @cached_property
     def highlights(self) -> list[Highlight]:
+        """The stretches of the text to colour."""
         kinds = {each.place[1:3]: each.kind for each in self.occurrences if each.place.file == self.file}
         return [
             each if each.kind == "string" else each._replace(kind=kinds.get(each[:2], each.kind))
@@ -87,13 +94,13 @@ class Analysis:
         ]
 
     def at(self, line: int, column: int) -> Occurrence | None:
-        """The name at this position of the text, or else the one that ends just before it."""
+        """The name at this `line` and `column`, or else the one that ends just before it."""
         on_line = (each for each in self.occurrences if each.place[:2] == (self.file, line))
         found = [each for each in on_line if 0 <= column - each.place.column <= each.place.width]
         return found[-1] if found else None
 
     def alternative_at(self, line: int, column: int) -> Alternative | None:
-        """As it was written. Each reaches to the start of the next, or to the end of its rule."""
+        """The one at this `line` and `column`. Each reaches to the start of the next, or to the end of its rule."""
         chunk = next((each for each in chunks(self._text, self.file) if each.holds(line)), None)
         rules = self._checked.program.source.rules.values()
         begun = [
@@ -106,11 +113,11 @@ class Analysis:
         return begun[-1] if begun else None
 
     def references(self, referent: Referent) -> list[Place]:
-        """Its definition too."""
+        """Each place that names the `referent`, its definition too."""
         return [each.place for each in self.occurrences if each.referent == referent]
 
     def completions(self, line: int, column: int) -> tuple[Place, list[Referent]]:
-        """The name that is being typed, which may be empty, and all that could stand in its stead."""
+        """The name being typed at this `line` and `column`, which may be empty, and all that could stand there."""
         place, text = with_placeholder(self._text, self.file, line, column)
         if text is None:
             return place, []
@@ -119,7 +126,7 @@ class Analysis:
         return place, offered(next(found, None), place, trial._checked.program)
 
     def place_here(self, diagnostic: Diagnostic) -> Place:
-        """Its own place or, if that is in another file, the string in this text that leads to that file."""
+        """The place of the `diagnostic` or, if that is in another file, the string here that leads to that file."""
         place = diagnostic.place
         named_at = {file: at for at, file in reversed(self._checked.program.source.links.items())}
         while place.file != self.file:
@@ -152,10 +159,14 @@ def analyse(
     unsaved: Mapping[str, str] | None = None,
     compile: bool = True,
 ) -> Analysis:
-    """Read the text of a .grammar file as `loads` does, but report what is wrong with it instead of raising.
+    """Read the `text` of a .grammar file as `loads` does, but report what is wrong with it instead of raising.
 
-    `unsaved` maps the paths of includes and tables to newer text. `compile=False` stops before expansion, which is
-    all that can take long.
+    `path`, `folder`, `params`, `relax`, `start`, `finite`, `encoding` and `max_rules` are as for `loads`. `unsaved`
+    maps the paths of includes and tables to newer text. `compile=False` stops before expansion, which is all that can
+    take long.
+
+    >>> [each.message for each in scfgkit.analyse("S -> A").diagnostics]
+    ['no rule defines the nonterminal `A`']
     """
     check_type("text", text, str, "a string")
     check_type("path", path, str | os.PathLike | None, "a path")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +15,20 @@ from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, extension, warn_of_other_format
 from scfgkit.plumbing.notebook import data_frame, html_table
 
+if TYPE_CHECKING:
+    import pandas
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """What a model expects before each token of a corpus, end markers included.
 
-    `probabilities` is tokens x vocabulary. `offsets` says where each sentence starts, and then the total.
-    `tokens`, if given, is the column of the word that really came, and lets a wrong corpus be noticed.
-    `normalised` is false for rows that are not meant to sum to 1, such as the outputs of sigmoid units.
+    `probabilities` is tokens x `vocabulary`. `offsets` has the start of each sentence, and then the total. `tokens`, if
+    given, is the column of the word that really came, and lets a wrong corpus be noticed. `normalised` is false for
+    rows that are not meant to sum to 1, such as the outputs of sigmoid units.
+
+    >>> scfgkit.Predictions(["a", "."], [[1.0, 0.0], [0.0, 1.0]], [0, 2]).vocabulary
+    ('a', '.')
     """
 
     vocabulary: tuple[str, ...]
@@ -49,7 +55,7 @@ class Predictions:
             if rows and not 0 <= tokens.min() <= tokens.max() < len(self.vocabulary):
                 raise ScfgError(f"`tokens` must be positions in `vocabulary`, from 0 to {len(self.vocabulary) - 1}")
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pandas.DataFrame":
         """A column for each word. The index is `sentence_id` and `token_id`, both from 1."""
         frame = data_frame(self.probabilities, columns=self.vocabulary)
         sentence = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
@@ -69,7 +75,7 @@ class Predictions:
         return html_table(("token", "likeliest before it"), rows, caption)
 
     def save(self, path: FilePath) -> None:
-        """Write a prediction file: a table if the name ends in .tsv, .csv or .jsonl, and else an .npz archive."""
+        """Write a prediction file: a table if the `path` ends in .tsv, .csv or .jsonl, and else an .npz archive."""
         write_predictions(path, self.vocabulary, [self], len(self.probabilities))
 
 
@@ -81,7 +87,13 @@ def _array(value: object, name: str) -> np.ndarray:
 
 
 def load_predictions(path: FilePath) -> Predictions:
-    """A whole prediction file. To score one, pass its path to `score`, which reads it in pieces."""
+    """The whole prediction file at `path`. To score one, pass its path to `score`, which reads it in pieces.
+
+    >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+    >>> g.predict_corpus(["a b"]).save("rows.npz")
+    >>> scfgkit.load_predictions("rows.npz").offsets.tolist()
+    [0, 3]
+    """
     if prediction_table.is_table(path):
         vocabulary, sentences = prediction_table.read_table(path)
         return _joined(vocabulary, list(sentences))

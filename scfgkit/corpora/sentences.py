@@ -59,10 +59,15 @@ def split(sentence: Sentence) -> Words:
 
 
 def read_sentences(path: FilePath, encoding: str = "utf-8", *, negatives: bool = True) -> Iterator[Words]:
-    """The sentences of a file, or of standard input for "-", read as they are needed. Blank lines are skipped.
+    """The sentences of the file at `path`, or of standard input for "-", in this `encoding`, read as they are needed.
 
-    The file has a sentence a line, or is CSV, TSV or JSON with a `sentence` column. Without `negatives`, the
-    rows that `scfg negatives` or `scfg split --negatives` labelled 0 are left out, with a note of how many.
+    The file has a sentence a line, or is CSV, TSV or JSON with a `sentence` column. Blank lines are skipped. Without
+    `negatives`, the rows that `scfg negatives` or `scfg split --negatives` labelled 0 are left out, with a note of how
+    many.
+
+    >>> scfgkit.write_sample(scfgkit.loads('S -> "a" "b"'), "corpus.csv", 2)
+    >>> list(scfgkit.read_sentences("corpus.csv"))
+    [('a', 'b'), ('a', 'b')]
     """
     return (words for _, words in sentences_by_line(path, encoding, negatives))
 

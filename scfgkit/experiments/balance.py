@@ -57,7 +57,7 @@ def balanced_negatives(
     """
     build, editing = build_of(grammar), Editing.checked(edits, kinds)
     studied = _training_strings(build, training)
-    counts, taken = ChunkCounts(studied), {*studied, *(words[:-1] for words in build.vocabulary.closed(exclude))}
+    counts, taken = ChunkCounts(studied), {*studied, *(words[:-1] for words in build.vocabulary.finished(exclude))}
     matcher = _Matcher(counts, whole_number("n", n, 1), taken)
     rows = []
     for pair, (words, source, miss) in enumerate(matcher.pairs(build, seed, editing), 1):
@@ -69,7 +69,7 @@ def balanced_negatives(
 
 
 def _training_strings(build: Build, training: Iterable[Sentence]) -> list[Words]:
-    strings, known = [words[:-1] for words in build.vocabulary.closed(training)], set(build.vocabulary.words)
+    strings, known = [words[:-1] for words in build.vocabulary.finished(training)], set(build.vocabulary.words)
     for number, words in enumerate(strings, 1):
         for word in (word for word in words if word not in known):
             hint = "; put spaces between the letters" if known.issuperset(word) else ""

@@ -42,9 +42,14 @@ def fit(
     jobs: int | None = None,
     on_pass: Callable[[int], None] | None = None,
 ) -> Fit:
-    """The values of the params in `vary`, which may map each to a range, that make the sentences likeliest.
+    """The values of the params of the `grammar` that make the `sentences` likeliest.
 
-    The search climbs from the grammar's own values. `on_pass` is given 1 for each reading of the corpus.
+    `vary` lists them, or maps each to a range. The search climbs from the grammar's own values, and reads the corpus
+    with so many `jobs`. `on_pass` is given 1 for each reading.
+
+    >>> g = scfgkit.loads('param p = 0.5\\nS -> "a" [p] | "b"')
+    >>> round(scfgkit.fit(g, ["a", "b", "b", "b"], ["p"]).params["p"], 3)
+    0.25
     """
     variants = _Variants(build_of(grammar), checked_spans(grammar, vary))
     axes, start = variants.axes_and_start(np.array([float(grammar.params[name]) for name in variants.spans]))

@@ -48,7 +48,12 @@ class FittedWeights:
     _edits: tuple[Replacement, ...] = field(repr=False)
 
     def rewrite(self, text: str) -> str:
-        """The text of the grammar's file, with the fitted numbers in place of its own."""
+        """The `text` of the grammar's file, with the fitted numbers in place of its own.
+
+        >>> text = 'S -> "a" [0.5] | "b" [0.5]'
+        >>> scfgkit.fit_weights(scfgkit.loads(text), ["a", "b", "b", "b"]).rewrite(text)
+        'S -> "a" [0.25] | "b" [0.75]'
+        """
         check_type("text", text, str, "the text of the grammar's file")
         return rewritten(text, self._edits)
 
@@ -62,9 +67,14 @@ def fit_weights(
     jobs: int | None = None,
     on_pass: Callable[[int], None] | None = None,
 ) -> FittedWeights:
-    """The weights that make the sentences likeliest, as if each alternative had been chosen `pseudocount` more times.
+    """The weights of the `grammar` that make the `sentences` likeliest.
 
-    The search climbs from the written weights, in `passes` steps at most. `on_pass` is given 1 for each.
+    Each alternative counts as chosen `pseudocount` more times. The search climbs from the written weights, in `passes`
+    steps at most, with so many `jobs`. `on_pass` is given 1 for each step.
+
+    >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+    >>> [round(weight, 3) for weight in scfgkit.fit_weights(g, ["a a a b"]).weights["S"]]
+    [0.75, 0.25]
     """
     if not (isinstance(pseudocount, numbers.Real) and 0 <= float(pseudocount) < 1e15):
         raise ScfgError(f"`pseudocount` must be a number from 0 to 1e15, not {pseudocount!r}")

@@ -42,11 +42,16 @@ def negative_examples(
     kinds: Iterable[str] = KINDS,
     unique: bool = False,
     exclude: Iterable[Sentence] = (),
-) -> list[dict[str, Any]]:
-    """Records of `n` sentences, with the label 1, each followed by a near miss, with the label 0.
+) -> list[dict[str, str | int]]:
+    """Records of `n` sentences of the `grammar`, with the label 1, each followed by a near miss, with the label 0.
 
-    The grammar's conditions select the sentences, and a near miss is outside the language whatever the conditions.
-    With `unique` nothing is given twice, and nothing in `exclude` is given at all.
+    The grammar's conditions select the sentences, and a near miss is outside the language whatever the conditions. It
+    is made by so many `edits`, of these `kinds`, which the `seed` settles. With `unique` nothing is given twice, and
+    nothing in `exclude` is given at all.
+
+    >>> records = scfgkit.negative_examples(scfgkit.loads('S -> "a" "b"'), 1, kinds=["swap"])
+    >>> [(each["sentence"], each["label"]) for each in records]
+    [('a b', 1), ('b a', 0)]
     """
     return list(chain.from_iterable(labelled_pairs(grammar, n, seed, Editing.checked(edits, kinds), unique, exclude)))
 

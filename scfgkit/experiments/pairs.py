@@ -22,11 +22,16 @@ _BARREN_IN_A_ROW = 2000
 
 def minimal_pairs(
     grammar: Grammar, violate: str, n: int, seed: int = 0, *, exclude: Iterable[Sentence] = (), at: int | None = None
-) -> list[dict[str, Any]]:
-    """`n` pairs in BLiMP's fields, each with a different good sentence, which the grammar's conditions select.
+) -> list[dict[str, str | int]]:
+    """`n` pairs in BLiMP's fields, each with a different good sentence, which the conditions of the `grammar` select.
 
-    The bad sentence is outside the language, whatever the conditions, and inside it once `violate` is relaxed.
-    `at` is the word to change: 1 is the first, and -1 the last before the end marker.
+    The bad sentence is outside the language, whatever the conditions, and inside it once the constraint `violate` is
+    relaxed. `at` is the word to change: 1 is the first, and -1 the last before the end marker. `seed` and `exclude` are
+    as for `Grammar.sample`.
+
+    >>> g = scfgkit.load("rohde-plaut/e")
+    >>> [pair["position"] for pair in scfgkit.minimal_pairs(g, g.constraints[0], 2, at=2)]
+    [2, 2]
     """
     return list(generate_pairs(grammar, violate, n, seed, exclude, at))
 

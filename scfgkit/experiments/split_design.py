@@ -17,7 +17,7 @@ PARTS = ("train", "validation", "test")
 EXTENSIONS = {"jsonl": "jsonl", "text": "txt"}
 
 # The keywords of `given`, or a list of such.
-HeldOut = Mapping[str, Mapping[str, Any] | Sequence[Mapping[str, Any]]]
+HeldOut = Mapping[str, Mapping[str, object] | Sequence[Mapping[str, object]]]
 
 
 @dataclass(frozen=True)

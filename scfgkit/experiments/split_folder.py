@@ -49,12 +49,17 @@ def split(
     edits: int = 1,
     kinds: Iterable[str] = KINDS,
     format: str = "jsonl",
-) -> dict[str, Any]:
-    """Write `n` sentences as train, validation and test files that share none, and return the manifest.
+) -> dict[str, object]:
+    """Write `n` sentences of the `grammar` to a `folder`, as train, validation and test files that share none.
 
-    `hold_out` maps the name of each further file to keywords of `given`, such as {"deep": {"depth": "RC=3.."}}. They
-    take the place of the grammar's own conditions, and nothing that meets them goes into the three parts.
-    `negatives` adds a near miss for each sentence, as `negative_examples` makes them with `edits` and `kinds`.
+    It returns the manifest. The `seed` settles the draws and the parts, whose relative sizes are the `shares`; `unique`
+    draws no sentence twice; and the `format` is "jsonl" or "text". `hold_out` maps the name of each further file, of
+    `held_out_size` sentences, to keywords of `given`, such as {"deep": {"depth": "RC=3.."}}. They take the place of the
+    grammar's own conditions, and nothing that meets them goes into the three parts. `negatives` adds a near miss for
+    each sentence, as `negative_examples` makes them with `edits` and `kinds`.
+
+    >>> list(scfgkit.split(scfgkit.load("oz"), "corpus", 20, unique=True)["parts"])
+    ['train', 'validation', 'test']
     """
     editing = Editing.checked(edits, kinds) if negatives else None
     design = designed(n, seed, shares, hold_out, held_out_size, unique, editing, format)

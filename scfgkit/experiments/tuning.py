@@ -29,9 +29,13 @@ _UNBOUNDED = 1e8
 
 
 def tune(grammar: Grammar, vary: Vary, targets: Mapping[str, float]) -> dict[str, float]:
-    """Values of the params in `vary`, which may map each to a range, that meet as many `targets`.
+    """Values of the params of the `grammar` that meet as many `targets`. `vary` lists them, or maps each to a range.
 
     A target is "mean_length", "share:NAME" (of sentences that use a nonterminal) or "uses:NAME" (per sentence).
+
+    >>> g = scfgkit.loads('param p = 0.1\\nS -> "a" S [p] | "b"')
+    >>> round(scfgkit.tune(g, ["p"], {"mean_length": 2})["p"], 6)
+    0.5
     """
     spans = checked_spans(grammar, vary)
     if not spans or len(spans) != len(targets):

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from scfgkit.compiler.settings import Settings
@@ -22,7 +22,7 @@ _log = logging.getLogger("scfgkit")
 
 
 def induce(
-    trees: FilePath | Iterable[Any],
+    trees: FilePath | Iterable[FilePath | Tree | Sequence[object]],
     *,
     rare: int = 1,
     function_tags: bool = False,
@@ -36,6 +36,10 @@ def induce(
     `trees` is a file, or any number of files, strings in brackets, and scfgkit's or NLTK's trees. Words that occur
     `rare` times or fewer become classes of spelling, which then stand for every unknown word. `function_tags` keeps
     `NP-SBJ` apart from `NP`; `traces` is "remove", "empty" or "words"; `parents` makes a phrase under S an `NP^S`.
+    `encoding` and `max_rules` are as for `load`.
+
+    >>> scfgkit.induce(["(S (N cats) (V run))"], rare=0).sample(1)
+    [('cats', 'run')]
     """
     induced = count_rules(trees, rare, function_tags, traces, parents, encoding)
     settings = Settings(max_rules=whole_number("max_rules", max_rules))

@@ -31,10 +31,18 @@ def load(
     warn: bool = True,
     output: str | None = None,
 ) -> Grammar:
-    """Compile a grammar file, the bundled grammar of that name if there is no such file, or an NLTK grammar object.
+    """Compile a `grammar`: a file, the bundled grammar of that name if there is no such file, or an NLTK object.
 
-    It also takes a `Language`, its class, or the name of either as "package.module:Name"; a class is called with the
-    `params`. With `output`, the language is that output of the grammar, and not its sentences.
+    It may also be a `Language`, its class, or the name of either as "package.module:Name"; a class is called with the
+    params.
+
+    `params` sets params, and a float means the decimal that it prints as. `relax` names constraints to switch off, and
+    `start` the nonterminal to start from. `finite` conditions a grammar that can run for ever on ending. `encoding` is
+    that of the files, and `max_rules` the limit on compiled rules. Each warning is issued as a `GrammarWarning`, if
+    `warn`. With `output`, the language is that output of the grammar, and not its sentences.
+
+    >>> scfgkit.load("rohde-plaut/e", params={"complex": 0}).predict("boy")["who"]
+    0.0
     """
     source = _opened(grammar, encoding)
     return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
@@ -54,10 +62,14 @@ def loads(
     path: FilePath | None = None,
     folder: FilePath | None = None,
 ) -> Grammar:
-    """Compile the text of a .grammar file.
+    """Compile the `text` of a .grammar file.
 
     The files that it names are found beside `path`, where the text would be saved, or else in `folder` or the working
-    folder. With `folder`, nothing outside it is read but the bundled grammars.
+    folder. With `folder`, nothing outside it is read but the bundled grammars. `params`, `relax`, `start`, `finite`,
+    `encoding`, `max_rules`, `warn` and `output` are as for `load`.
+
+    >>> scfgkit.loads('S -> "hello" "world"').sample(1)
+    [('hello', 'world')]
     """
     check_type("text", text, str, "a string")
     check_type("path", path, str | os.PathLike | None, "a path")

@@ -1,6 +1,6 @@
 """Prediction a word at a time."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,17 +11,21 @@ from scfgkit.inference.failure import failure
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.plumbing.notebook import data_frame, html_table
 
+if TYPE_CHECKING:
+    import pandas
+
 # The last word of a sentence so far, after those before it.
 _Read = tuple["_Read", str] | None
 
 
 class Distribution(dict[str, float]):
-    """Holds the possible words. Any other has probability 0."""
+    """A dict of the possible words, likeliest first, with their probabilities. Looking up any other gives 0."""
 
     def __missing__(self, word: str) -> float:
         return 0.0
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pandas.DataFrame":
+        """A pandas frame, with the columns `word` and `probability`."""
         return data_frame(list(self.items()), columns=["word", "probability"])
 
     def _repr_html_(self) -> str:
@@ -36,7 +40,13 @@ def distribution(vocabulary: tuple[str, ...], row: np.ndarray) -> Distribution:
 
 
 class State:
-    """The words read so far. It never changes, so a caller can branch from it. `Grammar.begin` gives the first."""
+    """The words read so far. It never changes, so a caller can branch from it. `Grammar.begin` gives the first.
+
+    >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+    >>> start = g.begin()
+    >>> start.feed("b").predict(), start.feed("a").predict()
+    ({'</s>': 1.0}, {'b': 0.75, 'a': 0.25})
+    """
 
     __slots__ = ("_engine", "_log_probability", "_read", "_root", "_step")
 
@@ -50,7 +60,7 @@ class State:
         return self._log_probability
 
     def feed(self, words: Sentence) -> "State":
-        """The state after one or more words. After the end marker a new sentence starts."""
+        """The state after one or more `words`. After the end marker a new sentence starts."""
         engine, step, read, total = self._engine, self._step, self._read, self._log_probability
         given = split(words)
         numbers = np.array([engine.vocabulary.number(word) for word in given], np.int32)

@@ -3,10 +3,13 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.notebook import ROWS_SHOWN, data_frame, html_table
+
+if TYPE_CHECKING:
+    import pandas
 
 _COLUMNS = ("sentence_id", "token_id", "token", "surprisal", "entropy")
 
@@ -18,7 +21,8 @@ class Surprisals(NamedTuple):
     surprisal: Array
     entropy: Array
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pandas.DataFrame":
+        """A pandas frame, with a row for each token."""
         return data_frame([row[1:] for row in _rows([self])], columns=_COLUMNS[1:])
 
     def _repr_html_(self) -> str:
@@ -45,7 +49,7 @@ class SurprisalStream(Generator[Surprisals, None, None]):
         self._read_ahead.clear()
         return self._unread.throw(*error)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pandas.DataFrame":
         """The table of `scfg surprisal`."""
         self._read_ahead.extend(self._unread)
         return data_frame(list(_rows(self._read_ahead)), columns=_COLUMNS)

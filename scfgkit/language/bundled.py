@@ -8,6 +8,11 @@ FOLDER = _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE
 
 
 def bundled_grammars() -> dict[str, Path]:
+    """The name of each, which `load` takes, with its file.
+
+    >>> bundled_grammars()["rohde-plaut/e"].name
+    'e.grammar'
+    """
     paths = {path.relative_to(FOLDER).with_suffix("").as_posix(): path for path in FOLDER.rglob("*.grammar")}
     return dict(sorted(paths.items()))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise, zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from scfgkit.outputs.tracing import end_to_end
 from scfgkit.outputs.writing import Writer
 from scfgkit.plumbing.errors import ScfgError, whole_number
 from scfgkit.plumbing.notebook import data_frame, html_table
+
+if TYPE_CHECKING:
+    import pandas
 
 TABLE_COLUMNS = ("item", "condition", "region", "text")
 LIST_COLUMNS = ("list", "trial", "item", "condition", "sentence")
@@ -24,12 +27,17 @@ Regions = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class Design:
-    """Each of the `items` maps the conditions to their regions, which are pairs of a name and a text."""
+    """Each of the `items` maps the conditions to their regions, which are pairs of a name and a text.
+
+    >>> design = scfgkit.load("attraction").design(4)
+    >>> len(design.suite()["items"])
+    4
+    """
 
     conditions: tuple[str, ...]
     items: tuple[Mapping[str, Regions], ...]
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[dict[str, str | int]]:
         """The table of `scfg items`."""
         return [
             dict(zip(TABLE_COLUMNS, (number, condition, *region), strict=True))
@@ -38,14 +46,15 @@ class Design:
             for region in regions
         ]
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pandas.DataFrame":
+        """The same, as a pandas frame."""
         return data_frame(self.rows(), columns=TABLE_COLUMNS)
 
     def _repr_html_(self) -> str:
         return html_table(TABLE_COLUMNS, (tuple(row.values()) for row in self.rows()))
 
-    def suite(self, name: str = "items") -> dict[str, Any]:
-        """As SyntaxGym's JSON, with no predictions."""
+    def suite(self, name: str = "items") -> dict[str, object]:
+        """As SyntaxGym's JSON, under this `name`, with no predictions."""
         names, numbers = _numbered({_names(regions): None for item in self.items for regions in item.values()})
 
         def written(regions: Regions) -> list[dict[str, Any]]:
@@ -65,8 +74,8 @@ class Design:
             ],
         }
 
-    def lists(self, seed: int = 0, fillers: Iterable[Sentence] = ()) -> list[dict[str, Any]]:
-        """A Latin square: a list for each condition, with every item once, and every filler, in an order of its own."""
+    def lists(self, seed: int = 0, fillers: Iterable[Sentence] = ()) -> list[dict[str, object]]:
+        """A Latin square: a list for each condition, with every item once and all `fillers`, shuffled by the `seed`."""
         if isinstance(fillers, str):
             raise ScfgError("`fillers` must be a list of sentences, not one string")
         padding = [(f"filler-{at}", "filler", " ".join(split(each))) for at, each in enumerate(fillers, 1)]

@@ -45,6 +45,7 @@ class Tree:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
+        """The leaves, in order."""
         return tuple(label for _, label, is_word in self.nodes if is_word)
 
     @property
@@ -73,6 +74,7 @@ class Tree:
         return "\n".join(reversed(lines))
 
     def svg(self) -> str:
+        """A picture, as the text of an SVG file."""
         return tree_pictures.svg(self._shown({}))
 
     def forest(self) -> str:

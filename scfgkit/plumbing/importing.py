@@ -20,13 +20,16 @@ def search_also(folder: str | os.PathLike[str]) -> None:
         sys.path.append(path)
 
 
-def imported(name: str, kind: str) -> object:
-    """From an installed module, or one in the working folder. `kind` is what a message calls it."""
-    search_also(os.curdir)
-    module = name.partition(":")[0]
+def imported(name: str, kind: str, installed_at: str | None = None) -> object:
+    """From an installed module or, unless it is `installed_at` some place, one in the working folder."""
+    if not installed_at:
+        search_also(os.curdir)
+    module = (installed_at or name).partition(":")[0]
     try:
-        found = pkgutil.resolve_name(name)
+        found = pkgutil.resolve_name(installed_at or name)
     except (ImportError, AttributeError, ValueError) as error:
+        if isinstance(error, ImportError) and error.name == "torch":
+            raise ScfgError(f"the {kind} `{name}` needs PyTorch: install scfgkit with its extra `torch`") from None
         hint = "; name the module, without `.py`" if module.endswith(".py") else ""
         if os.path.exists(f"{module}.py") and module in sys.modules and not _is_here(module):
             hint = f"; Python has another module `{module}`, so rename {module}.py"

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.notebook import data_frame, html_table
 from scfgkit.scoring.comparison import Matching
+
+if TYPE_CHECKING:
+    import pandas
 
 UNITS = {
     "divergence": "nats a token",
@@ -54,8 +57,13 @@ class Scores(Measures):
     blame: Mapping[str, float] | None = field(repr=False)
     outside_vocabulary: float | None = field(default=None, repr=False)
 
-    def to_frame(self, by: str | None = None) -> Any:
-        """One row, or a row for each "position", "length" or "category"."""
+    def to_frame(self, by: str | None = None) -> "pandas.DataFrame":
+        """A pandas frame of one row or, `by` "position", "length" or "category", a row for each.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> len(scfgkit.score(g, ["b", "a b"], g).to_frame("position"))
+        3
+        """
         if by not in (None, "position", "length", "category"):
             raise ScfgError(f'`by` must be "position", "length" or "category", not {by!r}')
         groups = getattr(self, f"by_{by}") if by else {"all": self}

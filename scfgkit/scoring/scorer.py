@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_r
 from scfgkit.memory.reader import Reader, reading_engine
 from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.threads import map_ahead, thread_count
 from scfgkit.scoring.alignment import as_predictions, beside, checked_outputs
 from scfgkit.scoring.blame import Causes, causes_of_illegality
@@ -30,6 +31,13 @@ OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no 
 
 # More would only wait for the model, and hold more batches.
 _MOST_THREADS = 4
+
+
+class _Model(Protocol):
+    @property
+    def vocabulary(self) -> Sequence[str]: ...
+
+    def predict_corpus(self, sentences: list[Words], /) -> Predictions: ...
 
 
 class _PredictedBatch(NamedTuple):
@@ -49,18 +57,24 @@ class _BatchSums(NamedTuple):
 def score(
     grammar: Language | Reader,
     sentences: Iterable[Sentence],
-    predictions: Any,
+    predictions: Predictions | Iterable[Predictions] | FilePath | _Model,
     *,
     blame: bool = False,
     extra_words: bool = False,
     normalised: bool = True,
     jobs: int | None = None,
 ) -> Scores:
-    """How far a model's predictions for `sentences` are from the grammar's, or from the mean rows of a `Reader`.
+    """How far a model's predictions for `sentences` are from those of the `grammar`, or from a `Reader`'s mean rows.
 
     `predictions` is a `Predictions`, an iterable of them, the path of a prediction file, or a learner. The last three
-    are taken in batches, so the corpus may be larger than memory. With `extra_words`, words that the grammar lacks
-    count as illegal instead of being an error. `normalised=False` accepts rows that do not sum to 1.
+    are taken in batches, by so many `jobs`, so the corpus may be larger than memory. `blame` splits the illegal mass by
+    the constraint that it breaks. With `extra_words`, words that the grammar lacks count as illegal instead of being an
+    error. `normalised=False` accepts rows that do not sum to 1.
+
+    >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+    >>> even = scfgkit.Predictions(g.vocabulary, [[1 / 3] * 3] * 2, [0, 2])
+    >>> round(scfgkit.score(g, ["b"], even).illegal, 3)
+    0.5
     """
     if isinstance(grammar, Reader):
         if blame and grammar.memory is not None:
@@ -72,9 +86,10 @@ def score(
     check_not_one_sentence(engine, sentences)
     scorer, closed = Scorer(grammar, extra_words), engine.vocabulary.closed(sentences)
     batches: Iterator[tuple[list[Words], Predictions | None]]
-    if hasattr(predictions, "predict_corpus"):
-        scorer.columns(predictions.vocabulary)
-        batches = ((batch, None) for batch in in_batches(closed, len(predictions.vocabulary)))
+    learner: Any = predictions
+    if hasattr(learner, "predict_corpus"):
+        scorer.columns(learner.vocabulary)
+        batches = ((batch, None) for batch in in_batches(closed, len(learner.vocabulary)))
     else:
         batches = beside(closed, predictions)
     # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
@@ -86,7 +101,7 @@ def score(
             corpus = engine.vocabulary.encode_verbatim(batch)
             if (corpus.tokens == UNKNOWN).any():  # the grammar refuses this, before a learner can
                 exact_rows(engine, batch, corpus, jobs, before)
-            model = as_predictions(given or predictions.predict_corpus(batch))
+            model = as_predictions(given or learner.predict_corpus(batch))
             if threads > 1:  # a model may fill the same arrays again
                 arrays = ("probabilities", "offsets", "tokens")
                 model = replace(model, **{name: copy(getattr(model, name)) for name in arrays})

@@ -143,7 +143,6 @@ def corpus_of(
     grammar: "Grammar", file: str | None, count: int | None, seed: int, is_numbered: bool = False
 ) -> Iterator[tuple[str, ...]]:
     from scfgkit.corpora.sentences import read_sentences, sentences_to_number
-    from scfgkit.corpora.vocabulary import Vocabulary
 
     read = sentences_to_number if is_numbered else read_sentences
     drawn = (
@@ -151,4 +150,4 @@ def corpus_of(
         if file
         else grammar.stream(count or SENTENCES, seed=seed)
     )
-    return Vocabulary(grammar.vocabulary).closed(drawn)
+    return grammar.closed(drawn)

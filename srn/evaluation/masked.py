@@ -23,7 +23,7 @@ def score_masked(
 ) -> Scores:
     """The end marker is never a gap. The grammar is told what the model is: how many tokens the word has."""
     scorer, vocabulary = Scorer(grammar, extra_words=False), grammar.vocabulary
-    ahead, behind = tee(Vocabulary(vocabulary).closed(sentences))
+    ahead, behind = tee(Vocabulary(vocabulary).finished(sentences))
     for batch in grammar.predict_batches(ahead, jobs=jobs, masked=True):
         for exact in in_pieces(batch):
             assert exact.tokens is not None

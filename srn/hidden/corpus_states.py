@@ -50,7 +50,7 @@ class HiddenStates:
     ) -> None:
         self._model, self._grammar, self._seed = opened(model, grammar.vocabulary), grammar, seed
         self._is_sample = isinstance(sentences, int)
-        self._closed = Vocabulary(grammar.vocabulary).closed
+        self._closed = Vocabulary(grammar.vocabulary).finished
         self.sentences = list(
             self._closed(grammar.sample(sentences, seed) if isinstance(sentences, int) else sentences)
         )

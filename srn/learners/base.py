@@ -54,5 +54,5 @@ class BuiltIn:
         return next_word(self, prefix)
 
     def save(self: Any, path: FilePath) -> None:
-        """Write a model file, for `srn.load`."""
+        """Write a model file at `path`, for `srn.load`."""
         save(self, path)

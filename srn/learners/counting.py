@@ -34,7 +34,7 @@ class _Counting(BuiltIn):
         raise NotImplementedError
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1) -> Self:
-        """Count the sentences, unless they are those just counted: more epochs would only spoil the smoothing."""
+        """Count the `sentences`, unless they are those just counted: more `epochs` would only spoil the smoothing."""
         if whole_number("epochs", epochs):
             seen = Counter(map(tuple, self._vocabulary.encode_for_learner(sentences).sentences()))
             digest = np.frombuffer(hashlib.sha256(repr(sorted(seen.items())).encode()).digest(), np.uint8)
@@ -44,7 +44,7 @@ class _Counting(BuiltIn):
         return self
 
     def fit_batch(self, sentences: Iterable[Sentence]) -> None:
-        """Count the sentences, even if by chance they are those just counted."""
+        """Count the `sentences`, even if by chance they are those just counted."""
         self._latest = self._latest[:0]
         self.fit(sentences)
 
@@ -63,6 +63,7 @@ class _Counting(BuiltIn):
         return counts
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
+        """A row before each token of the `sentences`."""
         corpus = self._vocabulary.encode_for_learner(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
         first_use: dict[tuple[History, ...], int] = {}
@@ -77,6 +78,7 @@ class _Counting(BuiltIn):
                 yield tuple(self._histories(sentence, position))
 
     def state(self) -> dict[str, np.ndarray]:
+        """The sentences that were counted, and how often."""
         end = len(self.vocabulary) - 1
         stops = np.cumsum(list(map(len, self._seen)), dtype=np.int64)
         unfinished = stops[[sentence[-1] != end for sentence in self._seen]]
@@ -88,6 +90,7 @@ class _Counting(BuiltIn):
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take up a `state`."""
         tokens, counts, end = state["tokens"], state["counts"], len(self.vocabulary) - 1
         unfinished = state.get("unfinished", np.zeros(0)).astype(np.int64).clip(0)
         offsets = np.union1d(np.append(0, np.flatnonzero(tokens == end) + 1), unfinished)
@@ -106,7 +109,13 @@ class _Counting(BuiltIn):
 
 
 class NGram(_Counting):
-    """An n-gram model with Witten-Bell interpolation, down to the even distribution. No history spans two sentences."""
+    """An n-gram model of this `order`, with Witten-Bell interpolation down to the even distribution.
+
+    No history spans two sentences. The last word of the `vocabulary` is the end marker, and the `seed` changes nothing.
+
+    >>> round(srn.NGram(["a", "b", "."], order=2).fit(["a b"]).predict("a")["b"], 3)
+    0.667
+    """
 
     def __init__(self, vocabulary: Iterable[str], seed: int = 0, *, order: int = 3) -> None:
         super().__init__(vocabulary, seed)
@@ -132,7 +141,11 @@ class NGram(_Counting):
 class PrefixModel(_Counting):
     """The empirical model of Rohde & Plaut (1997): how often each word followed the whole sentence so far.
 
-    `smoothing` is added to every count. After a prefix that was never seen, all words are equally likely.
+    `smoothing` is added to every count. After a prefix that was never seen, all words are equally likely. The last word
+    of the `vocabulary` is the end marker, and the `seed` changes nothing.
+
+    >>> srn.PrefixModel(["a", "b", "."]).fit(["a b", "a"]).predict("a")
+    {'a': 0.0, 'b': 0.5, '.': 0.5}
     """
 
     def __init__(self, vocabulary: Iterable[str], seed: int = 0, *, smoothing: float = 0.0) -> None:

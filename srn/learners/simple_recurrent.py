@@ -20,7 +20,11 @@ class SRN(BuiltIn):
 
     An `embedding` or a `bottleneck` of 0 leaves that layer out. Weights start evenly spread within ±`weight_range` and
     change after every `update`, "word" or "sentence"; no error goes into the context. An `output` of "softmax" is
-    trained on divergence, and "sigmoid" on squared error.
+    trained on divergence, and "sigmoid" on squared error. It has so many `hidden` units, and learns at the `rate`, with
+    `momentum`. The last word of the `vocabulary` is the end marker, and the `seed` settles the first weights.
+
+    >>> srn.SRN(["a", "b", "."], hidden=8).fit(["a b"]).predict_corpus(["a b"]).probabilities.shape
+    (3, 3)
     """
 
     def __init__(
@@ -75,9 +79,10 @@ class SRN(BuiltIn):
         momentum: float | None = None,
         memory: int | Sequence[int] | None = None,
     ) -> Self:
-        """Go on training, on the sentences in their order. `rate` and `momentum` hold for this call only.
+        """Go on training for so many `epochs`, on the `sentences` in their order.
 
-        `memory=(3, 4)` wipes the context, to 0.5, after every 3 or 4 words at random. Otherwise it is never reset.
+        `rate` and `momentum` hold for this call only. `memory=(3, 4)` wipes the context, to 0.5, after every 3 or 4
+        words at random. Otherwise it is never reset.
         """
         corpus = self._vocabulary.encode_for_learner(sentences)
         tokens, fed = corpus.tokens, corpus.fed(len(self.vocabulary) - 1)
@@ -101,7 +106,10 @@ class SRN(BuiltIn):
         return self
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        """The outputs before each token. The context runs on from where training left it, which stays as it was."""
+        """The outputs before each token of the `sentences`.
+
+        The context runs on from where training left it, which stays as it was.
+        """
         tokens, offsets = corpus = self._vocabulary.encode_for_learner(sentences)
         fed = corpus.fed(len(self.vocabulary) - 1)
         outputs = self._layout().read(len(self._weights) - 1, self._context, fed).astype(np.float64)
@@ -118,7 +126,7 @@ class SRN(BuiltIn):
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
 
     def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
-        """A layer's activations, tokens x units. Row t is the state that predicts token t, as in `predict_corpus`.
+        """The activations of a `layer` over the `sentences`, tokens x units. Row t is the state that predicts token t.
 
         That is the state before token t is read. `states_after` gives the one that the literature plots.
         """
@@ -126,7 +134,7 @@ class SRN(BuiltIn):
         return self._layout().read(self._layer_index(layer), self._context, fed)
 
     def states_after(self, sentences: Iterable[Sentence], layer: str | None = None) -> np.ndarray:
-        """A layer's activations after reading each token. Each sentence starts from where training left off."""
+        """The activations of a `layer` after each token. Each of the `sentences` starts where training left off."""
         index, layout = self._layer_index("hidden" if layer is None else layer), self._layout()
         tokens, offsets = self._vocabulary.encode_for_learner(sentences)
         states = np.empty((len(tokens), list(self._weights.values())[index].shape[1]), np.float32)
@@ -153,6 +161,7 @@ class SRN(BuiltIn):
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take up a `state`."""
         check_state(state, self.state())
         self._words_seen = whole_number("words_seen", state["words_seen"].item())
         self._weights = {layer: state[f"{layer}_weights"].astype(np.float32) for layer in self._weights}
@@ -160,6 +169,7 @@ class SRN(BuiltIn):
         self._context = state["context"].astype(np.float32)
 
     def inherit(self, state: Mapping[str, np.ndarray], words: np.ndarray, old_words: np.ndarray) -> None:
+        """Take up the `state` of a learner with another vocabulary, whose `old_words` are the `words` here."""
         own, first = self.state(), f"{next(iter(self._weights))}_weights"
         inner = len(own[first]) - len(self.vocabulary)  # the rows before the words'
         own[first][:inner], own[first][inner + words] = state[first][:inner], state[first][inner + old_words]

@@ -81,7 +81,7 @@ class _TorchLearner(BuiltIn):
         return self._network(inputs)[torch.from_numpy(real).to(self._device)], places[real]
 
     def fit(self, sentences: Iterable[Sentence], epochs: int = 1, *, rate: float | None = None) -> Self:
-        """Go on training. `rate` holds for this call only."""
+        """Go on training on the `sentences`, for so many `epochs`. `rate` holds for this call only."""
         corpus = self._encode(sentences)
         rate = self._set_rate(rate)
         count, size = len(corpus.offsets) - 1, self.settings["batch"]
@@ -99,7 +99,7 @@ class _TorchLearner(BuiltIn):
         return self
 
     def fit_batch(self, sentences: Iterable[Sentence], *, rate: float | None = None) -> torch.Tensor:
-        """One update, on all these sentences at this `rate`. Gives their mean loss before it, in nats a token."""
+        """One update, on all the `sentences` at this `rate`. Gives their mean loss before it, in nats a token."""
         corpus = self._encode(sentences)
         if not len(corpus.tokens):
             raise ScfgError("a batch needs at least one sentence")
@@ -126,6 +126,7 @@ class _TorchLearner(BuiltIn):
         self._optimiser.step()
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
+        """A row before each token of the `sentences`."""
         corpus = self._encode(sentences)
         rows = np.empty((len(corpus.tokens), len(self.vocabulary)))
         with self._exclusive(), torch.no_grad():
@@ -136,7 +137,7 @@ class _TorchLearner(BuiltIn):
         return Predictions(self.vocabulary, rows, corpus.offsets, corpus.tokens)
 
     def states_after(self, sentences: Iterable[Sentence], layer: int | None = None) -> np.ndarray:
-        """A layer's activations after reading each token. Layer 0 is the embeddings; the default is the top one."""
+        """The activations after each token of the `sentences`. `layer` 0 is the embeddings; the default is the top."""
         top = self.settings["layers"]
         layer = top if layer is None else whole_number("layer", layer, 0, top)
         corpus = self._encode(sentences)
@@ -154,6 +155,7 @@ class _TorchLearner(BuiltIn):
         return self._optimiser.state.get(weights) or fresh
 
     def state(self) -> dict[str, np.ndarray]:
+        """The weights, and the optimiser's moments."""
         state = {"epochs_done": np.array(self._epochs_done)}
         for name, weights in self._network.named_parameters():
             for part, tensor in {"value": weights, **self._adam_state(weights)}.items():
@@ -161,6 +163,7 @@ class _TorchLearner(BuiltIn):
         return state
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take up a `state`."""
         check_state(state, self.state())
         self._epochs_done = whole_number("epochs_done", state["epochs_done"].item())
         with torch.no_grad():
@@ -170,6 +173,7 @@ class _TorchLearner(BuiltIn):
                     tensor.copy_(torch.from_numpy(state[f"{name}.{part}"].astype(np.float32)))
 
     def inherit(self, state: Mapping[str, np.ndarray], words: np.ndarray, old_words: np.ndarray) -> None:
+        """Take up the `state` of a learner with another vocabulary, whose `old_words` are the `words` here."""
         own = self.state() | {"epochs_done": state["epochs_done"]}
         for name in [name for name in own if name.endswith(".value")]:
             if name.startswith(("embedding.", "output.")):
@@ -206,13 +210,29 @@ class _RecurrentLearner(_TorchLearner):
 
 
 class LSTM(_RecurrentLearner):
-    """A long short-term memory network."""
+    """A long short-term memory network.
+
+    The last word of the `vocabulary` is the end marker, and the `seed` settles the first weights and the order of
+    training. It has an `embedding` of so many units, and so many `layers` of `hidden` units. Adam learns at the `rate`,
+    from a `batch` of so many sentences at a time, on so many `threads` of the `device`.
+
+    >>> srn.LSTM(["a", "b", "."]).fit(["a b"]).predict_corpus(["a b"]).probabilities.shape
+    (3, 3)
+    """
 
     _cell = nn.LSTM
 
 
 class GRU(_RecurrentLearner):
-    """A network of gated recurrent units."""
+    """A network of gated recurrent units.
+
+    The last word of the `vocabulary` is the end marker, and the `seed` settles the first weights and the order of
+    training. It has an `embedding` of so many units, and so many `layers` of `hidden` units. Adam learns at the `rate`,
+    from a `batch` of so many sentences at a time, on so many `threads` of the `device`.
+
+    >>> srn.GRU(["a", "b", "."]).fit(["a b"]).predict_corpus(["a b"]).probabilities.shape
+    (3, 3)
+    """
 
     _cell = nn.GRU
 
@@ -222,6 +242,13 @@ class Transformer(_TorchLearner):
 
     Its `positions` are "sinusoidal", "learned", "rotary", "alibi" or "none". Learned ones allow sentences of
     `max_length` tokens (512), the end marker included; the others allow any.
+
+    The last word of the `vocabulary` is the end marker, and the `seed` settles the first weights and the order of
+    training. It has so many `layers` of `hidden` units and attention `heads`. Adam learns at the `rate`, from a `batch`
+    of so many sentences at a time, on so many `threads` of the `device`.
+
+    >>> srn.Transformer(["a", "b", "."]).fit(["a b"]).predict_corpus(["a b"]).probabilities.shape
+    (3, 3)
     """
 
     def __init__(

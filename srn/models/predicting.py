@@ -78,7 +78,7 @@ def predict_file(
         spool.seek(0)
 
         def batches() -> Iterator[Predictions]:
-            for batch in in_batches(vocabulary.closed(spool), len(vocabulary)):
+            for batch in in_batches(vocabulary.reread(spool), len(vocabulary)):
                 yield learner.predict_corpus(batch)
                 advance(len(batch))
 

@@ -1,7 +1,7 @@
 """What the commands and studies ask of a learner."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,17 +23,20 @@ class Learner(Protocol):
 
     To change its vocabulary, it may have `inherit(state, words, old_words)`, which is called on a new learner with the
     `state` of the old one. It takes all that belongs to no single word, and for `words[i]` what `old_words[i]` had.
+
+    >>> sorted(srn.NGram(["a", "."]).settings)
+    ['order']
     """
 
     vocabulary: tuple[str, ...]
-    settings: dict[str, Any]
+    settings: dict[str, object]
     """The keywords, apart from the seed, that make such a learner again; JSON must be able to hold them."""
 
-    def fit(self, sentences: Sequence[tuple[str, ...]], epochs: int = 1) -> Any:
-        """Go on learning. A study stage's `fit` table arrives as further keywords."""
+    def fit(self, sentences: Sequence[tuple[str, ...]], epochs: int = 1) -> object:
+        """Go on learning from the `sentences`, for so many `epochs`. A study stage's `fit` table adds keywords."""
 
     def predict_corpus(self, sentences: Sequence[tuple[str, ...]]) -> Predictions:
-        """A row before each token, from earlier tokens alone. The learner is left as it was."""
+        """A row before each token of the `sentences`, from earlier tokens alone. The learner is left as it was."""
 
     def state(self) -> Mapping[str, np.ndarray]:
         """All that has been learnt, as arrays of numbers."""

@@ -1,15 +1,13 @@
 """Finding a learner by its name, and calling it with settings that a user typed."""
 
 import inspect
-import os
-import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
-from scfgkit.plumbing.ledger import will_read
+from scfgkit.plumbing.importing import imported
 
 ENTRY_POINT_GROUP = "srn.learners"
 PRETRAINED = "hf:"
@@ -35,23 +33,11 @@ def find(name: str) -> Any:
     known = installed()
     if name.startswith(PRETRAINED):
         raise ScfgError(f"`{name}` is a pretrained model, which can be tested but not trained; give it as MODEL")
-    if name not in known:
-        if ":" not in name:
-            hint = choices_hint(name, known, "learners")
-            raise ScfgError(f"unknown learner `{name}`; {hint} (one of your own is written package.module:Class)")
-        if os.getcwd() not in sys.path:
-            sys.path.append(os.getcwd())
-    try:
-        found = pkgutil.resolve_name(known.get(name, name))
-    except (ImportError, AttributeError, ValueError) as error:
-        if isinstance(error, ImportError) and error.name == "torch":
-            raise ScfgError(f"the learner `{name}` needs PyTorch: install scfgkit with its extra `torch`") from None
-        hint = "; name the module, without `.py`" if ".py:" in name else ""
-        raise ScfgError(f"cannot load the learner `{name}`: {error}{hint}") from None
-    if not inspect.isclass(found):
+    if name not in known and ":" not in name:
+        hint = choices_hint(name, known, "learners")
+        raise ScfgError(f"unknown learner `{name}`; {hint} (one of your own is written package.module:Class)")
+    if not inspect.isclass(found := imported(name, "learner", known.get(name))):
         raise ScfgError(f"`{name}` is not a class")
-    if file := getattr(sys.modules.get(found.__module__), "__file__", None):
-        will_read(file)
     if missing := [method for method in _METHODS if not callable(getattr(found, method, None))]:
         raise ScfgError(f"`{name}` is not a learner: it lacks {listing(missing)}")
     return found

@@ -45,7 +45,10 @@ def model_bytes(learner: Learner) -> bytes:
 
 
 def save(learner: Learner, path: FilePath) -> None:
-    """Write any learner to a model file."""
+    """Write any `learner` to a model file at `path`.
+
+    >>> srn.save(srn.NGram(["a", "."]), "model.npz")
+    """
     with atomic_write(path, binary=True) as file:
         file.write(model_bytes(learner))
 
@@ -67,11 +70,15 @@ def opened(model: Any, vocabulary: Sequence[str] = ()) -> Any:
     return load(model) if isinstance(model, str | os.PathLike) else model
 
 
-def load(path: FilePath, learner: str | type | None = None, device: str | None = None) -> Any:
-    """The learner in a model file, ready to predict or to go on training; or the model that "hf:NAME" names.
+def load(path: FilePath, learner: str | type | None = None, device: str | None = None) -> Learner:
+    """The learner in the model file at `path`, ready to predict or to go on training; or the model "hf:NAME".
 
-    A file cannot choose what is imported: for a class that is neither built in nor an installed entry point,
-    pass it, or its `package.module:Class`, as `learner`.
+    A file cannot choose what is imported: for a class that is neither built in nor an installed entry point, pass it,
+    or its `package.module:Class`, as `learner`. A PyTorch model is put on the `device`.
+
+    >>> srn.NGram(["a", "."]).save("model.npz")
+    >>> srn.load("model.npz").vocabulary
+    ('a', '.')
     """
     if is_pretrained(path):
         return load_pretrained(str(path), (), {}, device)

@@ -29,7 +29,11 @@ class Pretrained:
 
     With a `vocabulary`, such as `grammar.vocabulary`, its sentences are a grammar's: they are closed by the end marker,
     and shown to the model as prose. Without one they are text, which is scored as typed. `prose` overrules either.
-    `subwords="sum"` gives a word the plain sum over its tokens, and not the probability that it also ends there.
+    `subwords="sum"` gives a word the plain sum over its tokens, and not the probability that it also ends there. `name`
+    is the model's, or its folder; `start_token` is put before each text, in place of the model's own; and it runs on
+    the `device`.
+
+    >>> srn.Pretrained("gpt2").predict("The keys to the cabinet", top=3)  # doctest: +SKIP
     """
 
     def __init__(
@@ -94,7 +98,11 @@ class Pretrained:
     def read(
         self, sentences: Sequence[Words], from_grammar: bool, quietly: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The surprisal of each word, and the entropy of its first token, in bits. No end marker is added."""
+        """The surprisal of each word of the `sentences`, and the entropy of its first token, in bits.
+
+        No end marker is added. Those `from_grammar` are shown as prose. If read `quietly`, they do not count as
+        progress.
+        """
         done = self._reporting(0 if quietly else len(sentences))
         texts, starts = _texts(sentences)
         logs, entropies = self._reader(from_grammar, texts).read(texts, done)
@@ -102,7 +110,7 @@ class Pretrained:
         return np.abs(logs[asked]) / math.log(2), entropies[asked] / math.log(2)
 
     def surprisals(self, sentences: Iterable[Sentence]) -> SurprisalStream:
-        """As `Grammar.surprisals`. The entropy is that of the word's first token."""
+        """As `Grammar.surprisals`, for the `sentences`. The entropy is that of the word's first token."""
 
         def each(corpus: Iterator[Words]) -> Any:
             for batch in in_batches(corpus, 1):
@@ -113,7 +121,7 @@ class Pretrained:
         return SurprisalStream(each(self._sentences(sentences)))
 
     def predict_corpus(self, sentences: Iterable[Sentence]) -> Predictions:
-        """A row before each token. The last column, `<other words>`, is the mass outside the vocabulary."""
+        """A row before each token of the `sentences`. Its last column, `<other words>`, is all other words' mass."""
         if not self.vocabulary:
             raise ScfgError(f"next-word rows need the words to cover: make {self.name} with grammar.vocabulary")
         self._check_start()
@@ -147,7 +155,7 @@ class Pretrained:
         return shown | {OTHER_WORDS: max(0.0, 1 - sum(shown.values()))}
 
     def states_after(self, sentences: Iterable[Sentence], layer: int | str | None = None) -> np.ndarray:
-        """Words x units: the state at each word's last token. Layer 0 is the embeddings, and the default the top."""
+        """The state at the last token of each word of the `sentences`. `layer` 0 is the embeddings; None, the top."""
         top = self._network.layers
         if layer is not None and (isinstance(layer, bool) or layer not in range(top + 1)):
             raise ScfgError(f"{self.name} has no layer `{layer}`; its layers are 0 (the embeddings) to {top}")

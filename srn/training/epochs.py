@@ -39,7 +39,7 @@ def train(
     grammar = grammar_of(language)
     vocabulary = Vocabulary(grammar.vocabulary)
     model, for_fit = started(learner, vocabulary.words, seed, settings or {}, device)
-    corpus = list(vocabulary.closed(grammar.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
+    corpus = list(grammar.closed(grammar.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
     if not corpus:
         raise ScfgError("there are no sentences to train on")
     used = set(chain.from_iterable(corpus))

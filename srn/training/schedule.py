@@ -11,7 +11,6 @@ import numpy as np
 
 from scfgkit import Grammar, ScfgError
 from scfgkit.corpora.sentences import Words
-from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import whole_number
 from srn.learners.base import choice, number
 from srn.models import registry
@@ -72,7 +71,7 @@ class Stretch(NamedTuple):
 
 def drawn(language: Grammar, seed: int) -> Iterator[Words]:
     """No end of sentences, as a learner is given them."""
-    return Vocabulary(language.vocabulary).closed(language.stream(None, seed))
+    return language.closed(language.stream(None, seed))
 
 
 def batches(language: Grammar, size: int, seeds: tuple[int, ...], done: int) -> Iterator[list[Words]]:

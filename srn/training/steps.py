@@ -11,7 +11,6 @@ import numpy as np
 
 from scfgkit import Grammar, Language, ScfgError
 from scfgkit.corpora.sentences import Sentence
-from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import progress
@@ -105,7 +104,7 @@ def _test_sets(
     for name, given in tests.items():
         is_language, closed = (
             hasattr(given, "sample") and hasattr(given, "vocabulary"),
-            Vocabulary(reference.vocabulary).closed,
+            reference.closed,
         )
         sentences = fixed_sample(grammar_of(given), size) if is_language else closed(given)
         sets.append(FixedSentences(str(name), sentences, reference))

@@ -136,11 +136,14 @@ def _write_prediction_file(
             copy.write(" ".join(words) + "\n")
             tokens += len(words)
         copy.seek(0)
+        texts = vocabulary.reread(copy)
         with progress("Predicting", tokens) as advance:
 
             def batches() -> "Iterator[Predictions]":
                 for batch in (
-                    reader.predict_batches(copy, jobs) if reader else grammar.predict_batches(copy, jobs, masked=masked)
+                    reader.predict_batches(texts, jobs)
+                    if reader
+                    else grammar.predict_batches(texts, jobs, masked=masked)
                 ):
                     yield batch
                     advance(len(batch.probabilities))
