@@ -25,10 +25,11 @@ if TYPE_CHECKING:
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.parses import Parse
     from scfgkit.grammar.protocol import Language, LanguageState
-    from scfgkit.grammar.state import State
-    from scfgkit.grammar.surprisals import Surprisals
+    from scfgkit.grammar.state import Distribution, State
+    from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
     from scfgkit.inference.entropy import DerivationEntropies
     from scfgkit.inference.summary import Statistics
+    from scfgkit.language.bundled import bundled_grammars
     from scfgkit.lazy.exploring import Exploration
     from scfgkit.memory.after import predict_after
     from scfgkit.memory.curve import memory_curve
@@ -48,6 +49,7 @@ __all__ = [
     "BalancedList",
     "DerivationEntropies",
     "Design",
+    "Distribution",
     "Exploration",
     "Fit",
     "FittedWeights",
@@ -66,12 +68,14 @@ __all__ = [
     "SentenceError",
     "State",
     "Statistics",
+    "SurprisalStream",
     "Surprisals",
     "Translation",
     "Tree",
     "Unfinished",
     "analyse",
     "balanced_negatives",
+    "bundled_grammars",
     "closest_memory",
     "fit",
     "fit_weights",
@@ -117,10 +121,11 @@ _MODULES = {
     "experiments.sample_files": ["write_sample"],
     "corpora.predictions": ["Predictions", "load_predictions"],
     "grammar.grammar": ["Grammar"],
-    "grammar.surprisals": ["Surprisals"],
+    "grammar.surprisals": ["SurprisalStream", "Surprisals"],
     "grammar.loading": ["load", "loads"],
     "grammar.protocol": ["Language", "LanguageState"],
-    "grammar.state": ["State"],
+    "language.bundled": ["bundled_grammars"],
+    "grammar.state": ["Distribution", "State"],
     "inference.summary": ["Statistics"],
 }
 

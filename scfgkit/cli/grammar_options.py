@@ -56,15 +56,15 @@ _GRAMMAR_OPTIONS = [
 ]
 
 
-def _take_conditions(options: dict[str, Any]) -> list[dict[str, str]]:
+def _take_conditions(options: dict[str, Any]) -> list[dict[str, Any]]:
     """Takes the conditions out of a command's options, each as the keyword for one `given`, in the order of use."""
     return [{name: text} for name in KEYWORDS for text in options.pop(name)]
 
 
-def conditions_in(text: str) -> list[dict[str, str]]:
+def conditions_in(text: str) -> list[dict[str, Any]]:
     """The same for conditions that are written as one argument of an option."""
 
-    def read(**options: Any) -> list[dict[str, str]]:
+    def read(**options: Any) -> list[dict[str, Any]]:
         return _take_conditions(options)
 
     for option in _CONDITION_OPTIONS:

@@ -43,9 +43,8 @@ def write_sample(
     many sentences each block had.
 
     >>> import scfgkit, sys
-    >>> scfgkit.write_sample(scfgkit.loads('S -> "a" "b" "c"').given(cut=2), sys.stdout, 1, format="csv")
-    sentence,unfinished
-    a b,1
+    >>> scfgkit.write_sample(scfgkit.loads('S -> "a" "b" "c"').given(cut=2), sys.stdout, 1, format="jsonl")
+    {"sentence": "a b", "words": ["a", "b"], "unfinished": 1}
     """
     grammar, n = as_grammar(grammar), whole_number("n", n)
     path = os.fspath(file) if isinstance(file, str | os.PathLike) else None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scfgkit.compiler.settings import Settings
 from scfgkit.corpora.open_vocabulary import unknown_words
@@ -37,9 +37,15 @@ _LONGEST_SHOWN = 200
 
 
 class Grammar:
-    """A compiled grammar. It never changes, and it pickles. `load` and `loads` make one.
+    """A language, with all that can be asked of it. It never changes, and it pickles. `load` and `loads` make one.
 
-    A sentence is a string of words between spaces, or a sequence of words; its end marker is optional.
+    A sentence is a string of words between spaces, or a sequence of words; its end marker is optional. Log
+    probabilities are natural, and `jobs` is the number of cores to use, or None for all. A language with no plain SCFG
+    refuses what it cannot do, and says why.
+
+    >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+    >>> g.vocabulary, round(g.mean_length, 3)
+    (('a', 'b', '</s>'), 1.333)
     """
 
     def __init__(self, build: Build) -> None:
@@ -74,7 +80,8 @@ class Grammar:
         return word_categories(self._build.scfg) if is_plain else {word: word for word in self.vocabulary}
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, object]:
+        """The value of each param."""
         return {name: to_python(value) for name, value in self._build.compiled.params.items()}
 
     @property
@@ -89,6 +96,7 @@ class Grammar:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """What is allowed, but is probably a mistake, as text."""
         return tuple(map(str, self._build.compiled.warnings))
 
     @property
@@ -97,6 +105,12 @@ class Grammar:
         return self._build.engine.branching.mean_length
 
     def statistics(self) -> Statistics:
+        """The figures of `scfg check`.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> g.statistics().lengths[1]
+        0.75
+        """
         return describe(self._build.engine, self._build.compiled.places)
 
     def explore(self, uses: int = limits.LAZY_USES_CHECKED) -> "Exploration":
@@ -125,8 +139,14 @@ class Grammar:
     ) -> "Grammar":
         """The grammar of the sentences that meet the conditions, with the same vocabulary.
 
-        A range is a number, a pair with None for an open end, or text such as "..16". `count` and `depth` map names
-        to ranges, and "A@B" names the A below a B. Under a very great `length` the grammar can only be sampled.
+        `length` is a range: a number, a pair with None for an open end, or text such as "..16". So is `even_lengths`,
+        which also makes each length as likely as another. `match` and `not_match` are patterns, such as "_ that ...".
+        `count` and `depth` map nonterminals to ranges, and "A@B" names the A below a B. `cut` stops each sentence after
+        so many words.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> g.given(length=3).sample(1)
+        [('a', 'a', 'b')]
         """
         conditions = read_conditions(length, match, count, not_match, depth, even_lengths, cut)
         return Grammar(self._build.under(conditions)) if conditions else self
@@ -134,10 +154,14 @@ class Grammar:
     def sample(
         self, n: int, seed: int = 0, *, unique: bool = False, uniform: bool = False, exclude: Iterable[Sentence] = ()
     ) -> list[tuple[str, ...]]:
-        """`n` sentences, each with the end marker if one is declared. A larger `n` only adds to them.
+        """`n` sentences, each with the end marker if one is declared. With one `seed`, a larger `n` only adds to them.
 
         `unique` draws without replacement; `uniform` makes every derivation equally likely; and no sentence in
         `exclude` is drawn.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> g.given(length="..2").sample(1, exclude=["b"])
+        [('a', 'b')]
         """
         return list(self.stream(n, seed, unique=unique, uniform=uniform, exclude=exclude))
 
@@ -150,7 +174,14 @@ class Grammar:
         uniform: bool = False,
         exclude: Iterable[Sentence] = (),
     ) -> Iterator[tuple[str, ...]]:
-        """The sentences of `sample`, one at a time. With no `n` they end only if none is left to draw."""
+        """The sentences of `sample`, one at a time, with its `seed`, `unique`, `uniform` and `exclude`.
+
+        With no `n` they end only if none is left to draw.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> next(words for words in g.stream() if len(words) == 3)
+        ('a', 'a', 'b')
+        """
         engine, n = self._build.any_engine, None if n is None else whole_number("n", n)
         engine = need(engine, Evens, "drawing uniformly").uniform if uniform else engine
         if not unique and isinstance(exclude, tuple | list) and not exclude:
@@ -169,7 +200,14 @@ class Grammar:
         exclude: Iterable[Sentence] = (),
         arguments: bool = False,
     ) -> Iterator[Tree]:
-        """The derivations behind the sentences of `sample`. With `arguments`, each nonterminal shows its own."""
+        """The derivations behind the `n` sentences of `sample`, with its `seed`, `unique`, `uniform` and `exclude`.
+
+        With `arguments`, each nonterminal shows its own.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> print(*g.given(length=2).sample_trees(1))
+        (S a (S b))
+        """
         from scfgkit.outputs.distinct import distinct_trees, exactly
 
         engine, n = self._build.any_engine, whole_number("n", n)
@@ -183,7 +221,12 @@ class Grammar:
         return self._build.described(trees, seed, arguments, "uniform" if uniform else "drawn")
 
     def enumerate(self, n: int | None = None) -> Iterator[tuple[tuple[str, ...], float]]:
-        """Sentences with their probabilities, shortest first: `n` of them at most, or all."""
+        """Sentences with their probabilities, shortest first: `n` of them at most, or all.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> [(words, round(p, 4)) for words, p in g.enumerate(2)]
+        [(('b',), 0.75), (('a', 'b'), 0.1875)]
+        """
         from scfgkit.outputs.enumeration import enumerated
 
         sentences = enumerated(self._build.any_engine, n, self._build.settings.max_rules)
@@ -192,19 +235,41 @@ class Grammar:
     def enumerate_outputs(
         self, n: int | None = None
     ) -> Iterator[tuple[tuple[str, ...], dict[str, tuple[str, ...]], float]]:
-        """As `enumerate`, but each distinct combination of a sentence and its outputs, with its probability."""
+        """Each distinct combination of a sentence and its outputs, with its probability: `n` of them at most, or all.
+
+        >>> g = scfgkit.loads('outputs back\\nS -> a:"x" b:"y" => back: b a')
+        >>> list(g.enumerate_outputs())
+        [(('x', 'y'), {'back': ('y', 'x')}, 1.0)]
+        """
         return ((words, outputs, math.exp(log)) for words, outputs, log in enumerated_outputs(self._build, n))
 
     def translate(self, sentence: Sentence, top: int = 1) -> list["Translation"]:
-        """The outputs of the sentence's `top` likeliest derivations; none if it is outside the language."""
+        """The outputs of the `top` likeliest derivations of the `sentence`; none if it is outside the language.
+
+        >>> g = scfgkit.loads('outputs back\\nS -> a:"x" b:"y" => back: b a')
+        >>> g.translate("x y")[0].outputs
+        {'back': ('y', 'x')}
+        """
         return translated_sentence(self._build, sentence, top)
 
     def design(self, n: int, seed: int = 0, *, no_repeat: Iterable[str] = (), uniform: bool = False) -> "Design":
-        """`n` distinct derivations as items, with the outputs as conditions. `no_repeat` names tables."""
+        """`n` distinct derivations as items, with the outputs as conditions. `seed` and `uniform` are as for `sample`.
+
+        No row of the tables that `no_repeat` names is in two items.
+
+        >>> g = scfgkit.loads('outputs back\\nS -> a:"x" b:"y" => back: b a')
+        >>> g.design(1).conditions
+        ('back',)
+        """
         return designed(self._build, n, seed, no_repeat, uniform)
 
     def closed(self, sentences: Iterable[Sentence]) -> Iterator[tuple[str, ...]]:
-        """The tokens that are predicted for each of the `sentences`: with the end marker, or stopped at the cut."""
+        """The tokens that are predicted for each of the `sentences`: with the end marker, or stopped at the cut.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> list(g.closed(["a b"]))
+        [('a', 'b', '</s>')]
+        """
         return self._build.vocabulary.closed(sentences)
 
     def begin(self) -> State:
@@ -213,7 +278,14 @@ class Grammar:
         return State(self._build.reader, root, root)
 
     def predict(self, prefix: Sentence = (), *, then: Sentence | None = None) -> Distribution:
-        """The possible next words, likeliest first; looking up any other gives 0. `then` finishes the sentence."""
+        """The words that can follow the `prefix`, likeliest first; looking up any other gives 0.
+
+        With `then`, which finishes the sentence, they are the words that can stand between the two.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> g.predict("a"), g.predict("a", then="b")
+        ({'b': 0.75, 'a': 0.25}, {'a': 1.0})
+        """
         if then is None:
             return self.begin().feed(prefix).predict()
         from scfgkit.inference.masked import word_between
@@ -223,7 +295,14 @@ class Grammar:
     def predict_corpus(
         self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
     ) -> Predictions:
-        """The distribution of every token given those before it or, if `masked`, all the others. `jobs` is in cores."""
+        """The distribution of each token of the `sentences`, given those before it or, if `masked`, all the others.
+
+        The work is shared among so many `jobs`.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> g.predict_corpus(["b"]).probabilities.tolist()
+        [[0.25, 0.75, 0.0], [0.0, 0.0, 1.0]]
+        """
         if not masked:
             return predictions(self._build.reader, sentences, jobs)
         from scfgkit.inference.masked import masked_predictions
@@ -233,7 +312,12 @@ class Grammar:
     def predict_batches(
         self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False
     ) -> Iterator[Predictions]:
-        """`predict_corpus` in pieces of whole sentences, for a corpus too big for memory."""
+        """`predict_corpus`, with its `jobs` and `masked`, in pieces of whole `sentences`, to spare memory.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> sum(len(batch.offsets) - 1 for batch in g.predict_batches(g.stream(100)))
+        100
+        """
         if not masked:
             return prediction_batches(self._build.reader, sentences, jobs)
         from scfgkit.inference.masked import masked_batches
@@ -241,7 +325,14 @@ class Grammar:
         return masked_batches(self._build.engine, sentences, jobs)
 
     def surprisals(self, sentences: Iterable[Sentence], jobs: int | None = None) -> SurprisalStream:
-        """An impossible or unknown word has the surprisal inf, and the rest of its sentence nan."""
+        """The figures of each of the `sentences`, read by so many `jobs`.
+
+        An impossible or unknown word has the surprisal inf, and the rest of its sentence nan.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> next(g.surprisals(["a b"])).surprisal.round(3).tolist()
+        [2.0, 0.415, 0.0]
+        """
         return SurprisalStream(self._surprisals(sentences, jobs))
 
     def _surprisals(self, sentences: Iterable[Sentence], jobs: int | None) -> Generator[Surprisals, None, None]:
@@ -250,42 +341,83 @@ class Grammar:
                 yield Surprisals(words, surprisal[start:stop], entropy[start:stop])
 
     def log_probability(self, sentence: Sentence) -> float:
-        """The natural log; -inf outside the language."""
+        """The natural log of the probability of the `sentence`; -inf outside the language.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> round(g.log_probability("b"), 3), g.log_probability("a")
+        (-0.288, -inf)
+        """
         engine = need(self._build.any_engine, Weighs)
         return float(engine.log_probabilities(list(engine.vocabulary.closed([sentence]))).sum())
 
     def derivation_entropies(
         self, sentences: Iterable[Sentence], jobs: int | None = None
     ) -> Iterator["DerivationEntropies"]:
-        """After each word, the entropy over whole derivations, and its fall; nan from an impossible word on."""
+        """After each word of the `sentences`, the entropy over whole derivations, and its fall.
+
+        Both are nan from an impossible word on. The work is shared among so many `jobs`.
+
+        >>> g = scfgkit.loads('S -> A [0.75] | "a"\\nA -> "a"')
+        >>> next(g.derivation_entropies(["a"])).derivation_entropy.round(3).tolist()
+        [0.811, 0.811]
+        """
         from scfgkit.inference.entropy import entropies_by_sentence
 
         return entropies_by_sentence(self._build.unmerged.engine, sentences, jobs)
 
     def parse(self, sentence: Sentence, *, arguments: bool = False) -> Parse:
-        """For a sentence outside the language, SentenceError says which word fails, and on which constraint."""
+        """The likeliest parse of the `sentence`. With `arguments`, each nonterminal shows its own.
+
+        For a sentence outside the language, SentenceError says which word fails, and on which constraint.
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> print(g.parse("a b").tree)
+        (S a (S b))
+        """
         return ranked_parses(self._build, sentence, 1, arguments)[0]
 
     def parses(self, sentence: Sentence, top: int = 10, *, arguments: bool = False) -> list[Parse]:
-        """The `top` likeliest parses, or all if there are fewer."""
+        """The `top` likeliest parses of the `sentence`, or all if there are fewer. `arguments` is as for `parse`.
+
+        >>> g = scfgkit.loads('S -> A [0.75] | "a"\\nA -> "a"')
+        >>> [(str(each.tree), round(each.share, 2)) for each in g.parses("a")]
+        [('(S (A a))', 0.75), ('(S a)', 0.25)]
+        """
         return ranked_parses(self._build, sentence, top, arguments)
 
     def partial_parses(self, prefix: Sentence, top: int = 3, *, arguments: bool = False) -> list[list[Parse]]:
-        """For each word, the `top` likeliest analyses of the words up to it."""
+        """For each word of the `prefix`, the `top` likeliest analyses up to it. `arguments` is as for `parse`.
+
+        >>> g = scfgkit.loads('S -> A [0.75] | "a"\\nA -> "a"')
+        >>> [len(ranked) for ranked in g.partial_parses("a")]
+        [2]
+        """
         return partial_parses(self._build, prefix, top, arguments)
 
     def unknown_words(self, sentence: Sentence) -> dict[int, str]:
-        """The index of each word that a grammar from `induce` reads as a class of spelling, with that class."""
+        """The index of each word of the `sentence` that is read as a class of spelling, with that class.
+
+        >>> list(scfgkit.induce(["(S (N cats) (V run))", "(S (N dogs) (V run))"]).unknown_words("rats run"))
+        [0]
+        """
         return unknown_words(self._build.vocabulary, split(sentence))
 
     def export(self, to: str = "grammar") -> str:
-        """The plain SCFG as text, in the format "grammar", "nltk" or "gr"."""
+        """The plain SCFG as text. The format `to` is "grammar", "nltk" or "gr".
+
+        >>> g = scfgkit.loads('S -> "a" S [0.25] | "b"')
+        >>> scfgkit.loads(g.export()).predict()
+        {'b': 0.75, 'a': 0.25}
+        """
         from scfgkit.interchange.export import export_lines
 
         return "".join(f"{line}\n" for line in export_lines(self._build.engine.scfg, to))
 
     def save_tokenizer(self, folder: FilePath) -> None:
-        """Write a word-level tokenizer that Hugging Face's `AutoTokenizer` loads. Its ids follow `vocabulary`."""
+        """Write to a `folder` a word-level tokenizer for Hugging Face's `AutoTokenizer`. Its ids follow `vocabulary`.
+
+        >>> scfgkit.load("oz").save_tokenizer("oz-tokenizer")
+        """
         from scfgkit.interchange.tokenizer import save_tokenizer
 
         save_tokenizer(self._build.any_engine.printed(self.vocabulary[:-1]), folder)

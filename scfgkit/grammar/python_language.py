@@ -220,7 +220,7 @@ class _Step:
             hash(self._state)
         except TypeError:
             return self
-        return type(self._state), self._state
+        return id(type(self._state)), self._state
 
     @property
     def where(self) -> str:
