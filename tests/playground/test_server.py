@@ -140,3 +140,15 @@ def test_no_message_advises_an_option(address):
 )
 def test_only_the_advice_about_options_is_left_out(message, shown):
     assert for_the_page(message) == shown
+
+
+def test_a_memory_adds_a_forgetful_reader_and_is_never_a_file(address):
+    text = 'S -> "key" "here" "is" [0.75] | "keys" "here" "are"'
+    Path("g.grammar").write_text(text)
+    reply = ask(address, text, sentence={"words": "key here ", "memory": "erase=0.2"})["sentence"]
+    assert dict(reply["answer"]["forgetful"]["next"]["rows"]) == pytest.approx({"is": 0.95, "are": 0.05})
+    assert "0.95" in scfg(*shlex.split(reply["command"].splitlines()[-1])[1:]).stdout
+    answer = ask(address, text, sentence={"words": "", "memory": "erase=2"})["sentence"]["answer"]
+    assert answer["choices"]
+    assert "from 0 to 1" in answer["forgetful"]["failure"]
+    assert "window=K" in ask(address, text, sentence={"words": "", "memory": "g.grammar"})["sentence"]["error"]

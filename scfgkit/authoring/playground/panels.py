@@ -1,6 +1,7 @@
 """The answer that each panel shows, with the command that gives the same."""
 
 import math
+import re
 import shlex
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from scfgkit.authoring.playground.wording import for_the_page
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.inference.summary import describe
+from scfgkit.memory.reader import Reader
 from scfgkit.plumbing.display import probability_text
 from scfgkit.plumbing.errors import ScfgError, SentenceError
 
@@ -16,6 +18,7 @@ Answer = tuple[dict[str, Any], str]
 
 _SAMPLES = 8
 _BARS = 200
+_DRAWS = 256
 _CELL_CHARACTERS = 50_000
 
 
@@ -61,7 +64,7 @@ def samples(opened: OpenGrammar, seed: int) -> Answer:
     return {"columns": ["sentence", *opened.grammar.outputs], "rows": rows}, command
 
 
-def sentence(opened: OpenGrammar, words: str, most: int = _BARS) -> Answer:
+def sentence(opened: OpenGrammar, words: str, most: int = _BARS, memory: str = "") -> Answer:
     """The words so far: what may follow them, and their tree if they are a whole sentence, or else where they fail."""
     grammar, typed = opened.grammar, split(words)
     end = grammar.vocabulary[-1]
@@ -100,10 +103,33 @@ def sentence(opened: OpenGrammar, words: str, most: int = _BARS) -> Answer:
     commands = [] if is_closed else [opened.command("predict", words=" ".join(possible))]
     if typed:
         commands.append(f"printf '%s\\n' {shlex.quote(' '.join(typed))} | {opened.command('surprisal', '-')}")
+    if memory:
+        answer["forgetful"], command = _forgetful(opened, memory, None if is_closed else possible, typed, most)
+        commands += command
     if is_closed or end in following or possible != typed:
         answer |= _parsed(grammar, typed)
         commands.append(opened.command("parse", words=" ".join(typed)))
     return answer, "\n".join(commands)
+
+
+def _forgetful(
+    opened: OpenGrammar, memory: str, before: Words | None, typed: Words, most: int
+) -> tuple[dict[str, Any], list[str]]:
+    """The next word after those `before`, and the surprisals, for a reader who forgets."""
+    if not re.match("(window|erase|delete|decay)=", memory):  # a table could lie outside the folder
+        raise ScfgError("a memory here is window=K, erase=E, delete=E or decay=D")
+    try:
+        reader = Reader(opened.grammar, memory, draws=_DRAWS)
+        figures = reader.measure([typed])[0]
+        row = {} if before is None else reader.predict(before)
+        is_drawn = figures["standard_error"].any() or (before and any(reader.standard_errors(before).values()))
+    except ScfgError as error:
+        return {"failure": for_the_page(str(error))}, []
+    known = [pair for pair in zip(typed, figures["surprisal"].tolist(), strict=True) if not math.isnan(pair[1])]
+    title = f"with {memory}" + f", from {_DRAWS} draws" * bool(is_drawn)
+    shown = {"title": title, "next": _bars(row.items(), most), "surprisals": _bars(known, most)}
+    options = ["--memory", memory, *["--draws", _DRAWS] * bool(is_drawn)]
+    return shown, [] if before is None else [opened.command("predict", *options, words=" ".join(before))]
 
 
 def _parsed(grammar: Grammar, words: Words) -> dict[str, str]:

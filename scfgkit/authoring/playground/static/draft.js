@@ -20,7 +20,7 @@ export class Draft {
   constructor(folder, file, isNamed) {
     this.prefix = `scfgkit 1: ${folder}/`;
     this.tabKey = `${this.prefix}tab of ${isNamed ? file.name : ""}`;
-    this.state = { params: {}, relax: [], words: "", seed: 0, kind: "corpus", number: "" };
+    this.state = { params: {}, relax: [], words: "", memory: "", amounts: { window: 2, erase: 0.2, delete: 0.2, decay: 0.1 }, seed: 0, kind: "corpus", number: "" };
     this.open(this.others().find(({ name, savedAs }) => !isNamed || name === file.name || savedAs === file.name) ?? file);
     const ofThisTab = recall(sessionStorage, this.tabKey);
     if (ofThisTab) Object.assign(this.state, { key: null }, ofThisTab);

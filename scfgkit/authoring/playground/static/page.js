@@ -114,7 +114,7 @@ async function ask() {
   const options = {
     analysis: {},
     samples: { seed: state.seed },
-    sentence: { words: state.words, most: mostBars.sentence },
+    sentence: { words: state.words, most: mostBars.sentence, memory: state.memory && `${state.memory}=${state.amounts[state.memory]}` },
     download: toDownload(),
     figures: { most: mostBars.figures },
   };
@@ -176,6 +176,13 @@ function setSeed(seed) {
   refresh("samples", "download");
 }
 
+function showMemory() {
+  const isWindow = state.memory === "window";
+  find("#memory").value = state.memory;
+  Object.assign(find("#amount"), { hidden: !state.memory, value: state.amounts[state.memory] ?? "" });
+  Object.assign(find("#amount"), isWindow ? { step: 1, max: 200, ariaLabel: "Words kept" } : { step: 0.05, max: 1, ariaLabel: "Rate of loss" });
+}
+
 find("#cancel").onclick = () => {
   asking.abort();
   showStatus("Cancelled", "retry");
@@ -189,6 +196,17 @@ find("#words").value = state.words;
 find("#words").oninput = ({ target }) => setWords(target.value, true);
 find("#back").onclick = () => setWords(state.words.trimEnd().replace(/\S+$/, ""), state.wordsWereTyped);
 find("#clear").onclick = () => setWords("");
+showMemory();
+find("#memory").onchange = ({ target }) => {
+  state.memory = target.value;
+  showMemory();
+  refresh("sentence");
+};
+find("#amount").oninput = ({ target }) => {
+  if (target.value === "") return;
+  state.amounts[state.memory] = target.value;
+  refresh("sentence");
+};
 find("#number").value = state.number;
 find("#number").oninput = find("#kind").onchange = () => {
   Object.assign(state, { number: find("#number").value, kind: find("#kind").value || state.kind });

@@ -29,14 +29,21 @@ export function samples({ columns, rows }, { setWords }) {
   return [element("table", {}, header, lines)];
 }
 
-export function sentence({ words, choices, surprisals, failure, probability, tree }, { pickWord, showMore }) {
+export function sentence({ words, choices, surprisals, forgetful, failure, probability, tree }, { pickWord, showMore }) {
   return [
     failure && element("p", { className: "error" }, failure),
+    forgetful?.failure && element("p", { className: "error" }, forgetful.failure),
     element(
       "div",
       { className: "columns" },
       choices.map((each) => bars(each.title, each, showMore, (word) => pickWord(words, [...each.before, word, ...each.after]))),
       surprisals.rows.length > 0 && bars("Surprisal, in bits", surprisals, showMore),
+    ),
+    forgetful?.title && element(
+      "div",
+      { className: "columns" },
+      forgetful.next.rows.length > 0 && bars(`Next word, ${forgetful.title}`, forgetful.next, showMore),
+      forgetful.surprisals.rows.length > 0 && bars(`Surprisal, ${forgetful.title}`, forgetful.surprisals, showMore),
     ),
     tree && element("p", {}, `A whole sentence, with probability ${probability}`),
     tree && new DOMParser().parseFromString(tree, "image/svg+xml").documentElement,
