@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from scfgkit.inference.summary import Statistics
-from scfgkit.plumbing.figures import COLOUR, STYLE, save_figure
+from scfgkit.plumbing.figures import COLOUR, save_figure, styled
+from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
 
 _MOST_BARS = 40
@@ -17,9 +19,9 @@ _LABEL_CHARACTERS = 40
 _TITLE_CHARACTERS = 60
 
 
-@rc_context(STYLE)  # type: ignore[arg-type]
+@styled()
 def plot_next_word(
-    path: str, prefix: str, distribution: Mapping[str, float], top: int | None, rest: str | None = None
+    path: FilePath, prefix: str, distribution: Mapping[str, float], top: int | None, rest: str | None = None
 ) -> None:
     most = min(top or _MOST_BARS, 5 * _MOST_BARS)
     figure = Figure(figsize=(7, 1.4 + 0.25 * min(len(distribution), most)), layout="constrained")
@@ -29,12 +31,12 @@ def plot_next_word(
         after = rest if len(rest) <= _TITLE_CHARACTERS // 2 else f"{rest[: _TITLE_CHARACTERS // 2]}…"
         before = prefix if len(prefix) <= _TITLE_CHARACTERS // 2 else f"…{prefix[-_TITLE_CHARACTERS // 2 :]}"
         title = f"“{printable(f'{before} ___ {after}'.strip())}”"
-    _bars(figure.subplots(), distribution, most, title, "probability")
-    save_figure(figure, path)
+    drawn = _bars(figure.subplots(), distribution, most, title, "probability")
+    save_figure(figure, path, ResultTable(word=list(drawn), probability=list(drawn.values())))
 
 
-@rc_context(STYLE)  # type: ignore[arg-type]
-def plot_statistics(path: str, statistics: Statistics) -> None:
+@styled()
+def plot_statistics(path: FilePath, statistics: Statistics) -> None:
     figure = Figure(figsize=(14, 7), layout="constrained")
     lengths, words, uses = figure.subplots(1, 3)
     lengths.bar(list(statistics.lengths), list(statistics.lengths.values()), color=COLOUR)
@@ -43,18 +45,20 @@ def plot_statistics(path: str, statistics: Statistics) -> None:
     lengths.set(
         title=f"Sentence length: mean {statistics.mean_length:.4g}", xlabel=f"words{rest}", ylabel="probability"
     )
+    drawn: dict[str, Mapping[Any, float]] = {"length": statistics.lengths}
     for axes, values, title in [
         (words, statistics.word_frequencies, "Words"),
         (uses, statistics.nonterminal_uses, "Nonterminals"),
     ]:
         ranked = dict(sorted(values.items(), key=lambda pair: -pair[1]))
-        _bars(axes, ranked, _MOST_BARS, title, "expected number in a sentence")
+        drawn[title.lower()[:-1]] = _bars(axes, ranked, _MOST_BARS, title, "expected number in a sentence")
     if statistics.entropy is not None:
         figure.suptitle(f"Entropy: {statistics.entropy:.3f} ± {statistics.entropy_standard_error:.3f} bits per word")
-    save_figure(figure, path)
+    rows = ({"panel": panel, "name": name, "value": each[name]} for panel, each in drawn.items() for name in each)
+    save_figure(figure, path, ResultTable.from_rows(rows))
 
 
-def _bars(axes: Axes, values: Mapping[str, float], most: int, title: str, unit: str) -> None:
+def _bars(axes: Axes, values: Mapping[str, float], most: int, title: str, unit: str) -> dict[str, float]:
     shown = dict(list(values.items())[:most])
     bars = axes.barh(range(len(shown)), [0 if math.isinf(value) else value for value in shown.values()], color=COLOUR)
     axes.bar_label(bars, [f"{value:.3g}" for value in shown.values()], padding=3, fontsize=8)
@@ -62,3 +66,4 @@ def _bars(axes: Axes, values: Mapping[str, float], most: int, title: str, unit: 
     axes.margins(x=0.1)
     part = f" (the top {most} of {len(values):,})" if len(values) > most else ""
     axes.set(title=title + part, xlabel=unit, ylim=(len(shown) - 0.4, -0.6))
+    return shown

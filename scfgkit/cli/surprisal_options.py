@@ -7,12 +7,13 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import Command, format_option, given_encoding, output_option, plot_option
+from scfgkit.cli.options import INPUT, Command, format_option, given_encoding, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import Delimited, record_lines
 
 if TYPE_CHECKING:
     from scfgkit.plumbing.plot_file import PlotFile
+    from scfgkit.scoring.frequencies import Frequencies
     from scfgkit.scoring.measurements import Measurements
     from scfgkit.scoring.region_tables import Column
     from scfgkit.scoring.stimuli import Stimuli
@@ -24,13 +25,33 @@ first_option = click.option(
 _OPTIONS = [
     first_option,
     click.option(
+        "--regions", metavar="A,B,...", default="", help="FILE has a sentence a row, in these columns; * is a wildcard."
+    ),
+    click.option(
         "--by",
-        type=click.Choice(["token", "region", "sentence"]),
-        default="token",
-        help="Sum the figures over each region or sentence [token].",
+        type=click.Choice(["token", "region", "sentence", "row"]),
+        help="What a row is; `row` is the input's own [token; for a word a row or a region a column, row].",
+    ),
+    click.option("--mean", is_flag=True, help="Average over a region's or a sentence's words, and do not sum."),
+    click.option(
+        "--spillover", type=click.IntRange(0), metavar="K", default=0, help="Add the figures of the K words before."
+    ),
+    click.option("--word-length", is_flag=True, help="Add `length`, in characters."),
+    click.option(
+        "--frequencies",
+        type=INPUT,
+        metavar="FILE",
+        help="Add `log_frequency`, from a corpus or a table of `word` and `count`.",
     ),
     click.option("--input-encoding", metavar="NAME", help="The encoding of FILE alone [that of --encoding]."),
     plot_option,
+    click.option("--measure", metavar="COLUMN", default="surprisal", help="The figure to draw [surprisal]."),
+    click.option(
+        "--panels",
+        type=click.Choice(["model", "condition", "none"]),
+        default="model",
+        help="Draw a panel for each of these, with the rest on one set of axes [model].",
+    ),
     format_option("tsv", "csv", "jsonl", "json"),
     output_option,
 ]
@@ -42,18 +63,36 @@ class TableOptions:
 
     input_encoding: str | None
     first: str | None
-    by: str
+    regions: str
+    by: str | None
+    mean: bool
+    spillover: int
+    word_length: bool
+    frequencies: str | None
     plot: "PlotFile | None"
+    measure: str
+    panels: str
     form: str
     output: str | None
 
     def read(self, file: str) -> "Stimuli":
         from scfgkit.scoring.stimulus_files import read_stimuli
 
-        return read_stimuli(file, self.input_encoding or given_encoding(), first=self.first)
+        return read_stimuli(file, self.input_encoding or given_encoding(), first=self.first, regions=self.regions)
+
+    @functools.cached_property
+    def counted(self) -> "Frequencies | None":
+        from scfgkit.scoring.frequencies import read_frequencies
+
+        return read_frequencies(self.frequencies, given_encoding()) if self.frequencies else None
 
     def write(self, measurements: "Measurements") -> None:
-        header, pieces = measurements.pieces(self.by, self.plot)
+        from scfgkit.scoring.measurements import Drawing
+        from scfgkit.scoring.region_tables import Layout
+
+        layout = Layout(self.mean, self.spillover, self.word_length, self.counted)
+        table, pieces = measurements.pieces(self.by, layout, Drawing(self.plot, self.measure, self.panels))
+        header = table.header
         with open_output(self.output) as file:
             if self.form in ("tsv", "csv"):
                 _write_delimited(file, Delimited(None, self.form), header, pieces)
@@ -75,10 +114,14 @@ def surprisal_options(command: Command) -> Command:
 
 
 def _write_delimited(file: IO[str], table: Delimited, names: list[str], pieces: Iterable[list["Column"]]) -> None:
+    from scfgkit.scoring.measurements import NUMBER
+
+    # The input's negative numbers are no formulas, and a regression needs them as they are.
+    cell = functools.lru_cache(1 << 16)(lambda text: text if NUMBER.fullmatch(text) else table.cell(text))
     # The header waits for the first rows, so that an early error leaves no output.
     header = table.header(names)
     for columns in pieces:
-        cells = (map(table.cell, column) if isinstance(column, list) else _texts(column) for column in columns)
+        cells = (map(cell, column) if isinstance(column, list) else _texts(column) for column in columns)
         file.write(header + "\n".join(map(table.delimiter.join, zip(*cells, strict=True))) + "\n")
         file.flush()  # before any warning about the rows
         header = ""

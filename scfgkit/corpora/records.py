@@ -4,7 +4,9 @@ import csv
 import json
 import os
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -48,6 +50,29 @@ class Record(NamedTuple):
         if not isinstance(value, str):
             raise ScfgError(f"{self.where}: `{column}` must be text, not {self.cell(column):.40}")
         return value
+
+
+class Sheet(NamedTuple):
+    """A whole table, by column, which takes far less memory than its records would."""
+
+    name: str
+    columns: dict[str, list[str]]
+    places: Sequence[int | str]  # each row's line, or its whole place
+
+    def column(self, name: str) -> str | None:
+        """As the file spells it."""
+        return name if name in self.columns else next((each for each in self.columns if each.casefold() == name), None)
+
+    def cells(self, name: str) -> list[str]:
+        return self.columns[self.column(name) or name]
+
+    def where(self, row: int) -> str:
+        place = self.places[row]
+        return place if isinstance(place, str) else f"{self.name}:{place}"
+
+    def records(self) -> Iterator[Record]:
+        for row, cells in enumerate(zip(*self.columns.values(), strict=True)):
+            yield Record(self.where(row), dict(zip(self.columns, cells, strict=True)))
 
 
 def _lines_or_rows(source: Any) -> tuple[Iterator[str], list[dict[str, Any]] | None]:
@@ -95,10 +120,10 @@ class TextFile:
         lines = list(self.lines)
         self.lines = iter(lines)
         try:
-            array = json.loads("".join(lines), strict=False)
+            objects = json.loads("".join(lines), strict=False)
         except (ValueError, RecursionError):
             return None
-        return array if all(isinstance(fields, dict) for fields in array) else None
+        return objects if all(isinstance(fields, dict) for fields in objects) else None
 
     def _likely_delimiter(self, header: str) -> str:
         if self.extension == "tsv" or "\t" in header.strip():
@@ -128,6 +153,29 @@ class TextFile:
             return (Record(f"{self.name}, object {at}", fields) for at, fields in enumerate(self._array, 1))
         return self._objects() if self.is_json else self._rows()
 
+    def sheet(self, *needed: str) -> Sheet:
+        """With the unnamed column of row numbers, if there is one. Each JSON object must have the `needed` fields."""
+        if self.is_json:
+            records = list(self.records())
+            for record, name in ((each, name) for each in records for name in needed if each.get(name) is None):
+                record.text(name)
+            names = {name.casefold(): name for record in records[::-1] for name in list(record.fields)[::-1]}
+            order = dict.fromkeys(names[name.casefold()] for record in records for name in record.fields)
+            columns = {name: [normalise(record.cell(name)) for record in records] for name in order}
+            return Sheet(self.name, columns, [record.where for record in records])
+        lines, every = array("q"), list[str]()
+        for line, cells in self._cells():
+            lines.append(line)
+            every += cells[: len(self.columns)]
+        kept = [(at, name) for at, name in enumerate(self.columns) if name or not at]
+        return Sheet(self.name, {name: every[at :: len(self.columns)] for at, name in kept}, lines)
+
+    def start(self, count: int) -> list[str]:
+        """The first lines, which are left to be read."""
+        lines = list(islice(self.lines, count))
+        self.lines = chain(lines, self.lines)
+        return lines
+
     def _objects(self) -> Iterator[Record]:
         for number, line in enumerate(self.lines, 1):
             if line.strip():
@@ -143,9 +191,17 @@ class TextFile:
 
     def _rows(self) -> Iterator[Record]:
         named = [(position, name) for position, name in enumerate(self.columns) if name]
-        unnamed = {position for position, name in enumerate(self.columns) if not name}
+        for line, cells in self._cells():
+            yield Record(f"{self.name}:{line}", {name: cells[position] for position, name in named})
+
+    def _cells(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not empty, with its line."""
+        named = [name for name in self.columns if name]
+        # Most cells repeat, and are then cleaned and stored once.
+        cleaned, width = lru_cache(maxsize=1 << 16)(self._cell), len(self.columns)
+        unnamed = {position for position, name in enumerate(self.columns) if position and not name}
         line = self._skipped + 1
-        if len(names := {name for _, name in named}) < len(named):
+        if len(names := set(named)) < len(named):
             twice = next(name for name in self.columns if name in names and self.columns.count(name) > 1)
             raise ScfgError(f"{self.name}:{line}: two columns are named `{twice}`")
         csv.field_size_limit(_CELL_CHARACTERS)
@@ -153,19 +209,18 @@ class TextFile:
         first = line
         try:
             for row in reader:
-                where, line = f"{self.name}:{line + 1}", first + reader.line_num
-                cells = list(map(self._cell, row))
+                at, line = line + 1, first + reader.line_num
+                cells = list(map(cleaned, row))
                 # pandas and R leave the column of row numbers unnamed.
-                if any(cells[len(self.columns) :]) or any(cells[at] for at in unnamed if 0 < at < len(cells)):
+                if any(cells[width:]) or (unnamed and any(cells[each] for each in unnamed if each < len(cells))):
                     raise ScfgError(
-                        f"{where}: this row has a cell that no column is named for; "
+                        f"{self.name}:{at}: this row has a cell that no column is named for; "
                         f"put a cell that holds `{self._delimiter}` in double quotes"
                     )
                 if len(named) > 1 and cells == self.columns:
-                    raise ScfgError(f"{where}: this row repeats the header; remove it")
+                    raise ScfgError(f"{self.name}:{at}: this row repeats the header; remove it")
                 if any(cells):
-                    cells += [""] * (len(self.columns) - len(cells))
-                    yield Record(where, {name: cells[position] for position, name in named})
+                    yield at, cells + [""] * (width - len(cells))
         except csv.Error:
             raise ScfgError(
                 f"{self.name}:{line + 1}: a quote in this row is not closed at the end of its cell; write a cell "

@@ -1,16 +1,31 @@
 """Sentences as people give them: strings, sequences of words, and files with one a line."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from scfgkit.corpora.records import Record, TextFile
-from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.files import FilePath, extension
+from scfgkit.corpora.lines import file_name
+from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile
+from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import note
 from scfgkit.plumbing.text import normalise
 
 Words = tuple[str, ...]
 Sentence = str | Sequence[str]
+
+KINDS_OF_TABLE = (
+    "a table needs a column `sentence`, or the columns `item`, `condition`, `region` and `text`, or `item`, `zone` and "
+    "`word`; or name the columns that hold its regions with --regions"
+)
+_STIMULI = {
+    ("region", "text"): "a table of regions",
+    ("zone", "word"): "a table of words",
+    ("region1",): "a table of regions",
+    ("sentence_good",): "a file of pairs",
+}
+_JSON_OBJECT = re.compile(r'^\s{0,200}\{\s*"[^"\n]*"\s*:', re.MULTILINE)
+_LINES_OF_TITLE = 8
 
 UNFINISHED = "unfinished"  # the column that says which texts of a table were cut off
 
@@ -74,14 +89,50 @@ def read_sentences(path: FilePath, encoding: str = "utf-8", *, negatives: bool =
 
 def sentences_by_line(path: FilePath, encoding: str = "utf-8", negatives: bool = True) -> Iterator[tuple[int, Words]]:
     """Each sentence with the number of its line or, in a table, with 0."""
-    file = TextFile(path, encoding)
+    yield from sentences_of(TextFile(path, encoding), negatives)
+
+
+def sentences_of(file: TextFile, negatives: bool = True) -> Iterator[tuple[int, Words]]:
     if not file.has_column("sentence"):
+        _check_holds_no_stimuli(file)
         yield from numbered_lines(file)
         return
-    if not (file.is_json or path == "-" or extension(path) in ("csv", "tsv")):
-        note(f"warning: {path} is read as a table, by its column `sentence`; if that is meant, name it .tsv or .csv")
+    if not (file.is_json or file.name == file_name("-") or file.extension in ("csv", "tsv")):
+        note(f"warning: {file.name} is read as a table, by its column `sentence`; if so meant, name it .tsv or .csv")
     rows = rows_with_sentences(file)
     yield from ((0, words) for _, words in (rows if negatives else _positives(file, rows)))
+
+
+def _check_holds_no_stimuli(file: TextFile) -> None:
+    """Read as lines, their item numbers and conditions would be words."""
+    kinds = (kind for columns, kind in _STIMULI.items() if file.columns and all(map(file.has_column, columns)))
+    if kind := next(kinds, None) or (file.extension == "json" and starts_as_json(file) and "a suite or other JSON"):
+        raise ScfgError(
+            f"{file.name} is {kind}, but this takes a sentence a line, or a table with a column `sentence`; "
+            f"`scfg surprisal G {file.name} --by sentence -o sentences.tsv` makes one"
+        )
+    check_is_no_table(file, "a table needs a column `sentence` here")
+
+
+def starts_as_json(file: TextFile) -> bool:
+    start = "".join(file.start(_LINES_OF_TITLE))
+    return bool((_JSON_OBJECT.search if file.extension == "json" else _JSON_OBJECT.match)(start))
+
+
+def check_is_no_table(file: TextFile, needs: str = KINDS_OF_TABLE) -> None:
+    """A model that takes any text would read a header, and the commas after it, without complaint."""
+    is_named_as_one = file.extension in ("csv", "tsv")
+    for number, line in enumerate(file.start(_LINES_OF_TITLE), 1):
+        cells = {cell.strip('" \n').casefold() for cell in re.split("[\t,;]", line)}
+        has_words = PUNCTUATION_AS_A_WORD.search(line) or any(" " in cell for cell in cells)
+        is_cut = is_named_as_one or (len(cells) > 1 and not has_words)
+        if is_cut and any(cells.issuperset(columns) for columns in [("sentence",), *_STIMULI]):
+            raise ScfgError(f"{file.name}:{number}: this looks like the header; remove the lines above it")
+    named = [column for column in file.columns if column]
+    if len(named) > 1 and any(map(file.has_column, ("item", "condition", "region", "text", "zone"))):
+        raise ScfgError(f"{file.name} has the columns {listing(named)}, but {needs}")
+    if len(named) > 1 and is_named_as_one:
+        note(f"warning: {file.name} is read as a sentence a line, its first line too; {needs}")
 
 
 def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator[tuple[Record, Words]]:
@@ -99,9 +150,9 @@ def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator
         note(f"warning: {file.name} has rows with the label 0 ({zeros:,}), which are read as sentences like the rest")
 
 
-def rows_with_sentences(file: TextFile) -> Iterator[tuple[Record, Words]]:
+def rows_with_sentences(file: TextFile, records: Iterable[Record] | None = None) -> Iterator[tuple[Record, Words]]:
     is_told, has_marks = False, file.has_column(UNFINISHED)
-    for record in file.records():
+    for record in records or file.records():
         if words := split(record.text("sentence")):
             yield record, Unfinished(words) if has_marks and _is_unfinished(record) else words
         elif not is_told:

@@ -1,10 +1,10 @@
 """A factorial design: items in several conditions, cut into regions, as a table, a SyntaxGym suite or lists."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise, zip_longest
+from itertools import count, pairwise, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas
 
 TABLE_COLUMNS = ("item", "condition", "region", "text")
-LIST_COLUMNS = ("list", "trial", "item", "condition", "sentence")
+_LONGEST_RUN = 2
 
 # The name and the text of each region, in reading order.
 Regions = tuple[tuple[str, str], ...]
@@ -55,7 +55,7 @@ class Design:
 
     def suite(self, name: str = "items") -> dict[str, object]:
         """As SyntaxGym's JSON, under this `name`, with no predictions."""
-        names, numbers = _numbered({_names(regions): None for item in self.items for regions in item.values()})
+        names, numbers = merged_order({_names(regions): None for item in self.items for regions in item.values()})
 
         def written(regions: Regions) -> list[dict[str, Any]]:
             texts = dict(zip(numbers[_names(regions)], (text for _, text in regions), strict=True))
@@ -75,22 +75,35 @@ class Design:
         }
 
     def lists(self, seed: int = 0, fillers: Iterable[Sentence] = ()) -> list[dict[str, object]]:
-        """A Latin square: a list for each condition, with every item once and all `fillers`, shuffled by the `seed`."""
+        """A Latin square: a list for each condition, with every item once and all `fillers`, shuffled by the `seed`.
+
+        No three items in a row have one condition. Each region has a column `region_NAME`, in reading order, and a
+        filler stands whole in the first.
+        """
         if isinstance(fillers, str):
             raise ScfgError("`fillers` must be a list of sentences, not one string")
-        padding = [(f"filler-{at}", "filler", " ".join(split(each))) for at, each in enumerate(fillers, 1)]
+        names, places = merged_order({_names(regions): None for item in self.items for regions in item.values()})
+        columns = _region_columns(names)
+
+        def trial(item: object, condition: str, texts: Mapping[int, str]) -> dict[str, Any]:
+            whole = {"item": item, "condition": condition, "sentence": " ".join(filter(None, texts.values()))}
+            return whole | {column: texts.get(at, "") for at, column in enumerate(columns)}
+
+        padding = [trial(f"filler-{at}", "filler", {0: " ".join(split(each))}) for at, each in enumerate(fillers, 1)]
         rows = []
         for number in range(len(self.conditions)):
             random = np.random.default_rng([whole_number("seed", seed, most=np.inf), number, 1])
-            trials: list[tuple[object, str, str]] = []
-            for at in random.permutation(len(self.items)).tolist():
+            trials = []
+            for at in _without_runs(random.permutation(len(self.items)).tolist(), len(self.conditions)):
                 condition = self.conditions[(at + number) % len(self.conditions)]
-                trials.append((at + 1, condition, " ".join(text for _, text in self.items[at][condition] if text)))
+                regions = self.items[at][condition]
+                texts = dict(zip(places[_names(regions)], (text for _, text in regions), strict=True))
+                trials.append(trial(at + 1, condition, texts))
             shuffled = iter([padding[at] for at in random.permutation(len(padding))])
-            order: list[tuple[object, str, str]] = []
+            order: list[dict[str, Any]] = []
             for at, gap in enumerate(_gaps(len(trials), len(padding), random)):
                 order += [*(next(shuffled) for _ in range(gap)), *trials[at : at + 1]]
-            rows += [dict(zip(LIST_COLUMNS, (number + 1, at, *each), strict=True)) for at, each in enumerate(order, 1)]
+            rows += [{"list": number + 1, "trial": at} | each for at, each in enumerate(order, 1)]
         return rows
 
 
@@ -114,8 +127,8 @@ def _names(regions: Regions) -> tuple[str, ...]:
     return tuple(name for name, _ in regions)
 
 
-def _numbered(orders: Iterable[tuple[str, ...]]) -> tuple[list[str], dict[tuple[str, ...], Sequence[int]]]:
-    """A suite has one order of regions. This gives its names, and where each order's regions stand in it.
+def merged_order(orders: Iterable[tuple[str, ...]]) -> tuple[list[str], dict[tuple[str, ...], Sequence[int]]]:
+    """One order for all the regions, as a suite or a plot needs: its names, and where each order's regions stand in it.
 
     Regions are matched by name or, if the orders contradict one another, by position.
     """
@@ -133,6 +146,35 @@ def _numbered(orders: Iterable[tuple[str, ...]]) -> tuple[list[str], dict[tuple[
         names = ["/".join(filter(None, dict.fromkeys(column))) for column in zip_longest(*keyed)]
         return names, {order: range(len(order)) for order in keyed}
     return [name for name, _ in merged], {order: list(map(merged.index, keys)) for order, keys in keyed.items()}
+
+
+def _region_columns(names: Sequence[str]) -> list[str]:
+    columns: list[str] = []
+    for name in names:
+        numbered = (f"region_{name}" + f"_{number}" * (number > 1) for number in count(1))
+        columns.append(next(column for column in numbered if column not in columns))
+    return columns
+
+
+def _without_runs(items: list[int], conditions: int) -> list[int]:
+    """The same order, except that an item waits while it would make too long a run, then or later."""
+    waiting: dict[int, deque[tuple[int, int]]] = defaultdict(deque)
+    for rank, item in enumerate(items):
+        waiting[item % conditions].append((rank, item))
+    order: list[int] = []
+    last, run = -1, 0
+
+    def can_come(kind: int) -> bool:
+        length, left = run + 1 if kind == last else 1, len(items) - len(order) - 1
+        rest = ((len(queue) - (other == kind), length * (other == kind)) for other, queue in waiting.items())
+        return length <= _LONGEST_RUN and all(own + used <= _LONGEST_RUN * (left - own + 1) for own, used in rest)
+
+    while len(order) < len(items):
+        kinds = sorted(filter(waiting.get, waiting), key=lambda kind: waiting[kind][0])
+        kind = next(filter(can_come, kinds), kinds[0])
+        last, run = kind, run + 1 if kind == last else 1
+        order.append(waiting[kind].popleft()[1])
+    return order
 
 
 def _gaps(items: int, fillers: int, random: np.random.Generator) -> list[int]:

@@ -29,7 +29,8 @@ class Suite:
     def __init__(self, stimuli: Stimuli, formulas: Sequence[str] = ()) -> None:
         """`formulas` take the place of the file's own."""
         self.name, self.stimuli = stimuli.name, list(stimuli.each)
-        if not stimuli.has_regions or not stimuli.column("condition"):
+        item, condition = stimuli.column("item"), stimuli.column("condition")
+        if not stimuli.has_regions or not (item and condition):
             raise ScfgError(
                 f"{self.name} is not a SyntaxGym suite, nor a table of `item`, `condition`, `region`, `text`"
             )
@@ -41,7 +42,9 @@ class Suite:
         self._metric = _METRICS.get(stimuli.metric, np.sum)
         self._items: dict[str, dict[str, int]] = defaultdict(dict)
         for number, stimulus in enumerate(self.stimuli):
-            self._items[stimulus.fields["item"]][stimulus.fields["condition"]] = number
+            earlier = self.stimuli[self._items[stimulus.fields[item]].setdefault(stimulus.fields[condition], number)]
+            if earlier.regions != stimulus.regions:
+                raise ScfgError(f"{stimulus.where}: this item and condition had other words at {earlier.where}")
         self.formulas = [SuiteFormula(text, self.name) for text in formulas or stimuli.formulas]
         if not self.formulas:
             raise ScfgError(f'{self.name} has no predictions; give one, as in --formula "(2;%bad%) > (2;%good%)"')

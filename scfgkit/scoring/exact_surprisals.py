@@ -100,7 +100,7 @@ def exact_measurements(
                 from scfgkit.inference.entropy import derivation_entropies
 
                 figures += derivation_entropies(build_of(grammar).unmerged.engine, exact.sentences, jobs)
-            yield Measured(batch, done, dict(zip(names, figures, strict=True)))
+            yield Measured(batch, done, dict(zip(names, figures, strict=True)), end=reader.vocabulary.end)
             done += len(batch)
             advance(len(batch))
         for warning in reader.warnings():

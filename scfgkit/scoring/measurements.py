@@ -1,14 +1,29 @@
 """Figures for the words of some stimuli, from whatever source, as a table and as a picture."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.scoring.region_tables import Column, Measured, SurprisalTable
+from scfgkit.scoring.region_tables import Column, Layout, Measured, SurprisalTable
 from scfgkit.scoring.stimuli import Stimuli
+
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+_ROWS_IN_A_PIECE = 1 << 16
+
+
+class Drawing(NamedTuple):
+    plot: FilePath | None = None
+    measure: str = "surprisal"
+    panels: str = "model"
 
 
 @dataclass(frozen=True)
@@ -20,25 +35,49 @@ class Measurements:
     figures: Sequence[str]
     names_models: bool = False
 
-    def pieces(self, by: str, plot: FilePath | None = None) -> tuple[list[str], Iterator[list[Column]]]:
-        """The table's header, and its columns a piece at a time. The picture is saved after the last."""
-        table = SurprisalTable(self.stimuli, by, self.figures, self.names_models)
-        if not plot:
-            return table.header, map(table.columns, self.batches)
-        from scfgkit.scoring.surprisal_plots import SurprisalPlot
+    def pieces(self, by: str | None, layout: Layout, drawing: Drawing) -> tuple[SurprisalTable, Iterator[list[Column]]]:
+        """The table's columns, a piece at a time. The picture is saved after the last."""
+        table, picture = SurprisalTable(self.stimuli, by, self.figures, self.names_models, layout), None
+        if drawing.plot:
+            from scfgkit.scoring.surprisal_plots import SurprisalPlot
 
-        picture = SurprisalPlot(self.stimuli)
+            picture = SurprisalPlot(self.stimuli, self.figures, drawing.measure, drawing.panels, layout.mean)
+        elif drawing != Drawing(drawing.plot):
+            raise ScfgError("--measure and --panels are for the picture; add --plot FILE")
 
-        def drawing() -> Iterator[list[Column]]:
-            yield from map(table.columns, picture.gathering(self.batches))
-            picture.save(plot)
+        def each() -> Iterator[list[Column]]:
+            batches = picture.gathering(self.batches) if picture else self.batches
+            for columns in map(table.columns, _whole(batches) if self.stimuli.rows else batches):
+                for start in range(0, len(columns[0]), _ROWS_IN_A_PIECE):
+                    yield [column[start : start + _ROWS_IN_A_PIECE] for column in columns]
+            table.warn_of_uncounted()
+            if picture and drawing.plot:
+                picture.save(drawing.plot)
 
-        return table.header, drawing()
+        return table, each()
 
-    def table(self, by: str, plot: FilePath | None = None) -> ResultTable:
-        header, pieces = self.pieces(by, plot)
-        table = ResultTable({name: [] for name in header})
+    def table(self, by: str | None = None, layout: Layout = Layout(), drawing: Drawing = Drawing()) -> ResultTable:  # noqa: B008
+        laid_out, pieces = self.pieces(by, layout, drawing)
+        table = ResultTable({name: [] for name in laid_out.header})
         for columns in pieces:
             for whole, column in zip(table.values(), columns, strict=True):
                 whole += column.tolist() if isinstance(column, np.ndarray) else column
+        texts = {"word", "text", "region", *map(str.casefold, self.stimuli.across)}
+        table.update({name: _typed(table[name]) for name in laid_out.carried if name.casefold() not in texts})
         return table
+
+
+def _whole(batches: Iterable[Measured]) -> Iterator[Measured]:
+    """One for each model, since the input's rows may come in any order."""
+    for _, group in groupby(batches, lambda batch: batch.model):
+        parts = list(group)
+        figures = {name: np.concatenate([part.figures[name] for part in parts]) for name in parts[0].figures}
+        yield parts[0]._replace(stimuli=list(chain.from_iterable(part.stimuli for part in parts)), figures=figures)
+
+
+def _typed(cells: list[str]) -> list[Any]:
+    """A column of reading times is numbers. One with `007` or `NA` in it stays text."""
+    distinct = set(cells) - {""}
+    if not distinct or not all(map(NUMBER.fullmatch, distinct)):
+        return cells
+    return list(map({text: json.loads(text) for text in distinct}.get, cells))

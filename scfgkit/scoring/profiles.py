@@ -1,78 +1,101 @@
-"""A design's mean surprisal in each condition and region, with intervals over items."""
+"""A design's mean figure in each condition and region, with intervals over items."""
 
-from collections import Counter, defaultdict
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.scoring.region_tables import Measured, sums
+from scfgkit.outputs.design import merged_order
+from scfgkit.plumbing.result_table import ResultTable
+from scfgkit.scoring.region_tables import Measured
 from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion
 
-# A region's name, and how many of that name come before it in its sentence.
-Slot = tuple[str, int]
+MOST_REGIONS = 40
+
+_COLUMNS = ("model", "condition", "position", "region", "items", "mean", "low", "high")
 
 
-class Estimate(NamedTuple):
-    mean: float
-    margin: float  # half the 95% interval, by Student's t; nan for one item
+class _Profile(NamedTuple):
+    source: str
+    condition: str
+    item: str
+    names: tuple[str, ...]
+    values: list[float | None]  # None where the region does not count
 
 
 class Profiles:
-    """Gathers surprisals under the name of their source. Where there are no regions, each word is one."""
+    """Gathers figures under the name of their source. Where there are no regions, each word is one."""
 
     def __init__(self, stimuli: Stimuli) -> None:
         self.has_regions = stimuli.has_regions
-        self.slots: list[Slot] = []
-        self.examples: dict[Slot, dict[str, str]] = defaultdict(dict)  # the first item's text, by condition
-        self.sources: dict[str, None] = {}
-        self.conditions: dict[str, None] = {}
         self.items: dict[str, None] = {}
+        self.is_cut = False
         self._item, self._condition = stimuli.column("item"), stimuli.column("condition")
-        self._values: dict[tuple[str, str, Slot], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._profiles: list[_Profile] = []
+        self._orders: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._examples: list[tuple[tuple[str, ...], list[StimulusRegion]]] = []  # the first item's
 
-    def add(self, source: str, batch: Measured, surprisals: np.ndarray) -> None:
-        self.sources[source] = None
-        start = 0
-        for number, stimulus in enumerate(batch.stimuli, batch.before + 1):
+    def add(
+        self, source: str, batch: Measured, total: Callable[[np.ndarray], np.ndarray], skips_undefined: bool = False
+    ) -> None:
+        """`total` gives a figure for each of the stretches of the batch's words that have these lengths."""
+        regions = list(map(_regions, batch.stimuli))
+        totals = iter(total(np.array([len(region.words) for each in regions for region in each])).tolist())
+        for number, (stimulus, own) in enumerate(zip(batch.stimuli, regions, strict=True), batch.before + 1):
             item = stimulus.fields[self._item] if self._item else str(number)
+            self.items[item] = None
+            self.is_cut |= len(own) > MOST_REGIONS
+            values = [
+                value if region.words and not (skips_undefined and math.isnan(value)) else None
+                for region, value in zip(own, totals, strict=False)
+            ]
+            names = tuple(region.name for region in own[:MOST_REGIONS])
+            names = self._orders.setdefault(names, names)
             condition = stimulus.fields[self._condition] if self._condition else ""
-            self.items[item] = self.conditions[condition] = None
-            regions, stop = _regions(stimulus), start + len(stimulus.words)
-            totals = sums(surprisals[start:stop], [len(region.words) for region in regions]).tolist()
-            for slot, region, total in zip(self._place(regions), regions, totals, strict=True):
-                if region.words:
-                    self._values[source, condition, slot][item].append(total)
-                    if item == next(iter(self.items)):
-                        self.examples[slot].setdefault(condition, " ".join(region.words))
-            start = stop
+            self._profiles.append(_Profile(source, condition, item, names, values[:MOST_REGIONS]))
+            if item == next(iter(self.items)):
+                self._examples.append((names, own))
 
-    def _place(self, regions: list[StimulusRegion]) -> list[Slot]:
-        """The regions' slots. A new one goes after the slot of the region before it."""
-        seen: Counter[str] = Counter()
-        slots: list[Slot] = []
-        for region in regions:
-            slot = region.name, seen[region.name]
-            seen[region.name] += 1
-            if slot not in self.examples:
-                self.examples[slot] = {}
-                self.slots.insert(self.slots.index(slots[-1]) + 1 if slots else 0, slot)
-            slots.append(slot)
-        return slots
+    def positions(self) -> list[tuple[str, list[str]]]:
+        """The name of each place along the sentence, and the texts that the first item has there."""
+        names, places = merged_order(self._orders)
+        texts: list[dict[str, None]] = [{} for _ in names]
+        for order, regions in self._examples:
+            for place, region in zip(places[order], regions, strict=False):
+                texts[place][" ".join(region.words)] = None
+        return [(name, list(filter(None, each))) for name, each in zip(names, texts, strict=True)]
 
-    def estimate(self, source: str, condition: str, slot: Slot) -> Estimate | None:
-        """None where the region is always empty. The mean is inf if any item's region is impossible."""
-        from scipy.special import stdtrit
+    def table(self) -> ResultTable:
+        """Each condition's regions stand in its own order. The mean is inf if any item's region is impossible."""
+        places = merged_order(self._orders)[1]
+        cells: dict[tuple[str, str], dict[int, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(dict))
+        labels: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+        for source, condition, item, names, values in self._profiles:
+            for place, name, value in zip(places[names], names, values, strict=True):
+                if value is not None:
+                    cells[source, condition][place].setdefault(item, []).append(value)
+                    labels[condition, place][name] = None
 
-        if not (by_item := self._values.get((source, condition, slot))):
-            return None
-        means = np.array([np.mean(values) for values in by_item.values()])
-        if len(means) == 1 or not np.isfinite(means).all():
-            return Estimate(np.inf if np.isinf(means).any() else float(means.mean()), np.nan)
-        error = means.std(ddof=1) / np.sqrt(len(means))
-        return Estimate(float(means.mean()), float(stdtrit(len(means) - 1, 0.975) * error))
+        def rows() -> Iterator[tuple]:
+            for (source, condition), by_place in cells.items():
+                for place, by_item in sorted(by_place.items()):
+                    mean, margin = _estimate(np.array([sum(each) / len(each) for each in by_item.values()]))
+                    region = "/".join(labels[condition, place])
+                    yield source, condition, place + 1, region, len(by_item), mean, mean - margin, mean + margin
+
+        return ResultTable.from_rows((dict(zip(_COLUMNS, row, strict=True)) for row in rows()), _COLUMNS)
+
+
+def _estimate(values: np.ndarray) -> tuple[float, float]:
+    """The mean, and half its 95% interval by Student's t, which is nan for one item."""
+    from scipy.special import stdtrit
+
+    if len(values) == 1 or not np.isfinite(values).all():
+        return math.inf if np.isinf(values).any() else float(values.mean()), math.nan
+    return float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
 
 
 def _regions(stimulus: Stimulus) -> list[StimulusRegion]:
-    return list(stimulus.regions) or [
-        StimulusRegion(str(at), at, (word,), {}) for at, word in enumerate(stimulus.words, 1)
-    ]
+    return list(stimulus.regions) or [StimulusRegion(str(at), at, (word,)) for at, word in enumerate(stimulus.words, 1)]

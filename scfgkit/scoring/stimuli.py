@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice, tee
+from itertools import islice, starmap, tee
 from typing import NamedTuple
 
-from scfgkit.corpora.sentences import Words
+import numpy as np
+
+from scfgkit.corpora.sentences import Unfinished, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 
 END_REGION = "end"
@@ -18,7 +20,7 @@ class StimulusRegion(NamedTuple):
     name: str
     number: int
     words: Words
-    fields: Mapping[str, str]
+    fields: Mapping[str, str] = {}  # see `Stimuli.without_rows`
 
 
 class Stimulus(NamedTuple):
@@ -33,6 +35,15 @@ class Stimulus(NamedTuple):
 def stimulus_of(regions: Iterable[StimulusRegion], where: str, fields: Mapping[str, str]) -> Stimulus:
     regions = tuple(regions)
     return Stimulus(tuple(word for region in regions for word in region.words), where, fields, regions)
+
+
+class InputRows(NamedTuple):
+    """A table with a row for each region or word, and where each row's text stands among the stimuli."""
+
+    columns: Mapping[str, list[str]]
+    stimulus: np.ndarray
+    region: np.ndarray
+    readers: tuple[str, ...]  # the columns that tell readings of one text apart
 
 
 def warn_of_case(names: Iterable[str], kind: str) -> None:
@@ -51,12 +62,15 @@ class Stimuli:
     name: str
     each: Iterable[Stimulus]
     columns: tuple[str, ...] = ()  # the fields of a stimulus
-    region_columns: tuple[str, ...] = ()  # those that differ between its regions
+    region_columns: tuple[str, ...] = ()  # those of `rows` that differ within a stimulus
     has_regions: bool = False
     are_lines: bool = False
     from_grammar: bool = False  # known to be a grammar's sentences, and not text that someone typed
     formulas: tuple[str, ...] = ()
     metric: str = "sum"
+    rows: InputRows | None = None
+    across: tuple[str, ...] = ()  # the regions, if each is a column
+    by: str = "token"  # the layout that suits the file
 
     def column(self, name: str) -> str | None:
         """As the file spells it."""
@@ -65,6 +79,23 @@ class Stimuli:
     def listed(self) -> "Stimuli":
         """The same, able to be read again."""
         return replace(self, each=list(self.each))
+
+    def without_rows(self) -> "Stimuli":
+        """Each region has the fields on which all its rows agree. What tells readers apart is left behind."""
+        if not self.rows:
+            return self
+        first: dict[tuple[int, int], int] = {}
+        places = zip(self.rows.stimulus.tolist(), self.rows.region.tolist(), strict=True)
+        firsts, columns = [first.setdefault(place, row) for row, place in enumerate(places)], self.rows.columns
+        kept = tuple(name for name in self.region_columns if columns[name] == [columns[name][row] for row in firsts])
+
+        def filled(number: int, stimulus: Stimulus) -> Stimulus:
+            fields = ({name: columns[name][first[number, at]] for name in kept} for at in range(len(stimulus.regions)))
+            return stimulus._replace(regions=tuple(each._replace(fields=next(fields)) for each in stimulus.regions))
+
+        return replace(
+            self, each=list(starmap(filled, enumerate(self.each))), region_columns=kept, rows=None, by="token"
+        )
 
     def closed(self, vocabulary: Vocabulary) -> "Stimuli":
         """Each with the end marker. After a marker within a line a new stimulus starts, but a table's row stays one."""
@@ -75,14 +106,14 @@ class Stimuli:
                 words = stimulus.words
                 if self.are_lines and end in words[:-1]:
                     yield from (stimulus._replace(words=part) for part in vocabulary.closed([words]))
-                elif words[-1:] == (end,):
+                elif words[-1:] == (end,) or isinstance(words, Unfinished):
                     yield stimulus
                 elif not self.has_regions:
                     yield Stimulus((*words, end), stimulus.where, stimulus.fields)
                 else:
                     *regions, last = stimulus.regions
                     if last.name != END_REGION:
-                        regions, last = [*regions, last], StimulusRegion(END_REGION, last.number + 1, (), {})
+                        regions, last = [*regions, last], StimulusRegion(END_REGION, last.number + 1, ())
                     regions.append(last._replace(words=(*last.words, end)))
                     yield stimulus_of(regions, stimulus.where, stimulus.fields)
 

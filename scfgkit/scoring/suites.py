@@ -51,7 +51,7 @@ def _conditions(conditions: list[Any], item: str, names: dict[str, Any], where: 
         regions = []
         for region in _field(condition, "regions", list, here):
             words, number = split(_field(region, "content", str, here)), _region_number(region, here)
-            regions.append(StimulusRegion(str(names.get(str(number), number)), number, words, {}))
+            regions.append(StimulusRegion(str(names.get(str(number), number)), number, words))
         if name in stimuli:
             raise ScfgError(f"{where}: two conditions are named `{name}`")
         if len({region.number for region in regions}) < len(regions):

@@ -1,43 +1,53 @@
 """The picture of `surprisal --plot`: a design's conditions by region, or the first sentences word by word."""
 
+import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import cycle
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.figures import STYLE, save_figure
-from scfgkit.plumbing.progress import note
+from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.figures import DASHES, add_legend, line_look, save_figure, styled
+from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.plot_file import PlotFile
+from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
-from scfgkit.scoring.profiles import Profiles, Slot
-from scfgkit.scoring.region_tables import Measured
+from scfgkit.scoring.profiles import MOST_REGIONS, Profiles
+from scfgkit.scoring.region_tables import RATES, Measured, over_stretches
 from scfgkit.scoring.stimuli import Stimuli
 
-_EXACT = "exact grammar"
-# Okabe and Ito's, which stay apart for colour-blind readers.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
-_MARKERS = "osDv"
-_MOST_CONDITIONS = 16
-_MOST_SLOTS = 40
-MOST_PANELS = 8
-_MOST_WORDS = 60
+_PANELS = ("model", "condition", "none")
+_EXACT, _REDUCTION = "exact grammar", "entropy reduction"
+_MOST_CONDITIONS, _MOST_SENTENCES, _MOST_WORDS = 16, 8, 60
 _LABEL_CHARACTERS = 24
+_INCHES_A_CHARACTER = 0.078
+_WIDEST_INCHES = 14
 
 
 class SurprisalPlot:
-    def __init__(self, stimuli: Stimuli) -> None:
-        self._name = stimuli.name
+    def __init__(self, stimuli: Stimuli, figures: Sequence[str], measure: str, panels: str, mean: bool) -> None:
+        if measure not in figures:
+            raise ScfgError(f"there is no figure `{measure}` to draw; {choices_hint(str(measure), figures, 'figures')}")
+        if panels not in _PANELS:
+            raise ScfgError(f"`panels` cannot be {panels!r}; {choices_hint(str(panels), _PANELS, 'choices')}")
+        self._name, self._measure, self._panels, self._mean = stimuli.name, measure, panels, mean or measure in RATES
         self._profiles = Profiles(stimuli) if stimuli.has_regions or stimuli.column("condition") else None
         self._sentences: dict[tuple[int, Words], dict[str, np.ndarray]] = {}
         self._total = 0
         self._first_model: str | None = None
+        self._y_label = measure + ("" if measure in RATES else " (nats)" if measure == "divergence" else " (bits)")
+        if self._mean and stimuli.has_regions:
+            self._y_label += ", mean per word"
+        if measure == "surprisal" and "entropy_reduction" in figures:
+            self._y_label = self._y_label.replace("surprisal (bits)", "bits")
 
     def gathering(self, batches: Iterable[Measured]) -> Iterator[Measured]:
         for batch in batches:
@@ -46,120 +56,174 @@ class SurprisalPlot:
 
     def _add(self, batch: Measured) -> None:
         self._first_model = batch.model if self._first_model is None else self._first_model
-        series = {batch.model or "surprisal": batch.figures["surprisal"]}
-        if "exact_surprisal" in batch.figures and batch.model == self._first_model:
-            series[_EXACT] = batch.figures["exact_surprisal"]
-        if "entropy_reduction" in batch.figures:
-            series["entropy reduction"] = batch.figures["entropy_reduction"]
+        series = {batch.model or self._measure: batch.figures[self._measure]}
+        if self._measure == "surprisal":
+            beside = {_EXACT: "exact_surprisal"} if batch.model == self._first_model else {}
+            beside[_REDUCTION] = "entropy_reduction"
+            series |= {source: batch.figures[name] for source, name in beside.items() if name in batch.figures}
         self._total = max(self._total, batch.before + len(batch.stimuli))
         if self._profiles:
             for source, values in series.items():
-                self._profiles.add(source, batch, values)
+                total = partial(over_stretches, self._measure, values, mean=self._mean)
+                self._profiles.add(source, batch, total, skips_undefined=self._mean)
             return
         start = 0
-        for number, stimulus in enumerate(batch.stimuli[: max(0, MOST_PANELS - batch.before)], batch.before):
+        for number, stimulus in enumerate(batch.stimuli[: max(0, _MOST_SENTENCES - batch.before)], batch.before):
             stop = start + len(stimulus.words)
             panel = self._sentences.setdefault((number, stimulus.words), {})
             panel.update((source, values[start:stop]) for source, values in series.items())
             start = stop
 
-    def save(self, path: str) -> None:
+    def save(self, plot: FilePath) -> None:
         if not self._total:
             raise ScfgError(f"{self._name} holds no sentences to draw")
-        if self._profiles:
-            _plot_profiles(path, self._profiles)
-        else:
-            panels = sorted(self._sentences.items(), key=lambda panel: panel[0][0])[:MOST_PANELS]
-            plot_surprisals(path, [(words, series) for (_, words), series in panels], total=self._total)
+        inches = plot.inches if isinstance(plot, PlotFile) else None
+        with styled():
+            figure, numbers = self._by_region(self._profiles, inches) if self._profiles else self._by_word()
+            top = figure.axes[0].get_ylim()[1]
+            top = min(1.08 * top, 1.03) if self._measure in RATES else 1.08 * top
+            figure.axes[0].set_ylim(0, top if top > 0.001 else 1)
+        save_figure(figure, plot, numbers)
+
+    def _by_region(self, profiles: Profiles, inches: tuple[float, float] | None) -> tuple[Figure, ResultTable]:
+        everything, positions = profiles.table(), profiles.positions()
+        conditions = list(dict.fromkeys(everything["condition"]))
+        if not conditions:
+            raise ScfgError(f"`{self._measure}` is defined at no word, so there is nothing to draw")
+        if len(conditions) > _MOST_CONDITIONS or len(positions) > MOST_REGIONS or profiles.is_cut:
+            logging.getLogger("scfgkit").warning(
+                f"warning: the picture has only the first {_MOST_CONDITIONS} conditions and {MOST_REGIONS} regions"
+            )
+        conditions, positions = conditions[:_MOST_CONDITIONS], positions[:MOST_REGIONS]
+        sources = sorted(dict.fromkeys(everything["model"]), key=lambda source: source == _EXACT)
+        shown: list[Any] = [
+            row
+            for row in everything.rows()
+            if row["condition"] in conditions and row["position"] in range(MOST_REGIONS + 1)
+        ]
+        lines = defaultdict(list)
+        for row in shown:
+            lines[row["model"], row["condition"]].append([row[key] for key in ("position", "mean", "low", "high")])
+        titles = {"model": sources, "condition": conditions, "none": [""]}[self._panels]
+        figure, panels, has_examples = _grid(len(titles), positions, profiles.has_regions, inches)
+        keys, has_impossible = {}, False
+        for axes, title in zip(panels, titles, strict=True):
+            own_sources = [title] if self._panels == "model" else sources
+            own_conditions = [title] if self._panels == "condition" else conditions
+            looks, keys = _looks(own_sources, own_conditions)
+            for number, (line, look) in enumerate(looks.items()):
+                shift = 0.3 * (number - (len(looks) - 1) / 2) / max(len(looks), 3)
+                has_impossible |= _draw_line(axes, np.reshape(lines[line], (-1, 4)), shift - 1, look)
+            axes.set_title("" if titles == [self._measure] else textwrap.fill(_short(title, 100), 45))
+        for axes in (axes for axes in panels if axes.get_subplotspec().is_first_col()):  # type: ignore[union-attr]
+            axes.set_ylabel(self._y_label)
+        add_legend(figure, keys | _impossible(has_impossible))
+        if len(profiles.items) > 1 and not inches:  # a paper's figure has a caption for that
+            example = "; the text is the first item's" * has_examples
+            figure.supxlabel(f"Means of {len(profiles.items):,} items, with 95% intervals{example}", fontsize=8)
+        return figure, ResultTable.from_rows(shown, list(everything))
+
+    def _by_word(self) -> tuple[Figure, ResultTable]:
+        """A panel for each sentence, with a line for each source."""
+        shown = sorted(self._sentences.items(), key=lambda panel: panel[0][0])[:_MOST_SENTENCES]
+        width = min(max(len(words) for (_, words), _ in shown), _MOST_WORDS)
+        figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * len(shown)), layout="constrained")
+        panels = figure.subplots(len(shown), sharey=True, squeeze=False)[:, 0]
+        looks, keys = _looks(list(dict.fromkeys(source for _, series in shown for source in series)), [""])
+        rows, has_impossible = [], False
+        for axes, ((number, whole), series) in zip(panels, shown, strict=True):
+            words = whole[:_MOST_WORDS]
+            for source, values in series.items():
+                points = np.array([(at, value, math.nan, math.nan) for at, value in enumerate(values[: len(words)])])
+                has_impossible |= _draw_line(axes, points, 0, looks[source, ""])
+                rows += [
+                    {"model": source, "sentence_id": number + 1, "token_id": at, "token": word, self._measure: value}
+                    for at, (word, value) in enumerate(zip(words, values.tolist(), strict=False), 1)
+                ]
+            _set_ticks(axes, list(map(_short, words)), is_crowded=max(map(len, words)) > 8)
+            part = f"the first {len(words)} of {len(whole):,} words" if len(whole) > len(words) else ""
+            axes.set(xlim=(-0.6, width - 0.4), xlabel=part, ylabel=self._y_label)
+        add_legend(figure, keys | _impossible(has_impossible))
+        if self._total > len(shown):
+            figure.supxlabel(f"The first {len(shown)} of {self._total:,} sentences", fontsize=8)
+        return figure, ResultTable.from_rows(rows)
 
 
-@rc_context(STYLE)  # type: ignore[arg-type]
-def _plot_profiles(path: str, profiles: Profiles) -> None:
-    sources = sorted(profiles.sources, key=lambda source: source == _EXACT)
-    conditions, slots = list(profiles.conditions)[:_MOST_CONDITIONS], profiles.slots[:_MOST_SLOTS]
-    if len(conditions) < len(profiles.conditions) or len(slots) < len(profiles.slots):
-        note(f"warning: the picture has only the first {len(conditions)} conditions and {len(slots)} regions")
-    labels = [_label(profiles, slot) for slot in slots]
-    longest = max(len(line) for label in labels for line in label.split("\n"))
-    width = max(3.2, len(slots) * max(0.5, 0.085 * longest))
-    shape = (1, len(sources)) if width * len(sources) <= 14 else (len(sources), 1)
-    figure = Figure(figsize=(1 + width * shape[1], 1.2 + 2.6 * shape[0]), layout="constrained")
-    panels = figure.subplots(*shape, sharey=True, squeeze=False).ravel()
-    has_impossible = False
-    for axes, source in zip(panels, sources, strict=True):
-        for number, condition in enumerate(conditions):
-            shift = 0.3 * (number - (len(conditions) - 1) / 2) / max(len(conditions), 3)
-            estimates = [profiles.estimate(source, condition, slot) for slot in slots]
-            points = [(place + shift, *estimate) for place, estimate in enumerate(estimates) if estimate]
-            has_impossible |= _draw_line(axes, np.reshape(points, (-1, 3)), number)
-        axes.set_xticks(range(len(slots)), labels)
-        axes.set(title="" if sources == ["surprisal"] else _short(source, 60), xlim=(-0.5, len(slots) - 0.5))
-        axes.grid(axis="y", color="0.92")
-    panels[0].set_ylim(0, 1.08 * panels[0].get_ylim()[1])
-    for axes in panels[: shape[0]]:
-        axes.set_ylabel("bits" if "entropy reduction" in sources else "surprisal (bits)")
-    keys = [Line2D([], [], label=_short(name), **_look(number)) for number, name in enumerate(conditions) if name]
-    keys += [Line2D([], [], color="0.3", marker="^", linestyle="", label="impossible")] * has_impossible
-    if keys:
-        figure.legend(handles=keys, loc="outside upper center", ncols=min(len(keys), 2 + 2 * shape[1]), frameon=False)
-    if len(profiles.items) > 1:
-        example = "the text is the first item's"
-        figure.supxlabel(f"Means of {len(profiles.items):,} items, with 95% intervals; {example}", fontsize=9)
-    save_figure(figure, path)
+def _grid(
+    count: int, positions: list[tuple[str, list[str]]], has_regions: bool, inches: tuple[float, float] | None
+) -> tuple[Figure, list[Axes], bool]:
+    """Also whether the labels show an item's text, which a small figure has no room for."""
+
+    def width_of(labels: list[str]) -> float:
+        return len(labels) * max(
+            0.3, _INCHES_A_CHARACTER * max(len(line) for each in labels for line in each.split("\n"))
+        )
+
+    labels = [_label(name, texts, has_regions) for name, texts in positions]
+    width = max(3.6, width_of(labels))
+    room = inches[0] - 0.6 if inches else max(_WIDEST_INCHES, width)
+    columns = max(1, min(count, int(room / (min(width, 2.2) if inches else width))))
+    rows = math.ceil(count / columns)
+    columns = math.ceil(count / rows)
+    if not (has_examples := width_of(labels) <= room / columns):
+        labels = [_short(name) for name, _ in positions]
+    figure = Figure(figsize=inches or (1 + width * columns, 1.2 + 2.6 * rows), layout="constrained")
+    panels = list(figure.subplots(rows, columns, sharey=True, squeeze=False).ravel())
+    for unused in panels[count:]:
+        unused.remove()
+    for axes in panels[:count]:
+        _set_ticks(axes, labels, is_crowded=width_of(labels) > room / columns)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+    return figure, panels[:count], has_examples
 
 
-def _draw_line(axes: Axes, points: np.ndarray, number: int) -> bool:
-    """Points are a place, a mean and a margin. Gives whether any is infinite, and so drawn at the top."""
-    places, means, margins = points.T
+def _set_ticks(axes: Axes, labels: list[str], is_crowded: bool) -> None:
+    slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    axes.set_xticks(range(len(labels)), labels, **slanted)
+    axes.grid(axis="y", color="0.92")
+
+
+def _looks(
+    sources: list[str], conditions: list[str]
+) -> tuple[dict[tuple[str, str], dict[str, Any]], dict[str, Line2D]]:
+    """Each line's look, and the legend. Where both vary, markers tell the conditions, and dashes the sources."""
+    if len(sources) == 1 or len(conditions) == 1:
+        pairs = [(source, condition) for source in sources for condition in conditions]
+        looks = {pair: line_look(number) for number, pair in enumerate(pairs)}
+        names = sources if len(sources) > 1 else conditions if len(conditions) > 1 else []
+        return looks, {name: Line2D([], [], **line_look(number)) for number, name in enumerate(names)}
+    fills = {
+        source: {"linestyle": DASHES[at % len(DASHES)], **({"markerfacecolor": "white"} if (at + at // 4) % 2 else {})}
+        for at, source in enumerate(sources)
+    }
+    looks = {(source, name): line_look(at) | fills[source] for at, name in enumerate(conditions) for source in sources}
+    keys = {name: Line2D([], [], **line_look(at) | {"linestyle": ""}) for at, name in enumerate(conditions)}
+    return looks, keys | {
+        f"{name} ": Line2D([], [], **line_look(0) | fills[name] | {"color": "0.4"}) for name in sources
+    }
+
+
+def _draw_line(axes: Axes, points: np.ndarray, shift: float, look: dict[str, Any]) -> bool:
+    """Points are a place, a mean and its interval. Gives whether any is infinite, and so drawn at the top."""
+    places, means, lows, highs = points.T
     is_infinite = np.isinf(means)
-    axes.errorbar(places, np.where(is_infinite, math.nan, means), margins, capsize=2, markersize=4, **_look(number))
+    means = np.where(is_infinite, math.nan, means)
+    axes.errorbar(places + shift, means, (highs - lows) / 2, capsize=2, elinewidth=0.8, linewidth=1.2, **look)
     tops = np.full(is_infinite.sum(), 0.97)
-    axes.plot(places[is_infinite], tops, "^", color=_look(number)["color"], transform=axes.get_xaxis_transform())
+    axes.plot(places[is_infinite] + shift, tops, "^", color=look["color"], transform=axes.get_xaxis_transform())
     return bool(is_infinite.any())
 
 
-def _look(number: int) -> dict:
-    return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[(number + number // 8) % len(_MARKERS)]}
+def _impossible(is_shown: bool) -> dict[str, Line2D]:
+    return {"impossible": Line2D([], [], color="0.3", marker="^", linestyle="")} if is_shown else {}
 
 
-def _label(profiles: Profiles, slot: Slot) -> str:
+def _label(name: str, texts: list[str], has_regions: bool) -> str:
     """The region's name, and what the first item has there, if that is short."""
-    texts = list(dict.fromkeys(profiles.examples[slot].values()))
-    lines = texts if len(texts) <= 2 else [texts[0], "…"]
-    if profiles.has_regions or not lines:
-        lines = [slot[0], *(f"“{line}”" if line in texts else line for line in lines)]
-    return "\n".join(map(_short, lines))
+    lines = [_short(f"“{text}”" if has_regions else text) for text in texts]
+    lines = lines if len(lines) <= 2 else [lines[0], "…"]
+    return "\n".join([_short(name), *lines] if has_regions or not lines else lines)
 
 
 def _short(text: str, most: int = _LABEL_CHARACTERS) -> str:
     return printable(text if len(text) <= most else f"{text[: most - 1]}…")
-
-
-@rc_context(STYLE)  # type: ignore[arg-type]
-def plot_surprisals(path: str, sentences: Sequence[tuple[Sequence[str], Mapping[str, Array]]], total: int = 0) -> None:
-    """A panel for each sentence, with a line for each named figure, in bits. An infinite one is marked at the top."""
-    shown = [(words[:_MOST_WORDS], len(words), figures) for words, figures in sentences[:MOST_PANELS]]
-    width = max((len(words) for words, _, _ in shown), default=1)
-    figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * max(len(shown), 1)), layout="constrained")
-    panels = figure.subplots(max(len(shown), 1), sharey=True, squeeze=False)[:, 0]
-    lines = {}
-    for axes, (words, length, figures) in zip(panels, shown, strict=False):
-        for (name, values), colour, marker in zip(figures.items(), cycle(_COLOURS), cycle("os^Dv"), strict=False):
-            bits = np.asarray(values[: len(words)], dtype=float)
-            finite = np.where(np.isinf(bits), np.nan, bits)
-            (lines[printable(name)],) = axes.plot(finite, color=colour, marker=marker, markersize=5, clip_on=False)
-            for place in np.flatnonzero(np.isinf(bits)).tolist():
-                axes.text(
-                    place, 1, "∞", color=colour, size=14, ha="center", va="top", transform=axes.get_xaxis_transform()
-                )
-        labels = [printable(word[:_LABEL_CHARACTERS]) for word in words]
-        is_crowded = max(map(len, labels)) > 8
-        axes.set_xticks(range(len(words)), labels, rotation=30 * is_crowded, ha="right" if is_crowded else "center")
-        axes.grid(axis="y", alpha=0.3)
-        part = f"the first {len(words)} of {length:,} words" if length > len(words) else ""
-        axes.set(xlim=(-0.6, width - 0.4), xlabel=part, ylabel="bits")
-    if shown:
-        panels[0].set_ylim(0, 1.1 * max(panels[0].get_ylim()[1], 1))
-        title = f"the first {len(shown)} of {total:,} sentences" if total > len(shown) else None
-        figure.legend(lines.values(), lines, loc="outside upper center", ncols=3, frameon=False, title=title)
-    save_figure(figure, path)

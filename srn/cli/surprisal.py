@@ -39,15 +39,16 @@ def surprisal(
 
     MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY.
 
-    FILE has a sentence a line, or is a table with a column `sentence`, a table of `item`, `condition`, `region` and
-    `text`, minimal pairs, or a SyntaxGym suite. Each is read afresh.
+    FILE has a sentence a line; or is a table with a column `sentence`, or `item`, `condition`, `region` and `text`, or
+    `item`, `zone` and `word`; or holds minimal pairs, or a SyntaxGym suite. Each text is read afresh.
 
     --against G adds the exact surprisal, the divergence in nats, the probability on illegal words and outside the
-    vocabulary, and the grammatical prediction error.
+    vocabulary, and the grammatical prediction error; with --frequencies, also that error with targets by frequency.
 
     \b
     Examples:
       srn surprisal hf:openai-community/gpt2 stimuli.csv --by region --plot regions.png
+      srn surprisal hf:openai-community/gpt2 reading-times.csv --spillover 2 --word-length -o joined.csv
       srn surprisal net.npz test.txt --against rohde-plaut/e -o test.tsv
       srn surprisal hf:openai-community/gpt2 net.npz agree.jsonl --against rohde-plaut/e --plot agree.png
     """
@@ -65,4 +66,4 @@ def surprisal(
         return lambda: chosen(name, grammar.vocabulary if grammar else ())
 
     openers = {name: opener(name) for name in models}
-    table.write(measurements(openers, table.read(file), grammar, jobs, len(openers) > 1, model_progress))
+    table.write(measurements(openers, table.read(file), grammar, table.counted, jobs, len(openers) > 1, model_progress))

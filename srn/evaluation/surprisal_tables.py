@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
@@ -11,14 +11,16 @@ from scfgkit import Language
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.files import FilePath
+from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.scoring.exact_surprisals import as_sentences_of
-from scfgkit.scoring.measurements import Measurements
-from scfgkit.scoring.region_tables import Measured
+from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
+from scfgkit.scoring.measurements import Drawing, Measurements
+from scfgkit.scoring.region_tables import Layout, Measured
 from scfgkit.scoring.stimuli import Stimuli
 from scfgkit.scoring.stimulus_files import read_stimuli
 from srn.evaluation.opening import Model, opened
-from srn.evaluation.surprisals import COMPARISONS, FIGURES, GrammarComparison, measured
+from srn.evaluation.surprisals import BY_FREQUENCY, COMPARISONS, FIGURES, GrammarComparison, measured
 
 Progress = Callable[[Any, str, int | None], AbstractContextManager[Callable[[int], None]]]
 
@@ -28,17 +30,35 @@ def surprisal_table(
     stimuli: TextSource,
     *,
     against: Language | None = None,
-    by: str = "token",
+    by: str | None = None,
+    mean: bool = False,
+    spillover: int = 0,
+    word_length: bool = False,
+    frequencies: FrequencySource | None = None,
+    regions: str | Sequence[str] = (),
+    first: str | None = None,
     encoding: str = "utf-8",
     plot: FilePath | None = None,
+    plot_size: str | None = None,
+    measure: str = "surprisal",
+    panels: str = "model",
     jobs: int | None = None,
 ) -> ResultTable:
     """A model's surprisal at each word of some stimuli, and the entropy before it, in bits, as `srn surprisal` gives.
 
-    `model` is a learner, the path of a model file or "hf:NAME"; a dict of these adds a column `model`. `stimuli` is a
-    file in this `encoding`, a list of sentences, a table's rows, a pandas frame or a `Design`. `against` sets the exact
-    predictions of a grammar beside the model's, on `jobs` cores. `by` is "token", "region" or "sentence". `plot` is a
-    file to draw it in.
+    `model` is a learner, a grammar, a `Reader`, the path of a model file or "hf:NAME"; a dict of these adds a column
+    `model`. `against` sets a grammar's exact predictions beside the model's, on `jobs` cores.
+
+    `stimuli` is a file in this `encoding`, a list of sentences, a table's rows, a pandas frame or a `Design`. With a
+    sentence a row, `regions` names its columns; with pairs on alternating lines, `first` is "good" or "bad".
+
+    `by` is "token", "region", "sentence", or "row" for the input's own; None is what suits the file. `mean` averages
+    over words, and does not sum. `word_length` adds a column `length`. `frequencies`, which is a corpus or counts by
+    word, adds `log_frequency` and, with a grammar, `gpe_frequency`. `spillover` adds the figures of so many earlier
+    words or regions.
+
+    `plot` is a file in which to draw the column `measure`, with `panels` for each "model", each "condition" or "none",
+    at a `plot_size` such as "12x8cm".
 
     >>> import srn
     >>> learner = srn.PrefixModel(["cats", "dogs", "run", "."]).fit(["cats run", "dogs run"])
@@ -49,14 +69,18 @@ def surprisal_table(
     name = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
     models = model if isinstance(model, Mapping) else {name: model}
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
-    read = read_stimuli(stimuli, encoding)
-    return measurements(openers, read, against, jobs, names_models=isinstance(model, Mapping)).table(by, plot)
+    read = read_stimuli(stimuli, encoding, first=first, regions=regions)
+    counted = None if frequencies is None else read_frequencies(frequencies, encoding)
+    drawing = Drawing(plot and PlotFile(plot, inches_of(plot_size) if plot_size else None), measure, panels)
+    found = measurements(openers, read, against, counted, jobs, names_models=isinstance(model, Mapping))
+    return found.table(by, Layout(mean, spillover, word_length, counted), drawing)
 
 
 def measurements(
     openers: Mapping[str, Callable[[], Any]],
     stimuli: Stimuli,
     grammar: Language | None,
+    frequencies: Frequencies | None,
     jobs: int | None,
     names_models: bool,
     progress: Progress = lambda *_: nullcontext(lambda _: None),
@@ -66,13 +90,14 @@ def measurements(
         stimuli = as_sentences_of(grammar, stimuli)
     if len(openers) > 1:
         stimuli = stimuli.listed()
+    counts = frequencies.closed(grammar.vocabulary[-1]) if grammar and frequencies else None
 
     def batches() -> Iterator[Measured]:
         comparison = None
         for name, opener in openers.items():
             model = opener()
             closed = stimuli if grammar or not model.vocabulary else stimuli.closed(Vocabulary(model.vocabulary))
-            comparison = GrammarComparison(grammar, jobs) if grammar else None
+            comparison = GrammarComparison(grammar, jobs, counts) if grammar else None
             with progress(model, "Sentences", len(stimuli.each) if isinstance(stimuli.each, list) else None) as advance:
                 for batch in measured(model, name, closed, comparison):
                     yield batch
@@ -80,4 +105,5 @@ def measurements(
         for warning in comparison.reader.warnings() if comparison else ():
             logging.getLogger("scfgkit").warning(warning)
 
-    return Measurements(stimuli, batches(), FIGURES + COMPARISONS * bool(grammar), names_models)
+    figures = FIGURES + COMPARISONS * bool(grammar) + BY_FREQUENCY * (counts is not None)
+    return Measurements(stimuli, batches(), figures, names_models)

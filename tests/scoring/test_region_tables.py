@@ -34,7 +34,6 @@ def near(expected):
         ("s.csv", delimited(region_rows())),
         ("s.tsv", delimited(region_rows(), "\t")),
         ("excel.csv", "\ufeffsep=;\r\n" + delimited(region_rows(), ";").replace("item", " Item") + ";;;\r\n"),
-        ("sorted.csv", delimited([region_rows()[0], *(row for at in (1, 2, 3) for row in region_rows()[at::3])])),
         ("s.json", json.dumps(suite())),
         ("quoted.json", json.dumps(suite()).replace('number": 2, "content', 'number": "2", "content')),
         ("indented.txt", json.dumps(suite(), indent=2)),
@@ -52,6 +51,13 @@ def test_regions_are_summed(name, content):
         ("end", ".", "1"),
     ]
     assert [row["item"] + row["condition"] for row in rows[::4]] == ["1good", "1bad", "2good", "2bad"]
+
+
+def test_rows_that_are_sorted_by_region_stay_so():
+    content = delimited([region_rows()[0], *(row for at in (1, 2, 3) for row in region_rows()[at::3])])
+    rows = table(surprisal("s.csv", content, "--by", "region").stdout)
+    assert [row["region"] for row in rows] == ["subject"] * 4 + ["aside"] * 4 + ["verb", "end"] * 4
+    assert column(sorted(rows, key=lambda row: row["sentence_id"]), "surprisal") == near(BY_REGION)
 
 
 def test_excel_s_unicode_text_is_read_with_its_encoding():
@@ -136,12 +142,11 @@ def test_intervals_are_over_items():
     Path("s.csv").write_text("\n".join(["item,condition,sentence", *rows]))
     stimuli = read_stimuli("s.csv").listed()
     profiles = Profiles(stimuli)
-    profiles.add("m", Measured(stimuli.each, 0, {}), np.array([1, 3, 4, 9, 7, INF]))
+    profiles.add("m", Measured(stimuli.each, 0, {}), lambda _: np.array([1, 3, 4, 9, 7, INF]))
+    found = profiles.table()
     low, high = stats.t.interval(0.95, 2, 5, stats.sem([2, 4, 9]))
-    assert profiles.estimate("m", "a", ("1", 0)) == pytest.approx((5, (high - low) / 2))
-    assert profiles.estimate("m", "a", ("2", 0)) == near((7, NAN))
-    assert profiles.estimate("m", "b", ("1", 0)).mean == INF
-    assert profiles.estimate("m", "b", ("2", 0)) is None
+    assert (found["condition"], found["position"], found["items"]) == (["a", "a", "b"], [1, 2, 1], [3, 1, 1])
+    assert [*found["mean"], *found["low"], *found["high"]] == near([5, 7, INF, low, NAN, NAN, high, NAN, NAN])
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def items(
       scfg items attraction -n 12 --lists --fillers fillers.txt -o lists.csv
     """
     from scfgkit.grammar.grammar import build_of
-    from scfgkit.outputs.design import LIST_COLUMNS, TABLE_COLUMNS
+    from scfgkit.outputs.design import TABLE_COLUMNS
     from scfgkit.scoring.stimulus_files import read_stimuli
 
     if fillers and not lists:
@@ -63,7 +63,8 @@ def items(
         note(f"warning: it takes {number - 1:,} fillers to part all the items, and {fillers} has {len(padding):,}")
     with open_output(output) as file:
         if lists:
-            file.writelines(record_lines(form, LIST_COLUMNS, design.lists(seed, padding)))
+            trials = design.lists(seed, padding)
+            file.writelines(record_lines(form, list(trials[0]), trials))
         elif form == "json":
             file.write(as_json(design.suite(Path(build_of(grammar).source.file).stem)))
         else:

@@ -36,9 +36,9 @@ def surprisal(
 ) -> None:
     """Give each token's surprisal, and the entropy before it, in bits, as TSV.
 
-    FILE has a sentence a line; - is standard input. It may also be a table with a column `sentence`, a table of
-    `item`, `condition`, `region` and `text`, minimal pairs, or a SyntaxGym suite. An impossible word gets inf, and the
-    rest of its sentence nan.
+    FILE has a sentence a line; - is standard input. It may also be a table with a column `sentence`, or `item`,
+    `condition`, `region` and `text`, or `item`, `zone` and `word`; or hold minimal pairs, or a SyntaxGym suite. An
+    impossible word gets inf, and the rest of its sentence nan.
 
     \b
     Examples:

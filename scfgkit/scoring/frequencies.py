@@ -1,0 +1,74 @@
+"""How often words occur: in a corpus, or by a table of counts."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from scfgkit.corpora.records import TextFile, TextSource
+from scfgkit.corpora.sentences import sentences_of
+from scfgkit.plumbing.errors import ScfgError
+
+FrequencySource = TextSource | Mapping[str, float]
+
+_COUNT_COLUMNS = ("count", "freqcount", "frequency", "freq")
+_EDGES = re.compile(r"^\W+|\W+$")
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    counts: Mapping[str, float]
+    last_words: Counter[str] = field(default_factory=Counter)  # of a corpus's sentences
+
+    @cached_property
+    def total(self) -> float:
+        return sum(self.counts.values())
+
+    def closed(self, end: str) -> Mapping[str, float]:
+        """With the end markers that the corpus left out."""
+        added = self.last_words.total() - self.last_words[end]
+        return {**self.counts, end: self.counts.get(end, 0) + added} if end and added else self.counts
+
+
+def count_of(word: str, counts: Mapping[str, float]) -> float:
+    """Of the word as typed or, failing that, without the punctuation at its edges, and then in lower case."""
+    bare = _EDGES.sub("", word)
+    return next((counts[form] for form in (word, bare, bare.lower()) if form in counts), 0)
+
+
+def read_frequencies(source: FrequencySource, encoding: str = "utf-8") -> Frequencies:
+    if isinstance(source, Mapping) and not hasattr(source, "rows"):
+        source = [{"word": word, "count": count} for word, count in source.items()]
+    file = TextFile(source, encoding)
+    found = _from_table(file) if file.has_column("word") and not file.has_column("sentence") else _from_corpus(file)
+    if not any(found.counts.values()):
+        raise ScfgError(f"{file.name} has no words to count")
+    return found
+
+
+def _from_corpus(file: TextFile) -> Frequencies:
+    counts, last_words = Counter[str](), Counter[str]()
+    for _, words in sentences_of(file, negatives=False):
+        counts.update(words)
+        last_words[words[-1]] += 1
+    return Frequencies(counts, last_words)
+
+
+def _from_table(file: TextFile) -> Frequencies:
+    column, counts = next(filter(file.has_column, _COUNT_COLUMNS), "count"), dict[str, float]()
+    if not file.has_column(column):
+        raise ScfgError(f"{file.name} has a column `word`, but no `count`")
+    for record in file.records():
+        try:
+            count = float(record.cell(column))
+        except ValueError:
+            count = math.nan
+        if not (0 <= count < math.inf and count.is_integer()):
+            raise ScfgError(
+                f"{record.where}: `{column}` must be how often the word occurs, a whole number in digits alone, "
+                f"not `{record.cell(column):.40}`"
+            )
+        counts[record.cell("word")] = counts.get(record.cell("word"), 0) + count
+    return Frequencies(counts)
