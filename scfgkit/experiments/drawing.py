@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.grammar.build import Build
-from scfgkit.inference.capabilities import Derives, need
-from scfgkit.outputs.distinct import distinct_sentences, distinct_trees
+from scfgkit.grammar.grammar import Grammar
+from scfgkit.outputs.distinct import distinct_sentences
 
 Item = TypeVar("Item")
 
@@ -28,7 +28,7 @@ def examples(
 ) -> Iterator[Example]:
     """They go on for ever, unless `unique` or `exclude` uses the language up."""
     if outputs and build.shown_outputs:
-        trees = build.described(distinct_trees(need(build.any_engine, Derives), seed, unique, exclude), seed)
+        trees = Grammar(build).sample_trees(None, seed, unique=unique, exclude=exclude)
         return (Example(tree.words, tree.outputs) for tree in trees)
     engine = build.any_engine
     return (Example(engine.bare(each), {}) for each in distinct_sentences(engine, seed, unique, exclude))

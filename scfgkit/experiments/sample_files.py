@@ -132,8 +132,9 @@ def _records(
         return
     trees, extra = grammar.sample_trees(number, seed, arguments=arguments, **options), len(engine.printed(()))
     while block := list(islice(trees, _BLOCK)):
-        log_probabilities = need(engine, Weighs).log_probabilities([(*tree.words, end) for tree in block])
-        for tree, log_probability in zip(block, log_probabilities.tolist(), strict=True):
+        closed = [(*tree.words, end) for tree in block]
+        logs = engine.log_probabilities(closed).tolist() if isinstance(engine, Weighs) else [None] * len(block)
+        for tree, log_probability in zip(block, logs, strict=True):
             words = engine.printed(tree.words)
             yield {
                 "sentence": " ".join(words) or end,

@@ -34,6 +34,8 @@ class _HeldOutSet:
             kind = LimitError if isinstance(error, LimitError) else ScfgError
             raise kind(f"the set `{name}`: {error}") from None
         self._engine = any_length.any_engine if any_length.conditions else None
+        if isinstance(self._engine, Redrawn):  # a bound on length may have made it plain
+            self._engine = self.build.any_engine
 
     def holds(self, sentences: Sequence[Words]) -> Array:
         """Whether any derivation of each meets the conditions. Words are counted, which spares parsing for length."""

@@ -174,8 +174,9 @@ class Build:
                 return replace(self._truncated(provenance, scfg).under(everything), whole=self)
         if isinstance(engine, Unrolls) and high is not None:
             with suppress(LimitError):
-                scfg = engine.unrolled(low, high, self.settings.max_rules)
-                engine, pending = scfg and Engine(scfg), tuple(each for each in pending if each.kind != "length")
+                unrolled = engine.unrolled(low, high, self.settings.max_rules)
+                engine = Engine(unrolled) if unrolled else None
+                pending = tuple(each for each in pending if each.kind != "length")
         for condition in pending:
             engine = engine and conditioned(engine, condition, self.compiled.places, self.settings.max_rules)
         if engine is None:

@@ -192,7 +192,7 @@ class Grammar:
 
     def sample_trees(
         self,
-        n: int,
+        n: int | None = None,
         seed: int = 0,
         *,
         unique: bool = False,
@@ -200,7 +200,7 @@ class Grammar:
         exclude: Iterable[Sentence] = (),
         arguments: bool = False,
     ) -> Iterator[Tree]:
-        """The derivations behind the `n` sentences of `sample`, with its `seed`, `unique`, `uniform` and `exclude`.
+        """The derivations behind the `n` sentences of `stream`, with its `seed`, `unique`, `uniform` and `exclude`.
 
         With `arguments`, each nonterminal shows its own.
 
@@ -210,7 +210,7 @@ class Grammar:
         """
         from scfgkit.outputs.distinct import distinct_trees, exactly
 
-        engine, n = self._build.any_engine, whole_number("n", n)
+        engine, n = self._build.any_engine, None if n is None else whole_number("n", n)
         if isinstance(engine, Traces) and not uniform:
             traced = filter(None, engine.traced(seed, arguments))
             return exactly(engine, distinct_trees(engine, traced, seed, unique, exclude), n, unique)

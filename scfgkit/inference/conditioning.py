@@ -10,7 +10,7 @@ from scfgkit.corpora.sentences import Words
 from scfgkit.inference.capabilities import Derives, Samples
 from scfgkit.inference.cutting import cut_short
 from scfgkit.inference.engine import Engine
-from scfgkit.inference.redrawing import Redrawn
+from scfgkit.inference.redrawing import Redrawn, redrawn
 from scfgkit.plain.condition import Condition, check_bounds, impose, word_bounds
 from scfgkit.plain.scfg import Array
 from scfgkit.plain.trees import TreeBuilder
@@ -26,7 +26,7 @@ def conditioned(engine: Samples, condition: Condition, names: Collection[str], m
     if condition.kind == "cut":
         return cut_short(engine, condition.bounds[0])
     if isinstance(engine, Redrawn):
-        return Redrawn(engine.whole, (*engine.conditions, condition))
+        return redrawn(engine.whole, (*engine.conditions, condition), names)
     if isinstance(engine, LengthEngine):
         if not condition.is_of_length:
             narrower = conditioned(engine.any_length, condition, names, max_rules)
@@ -37,7 +37,7 @@ def conditioned(engine: Samples, condition: Condition, names: Collection[str], m
             return None
         engine, condition = engine.any_length, condition._replace(bounds=(low, high))
     if not isinstance(engine, Engine):
-        return Redrawn(engine, (condition,))
+        return redrawn(engine, (condition,), names)
     try:
         found = impose(engine.scfg, condition, names, max_rules)
     except ScfgError as refusal:

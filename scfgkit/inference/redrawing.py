@@ -5,26 +5,38 @@ import math
 import random
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
+from typing import TypeVar
 
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.inference.capabilities import Reads, Samples
-from scfgkit.plain.condition import Condition, common_word_bounds
+from scfgkit.inference.capabilities import Reads, Samples, Traces
+from scfgkit.plain.condition import Condition, common_word_bounds, counted_names
+from scfgkit.plain.trees import Tree
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError, ScfgError, listing
+
+Item = TypeVar("Item")
 
 _WORDS_A_DRAW = 50  # a long sentence counts as one more draw for each so many words
 _GRACE = 10  # the sentences that are taken as found before any is, so that a rate is not judged by too few draws
 _KEPT_WORDS = 1_000_000
 
 
+def redrawn(whole: Samples, conditions: tuple[Condition, ...], names: Collection[str]) -> "Redrawn":
+    """`names` are the nonterminals of the source."""
+    return _RedrawnTrees(whole, conditions, names) if isinstance(whole, Traces) else Redrawn(whole, conditions)
+
+
 class Redrawn(Samples):
     def __init__(self, whole: Samples, conditions: tuple[Condition, ...]) -> None:
         self.whole, self.conditions, self.prints_end = whole, conditions, whole.prints_end
         self._low, self._high = common_word_bounds(whole.prints_end, conditions)
-        self._patterns = [self._pattern_test(each) for each in conditions if not each.is_of_length]
+        self._patterns = [self._pattern_test(each) for each in conditions if each.has_pattern]
+        for each in conditions:
+            if each.kind in ("count", "depth") and not isinstance(self, Traces):
+                raise whole.refusal(f"the condition {each}", "the nonterminals of a plain SCFG")
         self._named = " and ".join(map(str, conditions))
 
     @property
@@ -46,47 +58,53 @@ class Redrawn(Samples):
         return LimitError(f"under {self._named} sentences can be sampled, but {job} needs {lacking}; {cause}")
 
     def meets(self, words: Words) -> bool:
+        """Whether some derivation of a sentence of the language does."""
+        return self._words_meet(words)
+
+    def _words_meet(self, words: Words) -> bool:
         fits = self._low <= len(words) <= (math.inf if self._high is None else self._high)
         return fits and all(test(words) for test in self._patterns)
 
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
+        # One word past the bound is enough to reject a sentence.
+        drawn = self.whole.draw(None, seed, None if self._high is None else max(self._high, 0) + 1)
+        return islice(
+            self._kept(((len(words), words if self._words_meet(words) else None) for words in drawn), seed), count
+        )
+
+    def _kept(self, drawn: Iterator[tuple[int, Item | None]], seed: int) -> Iterator[Item]:
+        """`drawn` has the length of each draw, with None for one that fails the conditions."""
         is_even = any(each.kind == "even-lengths" for each in self.conditions)
-        return islice(self._evenly(seed) if is_even else self._accepted(seed), count)
+        return self._evenly(drawn, seed) if is_even else self._accepted(drawn)
 
-    def _drawn(self, seed: int) -> Iterator[tuple[Words, int]]:
-        """Each sentence with the work so far. One word past the bound is enough to reject it."""
-        work = 0
-        for words in self.whole.draw(None, seed, None if self._high is None else max(self._high, 0) + 1):
-            work += 1 + len(words) // _WORDS_A_DRAW
-            yield words, work
-
-    def _accepted(self, seed: int) -> Iterator[Words]:
-        accepted = 0
-        for drawn, (words, work) in enumerate(self._drawn(seed), 1):
-            if self.meets(words):
+    def _accepted(self, drawn: Iterator[tuple[int, Item | None]]) -> Iterator[Item]:
+        accepted = work = 0
+        for draws, (length, item) in enumerate(drawn, 1):
+            work += 1 + length // _WORDS_A_DRAW
+            if item is not None:
                 accepted += 1
-                yield words
+                yield item
             elif work >= limits.REDRAWS * (accepted + _GRACE):
-                raise self._hopeless(f"met {self._named}", accepted, drawn)
+                raise self._hopeless(f"met {self._named}", accepted, draws)
 
-    def _evenly(self, seed: int) -> Iterator[Words]:
+    def _evenly(self, drawn: Iterator[tuple[int, Item | None]], seed: int) -> Iterator[Item]:
         """A first round of draws shows which lengths there are. Sentences not yet wanted wait their turn."""
-        drawn, seen, draws = self._drawn(seed), Counter[int](), 0
-        waiting: defaultdict[int, deque[Words]] = defaultdict(deque)
+        seen, draws = Counter[int](), 0
+        waiting: defaultdict[int, deque[Item]] = defaultdict(deque)
         lengths = range(max(self._low, 0), (self._high or 0) + 1)
         room = _KEPT_WORDS // max(sum(lengths), 1) + 1
 
         def draw_one() -> int:
-            words, work = next(drawn)
-            if self.meets(words):
-                seen[len(words)] += 1
-                if len(waiting[len(words)]) < room:
-                    waiting[len(words)].append(words)
-            return work
+            length, item = next(drawn)
+            if item is not None:
+                seen[length] += 1
+                if len(waiting[length]) < room:
+                    waiting[length].append(item)
+            return 1 + length // _WORDS_A_DRAW
 
         work, common = 0, 0
         while work < limits.REDRAWS * _GRACE and common < len(lengths):
-            work, draws = draw_one(), draws + 1
+            work, draws = work + draw_one(), draws + 1
             if not draws % 100:
                 common = sum(count >= _GRACE for count in seen.values())
         if not seen:
@@ -117,7 +135,7 @@ class Redrawn(Samples):
         categories = (
             name for name in re.findall(r"(?<![^\s|])<[^\s|]+>", condition.text) if name not in self.vocabulary
         )
-        if not condition.has_pattern or any(categories):
+        if any(categories):
             raise self.whole.refusal(f"the condition {condition}", "the nonterminals of a plain SCFG")
         vocabulary, numbers = self.vocabulary.words, self.vocabulary.numbers
         any_words = right_linear(vocabulary, False, [(0, word, 0, 0.0) for word in range(len(vocabulary))])
@@ -131,3 +149,44 @@ class Redrawn(Samples):
             return bool(is_accepted[state] == (condition.kind == "match"))
 
         return test
+
+
+class _RedrawnTrees(Redrawn, Traces):
+    whole: Traces
+
+    def __init__(self, whole: Traces, conditions: tuple[Condition, ...], names: Collection[str]) -> None:
+        super().__init__(whole, conditions)
+        counts = (each for each in conditions if each.kind in ("count", "depth"))
+        self._counts = [(each, *counted_names(each.text, names)) for each in counts]
+
+    def meets(self, words: Words) -> bool:
+        if self._counts:
+            raise self.refusal("holding a set out", "a plain SCFG")
+        return self._words_meet(words)
+
+    def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
+        return islice((tree.words for tree in self.traced(seed)), count) if self._counts else super().draw(count, seed)
+
+    def traced(self, seed: int, arguments: bool = False, most_words: int | None = None) -> Iterator[Tree]:
+        longest = None if self._high is None else max(self._high, 0)
+        trees = self.whole.traced(seed, arguments, longest)
+        return self._kept((self._judged(tree) if tree else ((longest or 0) + 1, None) for tree in trees), seed)
+
+    def _judged(self, tree: Tree) -> tuple[int, Tree | None]:
+        words = tree.words
+        return len(words), tree if self._words_meet(words) and all(
+            _fits(tree, *each) for each in self._counts
+        ) else None
+
+
+def _fits(tree: Tree, condition: Condition, name: str, below: str | None) -> bool:
+    count = deepest = 0
+    path = [(below is None, 0)]  # for the children of each open node: whether they count, and the uses above them
+    for depth, label, is_word in tree.nodes:
+        if not is_word:
+            counts, above = path[depth]
+            is_use = counts and label == name
+            path[depth + 1 :] = [(counts or label == below, above + is_use)]
+            count, deepest = count + is_use, max(deepest, above + is_use)
+    low, high = condition.bounds
+    return low <= (deepest if condition.kind == "depth" else count) <= (math.inf if high is None else high)

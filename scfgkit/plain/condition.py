@@ -145,12 +145,12 @@ def impose(scfg: "Scfg", condition: Condition, names: Collection[str], max_rules
     elif condition.is_of_length:
         automaton = counting(scfg, word_bounds(scfg.prints_end, condition))
     else:
-        automaton = counting(scfg, condition.bounds, *_counted_names(condition.text, names))
+        automaton = counting(scfg, condition.bounds, *counted_names(condition.text, names))
         automaton = automaton._replace(deepest_path=condition.kind == "depth")
     return Intersection(scfg, automaton, most_rules).conditioned(evenly=condition.kind == "even-lengths")
 
 
-def _counted_names(text: str, names: Collection[str]) -> tuple[str, str | None]:
+def counted_names(text: str, names: Collection[str]) -> tuple[str, str | None]:
     """A and B of `A@B`. Other tools' nonterminals may have `@` in their names, so every reading is tried."""
     if text in names:
         return text, None

@@ -1,5 +1,6 @@
 """Conditions on a language with no plain SCFG, and even lengths, against plain sums over a list of the sentences."""
 
+import json
 import math
 from collections import Counter
 from itertools import product
@@ -114,3 +115,34 @@ def test_a_split_holds_out_what_meets_conditions(tmp_path):
     }
     assert (sizes["four"], sizes["long"]) == ({4}, {6, 7})
     assert not sizes["train"] & {4, 6, 7}
+
+
+CLAUSES = 'outputs back\nS -> A "v" B => back: B A\nA -> N\nB -> N\nN -> "n" | "n" R [0.4]\nR -> "r" N | "s" R R [0.1]'
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"count": "R=2"},
+        {"count": "R@A=1", "depth": "R=..1"},
+        {"depth": "N@B=2"},
+        {"count": "N@N=1", "not_match": "n v ..."},
+    ],
+)
+def test_a_lazy_grammar_meets_conditions_as_the_plain_one_does(keywords):
+    lazy = scfgkit.loads(f"lazy N\n{CLAUSES}").given(**keywords)
+    plain, drawn = scfgkit.loads(CLAUSES).given(**keywords), lazy.sample(200)
+    expected = {words: math.exp(plain.log_probability(words)) for words in {*drawn, *plain.sample(20)}}
+    assert min(expected.values()) > 0
+    assert_drawn_from(drawn, expected)
+    assert [tree.words for tree in lazy.sample_trees(5)] == lazy.sample(5)
+
+
+def test_a_lazy_grammars_outputs_are_written_under_conditions(tmp_path):
+    lazy = scfgkit.loads(f"lazy N\n{CLAUSES}").given(length="5..")
+    scfgkit.write_sample(lazy, tmp_path / "sample.jsonl", 3)
+    scfgkit.split(lazy, tmp_path / "split", 3, shares=(1, 0, 0), hold_out={"two": {"count": "R=2", "length": "..7"}})
+    for name in ["sample.jsonl", "split/train.jsonl"]:
+        for record in map(json.loads, (tmp_path / name).read_text().splitlines()):
+            assert record["back"] == " ".join(record["sentence"].split(" v ")[::-1])
+            assert len(record["sentence"].split()) >= 5
