@@ -43,12 +43,17 @@ class Forgetful(Reads):
     ) -> Reading:
         means = self.averager.means(corpus, rows)
         by_word = self.over_words(means.rows) if rows else np.zeros((0, len(self.vocabulary)))
-        return Reading(-means.pooled_surprisal * math.log(2), means.entropy * math.log(2), by_word)
+        return Reading(_log_probabilities(means), means.entropy * math.log(2), by_word)
 
     def read_compactly(self, corpus: Corpus, jobs: int | None) -> tuple[Reading, Array, Array]:
         means, terminals = self.averager.means(corpus, rows=True), self.averager.terminals
-        reading = Reading(-means.pooled_surprisal * math.log(2), np.empty(0), means.rows)
+        reading = Reading(_log_probabilities(means), np.empty(0), means.rows)
         return reading, terminals.of_word, terminals.share
+
+
+def _log_probabilities(means: Means) -> Array:
+    """A token with no row counts as impossible, so that no such row is scored."""
+    return np.where(np.isnan(means.pooled_surprisal), -np.inf, -means.pooled_surprisal * math.log(2))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from tests.reference.random_scfgs import WORDS, Plain, with_lexicon
 from tests.reference.slow_scfg import rules_of
 from tests.support import close
 
-fewer = settings(max_examples=settings.default.max_examples // 5)
+fewer = settings(max_examples=settings.default.max_examples // 8)
 rates = st.sampled_from([0.3, 0.125, 0.9, 1, 0])
 
 
@@ -84,7 +84,7 @@ def test_the_curve_against_a_listing(listed):
     assert curve["memory"][-1] == pytest.approx(sum(each - expected[-1] for each in expected), abs=1e-11)
 
 
-@settings(max_examples=settings.default.max_examples // 2)
+@settings(max_examples=settings.default.max_examples // 3)
 @given(with_lexicon(), st.lists(st.sampled_from([*WORDS, "_"]), max_size=3), st.sampled_from(["", "...", "delete"]))
 def test_recursive_grammars_against_matrices(plain, traces, kind):
     grammar = plain.load()

@@ -125,6 +125,13 @@ def test_with_no_finite_mean_length_only_an_unknown_number_of_words_is_refused()
             job()
 
 
+def test_a_lazy_grammar_takes_no_memory():
+    grammar = scfgkit.loads('lazy A\nS -> A(0)\nA(n) -> "a" A(n + 1) | "b"')
+    assert Reader(grammar).surprisals(["a b"])["surprisal"] == pytest.approx([1, 1, 0])
+    with pytest.raises(ScfgError, match="a memory needs a plain SCFG"):
+        Reader(grammar, "window=2")
+
+
 def test_a_condition_is_part_of_what_the_reader_knows():
     grammar = scfgkit.load("keys.pcfg").given(length=2)
     assert Reader(grammar, "window=0").predict()["</s>"] == close(1 / 3)
