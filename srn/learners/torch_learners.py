@@ -21,6 +21,8 @@ _TOKENS_IN_A_PREDICTION = 8192
 _MOST_UNITS = 16_384
 _MOST_LAYERS = 100
 _PADDING = -100
+# A pass through the network costs as much, whatever it reads, as so many weights times tokens.
+_COST_OF_A_PASS_ON_A_CPU, _COST_OF_A_PASS_ELSEWHERE = 4e7, 1e10
 _MOST_POSITIONS = 1 << 20
 _POSITIONS = ("sinusoidal", "learned", "rotary", "alibi", "none")
 # PyTorch's seed and thread count belong to the whole process, and a Dask worker may run several learners.
@@ -36,6 +38,16 @@ def _batches_by_length(corpus: Corpus) -> Iterator[np.ndarray]:
         yield chosen
 
 
+def _groups_by_length(longest_first: np.ndarray, lengths: np.ndarray, least_saving: float) -> list[np.ndarray]:
+    """A batch in parts, each padded to its own longest sentence. It is split wherever that saves so many tokens."""
+    own = lengths[longest_first]
+    savings = (own[0] - own) * np.arange(len(own), 0, -1)
+    if savings.max() < least_saving:
+        return [longest_first]
+    halves = np.split(longest_first, [savings.argmax()])
+    return [group for half in halves for group in _groups_by_length(half, lengths, least_saving)]
+
+
 class _TorchLearner(BuiltIn):
     def _build(self, network: Callable[[], nn.Module], rate: float, batch: int, threads: int, device: str) -> None:
         self.settings |= {
@@ -49,6 +61,8 @@ class _TorchLearner(BuiltIn):
             self._network = network().to(self._device)
         self._optimiser = torch.optim.Adam(self._network.parameters(), lr=rate, foreach=True)
         self._epochs_done = 0
+        cost = _COST_OF_A_PASS_ON_A_CPU if self._device.type == "cpu" else _COST_OF_A_PASS_ELSEWHERE
+        self._least_saving = cost / sum(weights.numel() for weights in self._network.parameters())
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
@@ -107,12 +121,19 @@ class _TorchLearner(BuiltIn):
         with self._exclusive(), torch.enable_grad():
             if not self._network.training:
                 self._network.train()
-            inputs, places, real = self._inputs(corpus, np.arange(len(corpus.offsets) - 1))
-            targets = torch.from_numpy(np.where(real, corpus.tokens[places * real], _PADDING).astype(np.int64))
-            logits = self._network(inputs).flatten(0, 1)
-            loss = nn.functional.cross_entropy(logits, targets.to(self._device).ravel(), ignore_index=_PADDING)
+            lengths = np.diff(corpus.offsets)
+            groups = _groups_by_length(np.argsort(-lengths, kind="stable"), lengths, self._least_saving)
+            loss = torch.stack([self._summed_loss(corpus, group) for group in groups]).sum() / len(corpus.tokens)
             self._descend(loss)
         return loss.detach()
+
+    def _summed_loss(self, corpus: Corpus, chosen: np.ndarray) -> torch.Tensor:
+        inputs, places, real = self._inputs(corpus, chosen)
+        targets = torch.from_numpy(np.where(real, corpus.tokens[places * real], _PADDING).astype(np.int64))
+        logits = self._network(inputs).flatten(0, 1)
+        return nn.functional.cross_entropy(
+            logits, targets.to(self._device).ravel(), ignore_index=_PADDING, reduction="sum"
+        )
 
     def _set_rate(self, rate: float | None) -> float:
         rate = number("rate", self.settings["rate"] if rate is None else rate, below=1e6)

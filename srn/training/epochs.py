@@ -43,7 +43,7 @@ def train(
     if not corpus:
         raise ScfgError("there are no sentences to train on")
     used = set(chain.from_iterable(corpus))
-    if embeddings or not knows(model, [*filter(used.__contains__, vocabulary.words)]):
+    if embeddings or not knows(model, [*filter(used.__contains__, vocabulary.words), vocabulary.end]):
         model = with_vocabulary(model, vocabulary.words, embeddings or "shared")
     elif lacking := sorted(set(vocabulary.words) - set(model.vocabulary)):
         logging.getLogger("scfgkit").warning(

@@ -102,11 +102,8 @@ def _test_sets(
         raise ScfgError("`test` is the sample of the language itself; give this test set another name")
     sets = [FixedSentences("test", fixed_sample(grammar, size), grammar)]
     for name, given in tests.items():
-        is_language, closed = (
-            hasattr(given, "sample") and hasattr(given, "vocabulary"),
-            reference.closed,
-        )
-        sentences = fixed_sample(grammar_of(given), size) if is_language else closed(given)
+        is_language = hasattr(given, "sample") and hasattr(given, "vocabulary")
+        sentences = fixed_sample(grammar_of(given), size) if is_language else reference.closed(given)
         sets.append(FixedSentences(str(name), sentences, reference))
     return sets
 

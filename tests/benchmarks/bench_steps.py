@@ -65,6 +65,7 @@ def main(scratch):
         "class E, transformer": (class_e, srn.Transformer),
         "class E, rotary": (class_e, lambda words: srn.Transformer(words, positions="rotary")),
         "class E, LSTM": (class_e, srn.LSTM),
+        "lazy shuffle-Dyck": (scfgkit.loads(SHUFFLE).given(cut=32), srn.Transformer),
     }
     print("CPU milliseconds for a batch of 64. Our step includes its sampling; the plain loop is given its sentences.")
     print(f"{'':28}{'step':>8}{'plain loop':>12}{'ratio':>8}{'sampling':>10}")

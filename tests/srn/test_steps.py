@@ -91,6 +91,14 @@ def test_the_loss_falls_to_the_exact_entropy():
     assert 0 < table["divergence"][3] < 0.005 < table["divergence"][0]
 
 
+def test_cut_texts_of_a_lazy_grammar_teach_no_end():
+    endless = scfgkit.loads('lazy Run\nS -> Run(0)\nRun(n) -> "a" Run(n + 1) | "" [1e-9]').given(cut=5)
+    by_steps = srn.train_by_steps(endless, "prefix", steps=1, batch=2, test_size=2)
+    assert srn.training_log(by_steps)["words"] == [0, 10]
+    for learner in (by_steps, srn.train(endless, "prefix", sentences=2)):
+        assert (learner.predict("a a a a")["a"], learner.predict("a a a a a")["a"]) == (1, 0.5)
+
+
 def test_a_language_that_can_only_be_sampled_has_a_loss_and_no_more(tmp_path):
     class Twice:
         vocabulary = ("a", "</s>")
@@ -123,9 +131,11 @@ def test_a_killed_run_resumes_to_the_same_weights(name, settings, device, tmp_pa
 
 
 @pytest.mark.parametrize(("name", "settings"), NETWORKS[::4])
-def test_a_step_is_an_epoch_of_one_batch(name, settings, device):
-    batch = [("a", "b", "a", "."), (".",), ("b", ".")]
+@pytest.mark.parametrize("least_saving", [1, 100], ids=["in groups", "whole"])
+def test_a_step_is_an_epoch_of_one_batch(name, settings, device, least_saving):
+    batch = [(".",), ("a", "b", "a", "."), scfgkit.Unfinished(("b", "a"))]
     stepped = registry.find(name)(["a", "b", "."], device=device, **settings)
+    stepped._least_saving = least_saving
     fitted, before = copy.deepcopy(stepped), stepped.predict_corpus(batch)
     loss = float(stepped.fit_batch(batch, rate=0.01))
     assert loss == pytest.approx(-np.log(before.probabilities[range(7), before.tokens]).mean(), rel=1e-3)
