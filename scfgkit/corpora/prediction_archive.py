@@ -31,6 +31,7 @@ class Arrays(NamedTuple):
     offsets: np.ndarray
     tokens: np.ndarray | None
     normalised: bool
+    masked: bool
 
 
 def read_whole(path: FilePath) -> Arrays:
@@ -39,7 +40,7 @@ def read_whole(path: FilePath) -> Arrays:
         probabilities, offsets = (archive.array(name).whole() for name in ("probabilities", "offsets"))
         tokens = archive.array("tokens").whole() if "tokens" in archive.names else None
         with naming(path):
-            return Arrays(vocabulary, probabilities, offsets, tokens, _stored_as_normalised(archive))
+            return Arrays(vocabulary, probabilities, offsets, tokens, *_stored_flags(archive))
 
 
 def read_pieces(path: FilePath) -> Iterator[Arrays]:
@@ -49,7 +50,7 @@ def read_pieces(path: FilePath) -> Iterator[Arrays]:
         tokens = archive.array("tokens") if "tokens" in archive.names else None
         with naming(path):
             check_probabilities(probabilities.shape, probabilities.dtype, len(vocabulary))
-            rows, normalised = probabilities.shape[0], _stored_as_normalised(archive)
+            rows, flags = probabilities.shape[0], _stored_flags(archive)
             check_indices("offsets", offsets.shape, offsets.dtype)
             if tokens:
                 check_indices("tokens", tokens.shape, tokens.dtype, rows)
@@ -63,7 +64,7 @@ def read_pieces(path: FilePath) -> Iterator[Arrays]:
                 for piece in pieces(bounds, len(vocabulary)):
                     count = int(piece[-1] - piece[0])
                     ids = tokens.take(count) if tokens else None
-                    yield Arrays(vocabulary, probabilities.take(count), piece - piece[0], ids, normalised)
+                    yield Arrays(vocabulary, probabilities.take(count), piece - piece[0], ids, *flags)
             if bounds[-1] != rows:
                 raise bad_offsets(rows)
 
@@ -85,11 +86,14 @@ def _stored_vocabulary(archive: Archive, path: FilePath) -> tuple[str, ...]:
         return Vocabulary(words).words
 
 
-def _stored_as_normalised(archive: Archive) -> bool:
-    flag = archive.array("normalised").whole() if "normalised" in archive.names else np.array(True)
-    if flag.size != 1 or flag.dtype != bool:
-        raise ScfgError("`normalised` must be one truth value")
-    return bool(flag.item())
+def _stored_flags(archive: Archive) -> tuple[bool, bool]:
+    def flag(name: str, default: bool) -> bool:
+        stored = archive.array(name).whole() if name in archive.names else np.array(default)
+        if stored.size != 1 or stored.dtype != bool:
+            raise ScfgError(f"`{name}` must be one truth value")
+        return bool(stored.item())
+
+    return flag("normalised", True), flag("masked", False)
 
 
 def write(path: FilePath, vocabulary: tuple[str, ...], batches: Iterable[Arrays], token_count: int) -> None:
@@ -102,7 +106,7 @@ def write(path: FilePath, vocabulary: tuple[str, ...], batches: Iterable[Arrays]
     ):
         _write_small(archive, "format_version", FORMAT_VERSION)
         _write_small(archive, "vocabulary", vocabulary)
-        written, normalised = 0, True
+        written, normalised, masked = 0, True, False
         offsets.write(bytes(_INDEX.itemsize))
         with _member(archive, "probabilities", _NUMBER, (token_count, len(vocabulary))) as member:
             for batch in batches:
@@ -113,6 +117,7 @@ def write(path: FilePath, vocabulary: tuple[str, ...], batches: Iterable[Arrays]
                     tokens.write(batch.tokens.astype(_INDEX).tobytes())
                 written += len(batch.probabilities)
                 normalised &= batch.normalised
+                masked |= batch.masked
         if written != token_count:
             raise ScfgError(f"cannot write {path}: expected {token_count:,} rows, but was given {written:,}")
         _copy_indices(offsets, archive, "offsets")
@@ -120,6 +125,8 @@ def write(path: FilePath, vocabulary: tuple[str, ...], batches: Iterable[Arrays]
             _copy_indices(tokens, archive, "tokens")
         if not normalised:
             _write_small(archive, "normalised", False)
+        if masked:
+            _write_small(archive, "masked", True)
 
 
 def _check_room(path: FilePath, token_count: int, words: int) -> Path | None:

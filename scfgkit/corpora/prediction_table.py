@@ -4,7 +4,7 @@ import csv
 import json
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ class SentenceRows(NamedTuple):
     probabilities: np.ndarray  # tokens x vocabulary
     tokens: np.ndarray | None
     normalised: bool
+    masked: bool
 
 
 def corpus_for(output: FilePath, corpus: FilePath, encoding: str) -> Iterator[Words]:
@@ -39,11 +40,14 @@ def is_table(path: FilePath) -> bool:
 def write_table(path: FilePath, vocabulary: tuple[str, ...], sentences: Iterable[SentenceRows]) -> None:
     form = extension(path)
     columns = ["sentence_id", "token_id", "token", *(f"p({word})" for word in vocabulary)]
-    columns += ["normalised", "format_version"]
+    sentences = iter(sentences)
+    first = list(islice(sentences, 1))
+    marks = [True for each in first if each.masked]
+    columns += ["normalised", "format_version", *["masked"] * len(marks)]
     words = list(map(spreadsheet_cell, vocabulary)) if form == "csv" else vocabulary
     rows = (
-        [number, at + 1, "" if tokens is None else words[tokens[at]], *row, normalised, FORMAT_VERSION]
-        for number, (probabilities, tokens, normalised) in enumerate(sentences, 1)
+        [number, at + 1, "" if tokens is None else words[tokens[at]], *row, normalised, FORMAT_VERSION, *marks]
+        for number, (probabilities, tokens, normalised, _) in enumerate(chain(first, sentences), 1)
         for at, row in enumerate(probabilities.astype(np.float64, copy=False).tolist())
     )
     with atomic_write(path) as file:
@@ -88,6 +92,7 @@ def _sentence(records: list[Record], columns: list[str], vocabulary: Vocabulary)
         np.array([[_number(record, column) for column in columns] for record in records]),
         np.array(list(map(vocabulary.number, words))) if all(words) else None,
         not any(str(record.get("normalised")).lower() == "false" for record in records),
+        str(records[0].get("masked")).lower() == "true",
     )
 
 

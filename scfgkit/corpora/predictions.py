@@ -26,6 +26,7 @@ class Predictions:
     `probabilities` is tokens x `vocabulary`. `offsets` has the start of each sentence, and then the total. `tokens`, if
     given, is the column of the word that really came, and lets a wrong corpus be noticed. `normalised` is false for
     rows that are not meant to sum to 1, such as the outputs of sigmoid units.
+    `masked` is true for rows that were given the rest of the sentence too, and so cannot be scored as predictions.
 
     >>> scfgkit.Predictions(["a", "."], [[1.0, 0.0], [0.0, 1.0]], [0, 2]).vocabulary
     ('a', '.')
@@ -36,6 +37,7 @@ class Predictions:
     offsets: np.ndarray
     tokens: np.ndarray | None = None
     normalised: bool = True
+    masked: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vocabulary", tuple(self.vocabulary))
@@ -135,17 +137,18 @@ def _joined(vocabulary: tuple[str, ...], sentences: list[SentenceRows]) -> Predi
         np.cumsum([0, *map(len, rows)]),
         np.concatenate([np.empty(0, np.int64), *tokens]) if len(tokens) == len(rows) else None,
         all(sentence.normalised for sentence in sentences),
+        any(sentence.masked for sentence in sentences),
     )
 
 
 def _arrays_of(batch: Predictions) -> Arrays:
-    return Arrays(batch.vocabulary, batch.probabilities, batch.offsets, batch.tokens, batch.normalised)
+    return Arrays(batch.vocabulary, batch.probabilities, batch.offsets, batch.tokens, batch.normalised, batch.masked)
 
 
 def _by_sentence(batch: Predictions) -> Iterator[SentenceRows]:
     for start, stop in pairwise(batch.offsets.tolist()):
         tokens = None if batch.tokens is None else batch.tokens[start:stop]
-        yield SentenceRows(batch.probabilities[start:stop], tokens, bool(batch.normalised))
+        yield SentenceRows(batch.probabilities[start:stop], tokens, bool(batch.normalised), bool(batch.masked))
 
 
 def in_pieces(predictions: Predictions) -> Iterator[Predictions]:

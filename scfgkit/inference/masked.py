@@ -71,7 +71,7 @@ def masked_predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int 
         number = corpus.locate(token)[0]
         position = int(np.isinf(engine.read([closed[number]])[0].log_probabilities).argmax())
         raise failure(engine, closed[number], position, f"sentence {before + number + 1:,}: ")
-    return Predictions(vocabulary.words, rows, corpus.offsets, corpus.tokens)
+    return Predictions(vocabulary.words, rows, corpus.offsets, corpus.tokens, masked=True)
 
 
 def masked_batches(engine: Engine, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[Predictions]:

@@ -1,6 +1,5 @@
 """The grammar's own figures for stimuli, which need not be in its language."""
 
-import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -103,7 +102,5 @@ def exact_measurements(
             yield Measured(batch, done, dict(zip(names, figures, strict=True)), end=reader.vocabulary.end)
             done += len(batch)
             advance(len(batch))
-        for warning in reader.warnings():
-            logging.getLogger("scfgkit").warning(warning)
 
-    return Measurements(stimuli, measured(), names)
+    return Measurements(stimuli, measured(), names, warnings=reader.warnings)

@@ -1,8 +1,9 @@
 """Figures for the words of some stimuli, from whatever source, as a table and as a picture."""
 
 import json
+import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ class Measurements:
     batches: Iterable[Measured]
     figures: Sequence[str]
     names_models: bool = False
+    warnings: Callable[[], list[str]] = list  # known once the batches are read
 
     def pieces(self, by: str | None, layout: Layout, drawing: Drawing) -> tuple[SurprisalTable, Iterator[list[Column]]]:
         """The table's columns, a piece at a time. The picture is saved after the last."""
@@ -50,7 +52,8 @@ class Measurements:
             for columns in map(table.columns, _whole(batches) if self.stimuli.rows else batches):
                 for start in range(0, len(columns[0]), _ROWS_IN_A_PIECE):
                     yield [column[start : start + _ROWS_IN_A_PIECE] for column in columns]
-            table.warn_of_uncounted()
+            for warning in (*self.warnings(), *table.warnings()):
+                logging.getLogger("scfgkit").warning(warning)
             if picture and drawing.plot:
                 picture.save(drawing.plot)
 

@@ -1,6 +1,5 @@
 """Figures for each word of some stimuli, laid out by token, region or sentence, or beside the input's own rows."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -149,12 +148,9 @@ class SurprisalTable:
             columns.append(_spread([region.name for region in regions], picks.regions))
         return columns + [self._varying(name, picks) for name in self._region_columns]
 
-    def warn_of_uncounted(self) -> None:
-        if self._uncounted:
-            logging.getLogger("scfgkit").warning(
-                f"warning: the frequencies lack {len(self._uncounted):,} of the words, whose count is taken as 0: "
-                + listing(self._uncounted, 8)
-            )
+    def warnings(self) -> list[str]:
+        lacking = f"the frequencies lack {len(self._uncounted):,} of the words, whose count is taken as 0"
+        return [f"warning: {lacking}: {listing(self._uncounted, 8)}"] * bool(self._uncounted)
 
     def _picks(self, batch: Measured, counts: np.ndarray) -> _Picks:
         if not (given := self._stimuli.rows):

@@ -1,5 +1,7 @@
 """Scoring any model's predictions against a grammar's exact ones, a batch at a time."""
 
+import logging
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -92,6 +94,7 @@ def score(
         batches = ((batch, None) for batch in in_batches(closed, len(learner.vocabulary)))
     else:
         batches = beside(closed, predictions)
+    is_file = isinstance(predictions, str | os.PathLike)
     # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
     threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
 
@@ -102,6 +105,11 @@ def score(
             if (corpus.tokens == UNKNOWN).any():  # the grammar refuses this, before a learner can
                 exact_rows(engine, batch, corpus, jobs, before)
             model = as_predictions(given or learner.predict_corpus(batch))
+            if model.masked:
+                raise ScfgError(
+                    "these predictions are masked: each row was given the later words too, so it cannot be set beside "
+                    "the grammar's next word; write them without --masked, or use `srn eval --masked`"
+                )
             if threads > 1:  # a model may fill the same arrays again
                 arrays = ("probabilities", "offsets", "tokens")
                 model = replace(model, **{name: copy(getattr(model, name)) for name in arrays})
@@ -110,12 +118,26 @@ def score(
 
     def measured(batch: _PredictedBatch) -> _BatchSums:
         exact = exact_rows(engine, batch.sentences, batch.corpus, jobs if threads == 1 else 1, batch.before)
+        if is_file and not batch.before and _foresees_the_end(batch, exact, engine.vocabulary.end):
+            logging.getLogger("scfgkit").warning(
+                "warning: these rows are certain of where each sentence ends, and the grammar is not; if they were "
+                "written with --masked, they saw the later words, and these scores mean nothing"
+            )
         causes = causes_of_illegality(grammar, batch.sentences, exact.rows[:, exact.column]) if blame else None
         return scorer.measure(batch.sentences, exact, batch.model, causes, batch.before)
 
     for sums in map_ahead(measured, with_predictions(), threads):
         scorer.take(sums)
     return scorer.scores()
+
+
+def _foresees_the_end(batch: _PredictedBatch, exact: ExactRows, end: str) -> bool:
+    """Files from earlier releases do not say that they are masked, but such rows give themselves away."""
+    if end not in batch.model.vocabulary:
+        return False
+    is_end = batch.corpus.tokens == len(exact.column) - 1
+    theirs = batch.model.probabilities[:, batch.model.vocabulary.index(end)]
+    return np.array_equal(theirs, is_end) and not np.allclose(exact.rows[:, exact.column[-1]], is_end)
 
 
 def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import INPUT, output_option, seed_option
+from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_option, sized
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import ScfgError
@@ -33,6 +33,7 @@ _PICTURES = ("png", "svg", "pdf")
 @click.option("--components", metavar="X Y", nargs=2, type=click.IntRange(1), default=(1, 2), help="To draw [1 2].")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", help="Of the probes [text].")
 @seed_option
+@plot_size_option
 @model_options
 def hidden(
     model: str,
@@ -85,9 +86,7 @@ def hidden(
         corpus = HiddenStates(learner, grammar, given or size or _SENTENCES, seed)
         found = corpus.probe(probes, layers) if probes else None
         if draws:
-            from scfgkit.plumbing.figures import save_figure
-
-            save_figure(corpus.figure(examples, next(iter(layers), None), components), str(output))
+            corpus.plot(sized(str(output)), examples, next(iter(layers), None), components)
         elif writes:
             written = HiddenStates(learner, grammar, examples) if examples else corpus
             names, form = labels if examples else labels + probes, "csv" if extension(output) == "csv" else "tsv"

@@ -1,6 +1,5 @@
 """The table of `srn surprisal`."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -91,6 +90,7 @@ def measurements(
     if len(openers) > 1:
         stimuli = stimuli.listed()
     counts = frequencies.closed(grammar.vocabulary[-1]) if grammar and frequencies else None
+    warnings: list[str] = []
 
     def batches() -> Iterator[Measured]:
         comparison = None
@@ -102,8 +102,7 @@ def measurements(
                 for batch in measured(model, name, closed, comparison):
                     yield batch
                     advance(len(batch.stimuli))
-        for warning in comparison.reader.warnings() if comparison else ():
-            logging.getLogger("scfgkit").warning(warning)
+        warnings.extend(comparison.reader.warnings() if comparison else ())
 
     figures = FIGURES + COMPARISONS * bool(grammar) + BY_FREQUENCY * (counts is not None)
-    return Measurements(stimuli, batches(), figures, names_models)
+    return Measurements(stimuli, batches(), figures, names_models, warnings.copy)

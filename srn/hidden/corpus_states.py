@@ -101,15 +101,29 @@ class HiddenStates:
         self, sentences: Iterable[Sentence] = (), layer: Layer = None, components: tuple[int, int] = (1, 2)
     ) -> "Figure":
         """The `sentences`, or three of the corpus, as paths through two principal `components` of the `layer`."""
-        import matplotlib
+        return self._drawn(sentences, layer, components)[0]
 
-        from scfgkit.plumbing.figures import STYLE
+    def plot(
+        self,
+        path: FilePath,
+        sentences: Iterable[Sentence] = (),
+        layer: Layer = None,
+        components: tuple[int, int] = (1, 2),
+    ) -> None:
+        """Save the `figure` of these `sentences`, `layer` and `components` to `path`, with its numbers beside it."""
+        from scfgkit.plumbing.figures import save_figure
+
+        figure, numbers = self._drawn(sentences, layer, components)
+        save_figure(figure, path, numbers)
+
+    def _drawn(
+        self, sentences: Iterable[Sentence], layer: Layer, components: tuple[int, int]
+    ) -> "tuple[Figure, ResultTable]":
         from srn.hidden.picture import hidden_figure
 
         drawn = list(self._closed(sentences)) or list(dict.fromkeys(self.sentences))[:_PATHS]
         paths = {sentence: states_after(self._model, [sentence], layer) for sentence in drawn}
-        with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-            return hidden_figure(self.sentences, self.states(layer), paths, self._grammar.categories, components)
+        return hidden_figure(self.sentences, self.states(layer), paths, self._grammar.categories, components)
 
     def _units(self, layers: Sequence[Layer]) -> tuple[list[str], np.ndarray]:
         states = {layer: self.states(layer) for layer in _listed(layers) or [None]}

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
-from scfgkit import LimitError, ScfgError
+from scfgkit import LimitError, ResultTable, ScfgError
 from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing import limits
+from scfgkit.plumbing.figures import COLOUR, styled
 from scfgkit.plumbing.text import printable
 from srn.hidden.states import mean_states, principal_components
 
 _MOST_WORDS = 60
-_PATH = "#3b6ea5"
 _MOST_DOTS = 3000
 _PANEL_INCHES = 3.9
 # Where a label may go, in points from its dot, and about how much room a letter takes.
@@ -44,15 +44,15 @@ def _label(axes: Axes, points: np.ndarray, words: Words, span: np.ndarray) -> No
 
 def _draw_path(axes: Axes, cloud: np.ndarray, points: np.ndarray, words: Words) -> None:
     axes.scatter(cloud[:_MOST_DOTS, 0], cloud[:_MOST_DOTS, 1], s=3, color="0.85", linewidths=0)
-    axes.scatter(points[:, 0], points[:, 1], s=14, color=_PATH, zorder=4)
+    axes.scatter(points[:, 0], points[:, 1], s=14, color=COLOUR, zorder=4)
     for start, stop in pairwise(points):
-        axes.annotate("", stop, start, arrowprops={"arrowstyle": "-|>", "color": _PATH, "lw": 0.9})
+        axes.annotate("", stop, start, arrowprops={"arrowstyle": "-|>", "color": COLOUR, "lw": 0.9})
     _label(axes, points, words, np.ptp(cloud, axis=0).clip(1e-12))
     axes.margins(0.12)
     axes.set_title(textwrap.fill(printable(" ".join(words[:-1])), 52, max_lines=2, placeholder=" …"), size=9)
 
 
-def _draw_tree(axes: Axes, means: Mapping[str, np.ndarray], categories: Mapping[str, str]) -> None:
+def _draw_tree(axes: Axes, means: Mapping[str, np.ndarray], categories: Mapping[str, str]) -> list[dict]:
     words = list(means)
     links = hierarchy.linkage(np.array(list(means.values())), "average", optimal_ordering=True)
     names = list(map(printable, words))
@@ -65,15 +65,21 @@ def _draw_tree(axes: Axes, means: Mapping[str, np.ndarray], categories: Mapping[
         label.set_color(f"C{shared.index(kind)}" if kind in shared else "black")
     axes.spines["left"].set_visible(False)
     axes.set_xlabel("distance between mean states")
+    clusters = list(words)
+    for one, other, _, _ in links.tolist():
+        clusters.append(f"({clusters[int(one)]} {clusters[int(other)]})")
+    joined = zip(clusters[len(words) :], links[:, 2].tolist(), strict=True)
+    return [{"panel": "tree", "label": cluster, "x": distance} for cluster, distance in joined]
 
 
+@styled()
 def hidden_figure(
     corpus: Sequence[Words],
     states: np.ndarray,
     paths: Mapping[Words, np.ndarray],
     categories: Mapping[str, str],
     components: tuple[int, int],
-) -> Figure:
+) -> tuple[Figure, ResultTable]:
     """The components and the means are those of the `corpus`. `paths` has the states of each sentence to draw."""
     if len(paths) > limits.DRAWN_SENTENCES:
         raise LimitError(f"a picture can show {limits.DRAWN_SENTENCES} sentences at most; is each one in quotes?")
@@ -93,9 +99,18 @@ def hidden_figure(
     for unused in grid[len(paths) :]:
         unused.remove()
     cloud = found.project(states)[:, chosen]
+    drawn = []
     for axes, (words, path) in zip(grid, paths.items(), strict=False):
-        _draw_path(axes, cloud, found.project(path)[:, chosen], words)
+        _draw_path(axes, cloud, points := found.project(path)[:, chosen], words)
+        drawn += _rows(" ".join(words), words, points)
     for name, number in zip((left.supxlabel, left.supylabel), components, strict=True):
         name(f"principal component {number} ({found.shares[number - 1]:.0%} of the variance)", size=10)
-    _draw_tree(right.subplots(), means, categories)
-    return figure
+    drawn += _draw_tree(right.subplots(), means, categories)
+    drawn += _rows("corpus", [word for sentence in corpus for word in sentence], cloud[:_MOST_DOTS])
+    return figure, ResultTable.from_rows(drawn)
+
+
+def _rows(panel: str, words: Sequence[str], points: np.ndarray) -> list[dict]:
+    return [
+        {"panel": panel, "label": word, "x": x, "y": y} for word, (x, y) in zip(words, points.tolist(), strict=False)
+    ]

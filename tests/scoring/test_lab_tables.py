@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from scfgkit.scoring.stimulus_files import read_stimuli
 from tests.scoring.stimulus_support import column, delimited, region_rows, suite, table
 from tests.scoring.stimulus_support import folder as folder
 from tests.scoring.test_region_tables import DOG, INF, NAN, near, surprisal
+from tests.srn.conftest import code_blocks
 from tests.support import scfg
 
 WORDS = "Item,zone,word,participant,rt\n1,2,runs,p1,-0.5\n2,1,dogs,p1,007\n1,1,dog,p1,3\n1,2,runs,p2,4\n2,2,run,p2,\n"
@@ -83,6 +85,25 @@ def test_a_word_table_keeps_its_rows_and_columns():
     assert column(rows, "surprisal_1") == near([DOG, NAN, NAN, DOG, 2])
     assert column(rows, "length_1") == near([3, NAN, NAN, 3, 4])
     assert column(rows, "log_frequency") == near([math.log2(count / 8) for count in (4, 2, 3, 4, 1)])
+
+
+def test_the_manual_s_regression_finds_the_cost_of_spillover():
+    pytest.importorskip("statsmodels")
+    grammar, random = scfgkit.load("rohde-plaut/e"), np.random.default_rng(0)
+    texts = list(grammar.surprisals(grammar.sample(30)))
+    rows = [
+        (person, item, zone, word, 300 + 20 * person + 10 * np.append([0, 0], text.surprisal)[zone] + random.normal())
+        for person in range(5)
+        for item, text in enumerate(texts)
+        for zone, word in enumerate(text.words, 1)
+    ]
+    Path("times.csv").write_text(delimited([("participant", "item", "zone", "word", "rt"), *rows]))
+    options = "--spillover", 1, "--word-length", "--frequencies", "corpus.txt", "-o", "joined.csv"
+    Path("corpus.txt").write_text("\n".join(" ".join(text.words) for text in texts))
+    scfg("surprisal", "rohde-plaut/e", "times.csv", *options)
+    names = {}
+    exec(code_blocks("stimuli.md", "py")[0], names)
+    assert names["fit"].params[["surprisal", "surprisal_1"]].tolist() == pytest.approx([0, 10], abs=0.5)
 
 
 def test_counts_may_be_a_table_and_words_are_looked_up_without_their_punctuation():

@@ -135,7 +135,9 @@ def test_components_match_the_singular_value_decomposition(units, seed):
 def test_the_picture_shows_the_path_and_puts_like_words_together():
     corpus = [("a", "x", "b", "y", ".")] * 2
     states = np.array([[0, 0], [10, 1], [0.5, 0], [11, 1], [30, 0]] * 2)
-    figure = hidden_figure(corpus, states, {("b", "."): states[[2, 4]]}, {}, (1, 2))
+    figure, numbers = hidden_figure(corpus, states, {("b", "."): states[[2, 4]]}, {}, (1, 2))
+    dots = figure.subfigs[0].axes[0].collections[1].get_offsets().tolist()
+    assert [[row["x"], row["y"]] for row in numbers.rows() if row["panel"] == "b ."] == dots
     path, tree = figure.axes
     np.testing.assert_allclose(path.collections[1].get_offsets()[:, 0], states[[2, 4], 0] - 10.3, atol=0.01)
     order = "".join(label.get_text() for label in tree.get_yticklabels())
