@@ -69,7 +69,7 @@ class Averager:
 
     def _blank(self, count: int, rows: bool) -> Means:
         width = len(self.terminals.entropy) * rows
-        return Means(*np.empty((4, count)), np.empty((count, width)), np.empty((count, width * bool(self._draws))))
+        return Means._make(map(np.empty, [*[count] * 4, (count, width), (count, width * bool(self._draws))]))
 
     def _of_cases(self, contexts: Array, words: Array, rows: bool) -> Means:
         counts, lengths = count_memories(self._noise, contexts), (contexts != NO_TRACE).sum(axis=1)
@@ -112,7 +112,8 @@ class Averager:
                 legal[cases] |= mixing.sign() @ found > 0
                 if self._draws:
                     squares[cases] += mixing @ found**2
-        case, chance, probability, entropy = (each[is_possible] for each in (case, chance, probability, entropy))
+        case, chance = case[is_possible], chance[is_possible]
+        probability, entropy = probability[is_possible], entropy[is_possible]
         total, share = sums(case, chance, len(words)), self._share[words]
         with np.errstate(divide="ignore", invalid="ignore"):
 

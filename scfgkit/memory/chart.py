@@ -119,16 +119,14 @@ class TraceChart:
             is_new = (shared < length) & (length <= lengths)
             prefix.append(np.cumsum(is_new) - 1)
             new = np.flatnonzero(is_new)
-            rests = [(cut, inner[length - cut], span[length - cut][new, cut - 1]) for cut in range(1, length)]
+            rests = {cut: (inner[length - cut], span[length - cut][new, cut - 1]) for cut in range(1, length)}
             if length == 1:
                 direct = self._scanned(likelihoods[memories[new, 0]])
             else:
-                direct = self._joined(self._children, [(opening[cut], prefix[cut][new], *rest) for cut, *rest in rests])
+                direct = self._joined(self._children, [(opening[cut], prefix[cut][new], *rests[cut]) for cut in rests])
             opening.append(self._cells(start.inner_closure(direct)))
-            rests.append((0, opening[length], np.arange(len(new))))
-            direct = self._joined(
-                self._head_and_left, [(forward[cut], prefix[cut][new], *rest) for cut, *rest in rests]
-            )
+            rests[0] = opening[length], np.arange(len(new))
+            direct = self._joined(self._head_and_left, [(forward[cut], prefix[cut][new], *rests[cut]) for cut in rests])
             forward.append(self._cells(self._forward_closure(direct)))
             ends = lengths == length
             result[ends] = forward[length].weights[self._first_terminal :, prefix[length][ends]].T

@@ -42,9 +42,9 @@ def memory_curve(grammar: Language, up_to: int) -> ResultTable:
             early_bits, early_tokens = early_bits + bits, early_tokens + tokens
     information = -np.diff(surprisals, prepend=surprisals[0])
     information[information < _NO_INFORMATION] = 0
-    windows = np.arange(up_to + 1)
-    columns = {"window": windows, "surprisal": surprisals, "information": information}
-    columns["memory"] = np.cumsum(windows * information)
+    sizes = np.arange(up_to + 1)
+    columns = {"window": sizes, "surprisal": surprisals, "information": information}
+    columns["memory"] = np.cumsum(sizes * information)
     return ResultTable({name: np.asarray(values).tolist() for name, values in columns.items()})
 
 

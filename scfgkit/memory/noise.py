@@ -115,11 +115,10 @@ def _rows(size: int, changes: Changes) -> tuple[Array, Array]:
         else:
             rows.append({trace: chance / (1 - rest) for trace, chance in others.items()})
     counts = np.array([len(row) for row in rows])
-    word = np.repeat(np.arange(size + 1), counts)
-    place = runs(np.zeros_like(counts), counts)
+    places = np.repeat(np.arange(size + 1), counts), runs(np.zeros_like(counts), counts)
     traces, chances = np.full((size + 1, counts.max()), NO_TRACE, np.int32), np.zeros((size + 1, counts.max()))
-    traces[word, place] = [trace for row in rows for trace in row]
-    chances[word, place] = [chance for row in rows for chance in row.values()]
+    traces[places] = [trace for row in rows for trace in row]
+    chances[places] = [chance for row in rows for chance in row.values()]
     return traces, chances
 
 

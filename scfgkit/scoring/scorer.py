@@ -81,7 +81,8 @@ def score(
     if isinstance(grammar, Reader):
         if blame and grammar.memory is not None:
             raise ScfgError("blame is for words that the grammar rules out, so it cannot be given with a memory")
-        grammar, engine = grammar.grammar, reading_engine(grammar)
+        engine = reading_engine(grammar)
+        grammar = grammar.grammar
     else:
         grammar = as_grammar(grammar)
         engine = need(build_of(grammar).any_engine, Reads, "scoring")
