@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,13 +29,23 @@ class Frequencies:
     def closed(self, end: str) -> Mapping[str, float]:
         """With the end markers that the corpus left out."""
         added = self.last_words.total() - self.last_words[end]
-        return {**self.counts, end: self.counts.get(end, 0) + added} if end and added else self.counts
+        return {**self.counts, end: self.counts.get(end, 0) + added} if added else self.counts
+
+    def of(self, words: Iterable[str], end: str) -> dict[str, float]:
+        """A language with an `end` marker has its words as they are. In prose, `Fell.` is an instance of `fell`."""
+        exact = self.closed(end) if end else {}
+        return {word: exact[word] if word in exact else self._by_bare_form[_bare(word)] for word in words}
+
+    @cached_property
+    def _by_bare_form(self) -> dict[str, float]:
+        pooled = defaultdict[str, float](float)
+        for word, count in self.counts.items():
+            pooled[_bare(word)] += count
+        return pooled
 
 
-def count_of(word: str, counts: Mapping[str, float]) -> float:
-    """Of the word as typed or, failing that, without the punctuation at its edges, and then in lower case."""
-    bare = _EDGES.sub("", word)
-    return next((counts[form] for form in (word, bare, bare.lower()) if form in counts), 0)
+def _bare(word: str) -> str:
+    return (_EDGES.sub("", word) or word).casefold()
 
 
 def read_frequencies(source: FrequencySource, encoding: str = "utf-8") -> Frequencies:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
-from scfgkit.scoring.frequencies import Frequencies, count_of
+from scfgkit.scoring.frequencies import Frequencies
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
 
 Column = np.ndarray | list[str]
@@ -189,8 +189,7 @@ class SurprisalTable:
         if self._layout.word_length:
             figures["length"] = np.fromiter(map(len, words), np.int64, len(words))
         if frequencies := self._layout.frequencies:
-            counts, total = frequencies.closed(batch.end), frequencies.total
-            found = {word: count_of(word, counts) for word in dict.fromkeys(words)}
+            found, total = frequencies.of(dict.fromkeys(words), batch.end), frequencies.total
             self._uncounted |= {word: None for word, count in found.items() if not count}
             figures["log_frequency"] = np.log2((np.fromiter(map(found.get, words), float) + 1) / (total + 1))
         return figures

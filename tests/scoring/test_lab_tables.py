@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import scfgkit
 from scfgkit.scoring.exact_surprisals import exact_measurements
+from scfgkit.scoring.frequencies import read_frequencies
 from scfgkit.scoring.region_tables import Layout
 from scfgkit.scoring.stimulus_files import read_stimuli
 from tests.scoring.stimulus_support import column, delimited, region_rows, suite, table
@@ -109,9 +110,14 @@ def test_the_manual_s_regression_finds_the_cost_of_spillover():
 def test_counts_may_be_a_table_and_words_are_looked_up_without_their_punctuation():
     Path("f.tsv").write_text("Word\tFREQcount\ndog\t6\nRuns\t1\n")
     rows = table(surprisal("s.txt", "Dog, Runs runs\n", "--frequencies", "f.tsv").stdout)
-    assert column(rows, "log_frequency")[:3] == near([math.log2(7 / 8), -2, -3])
+    assert column(rows, "log_frequency")[:3] == near([math.log2(7 / 8), -2, -2])
     Path("f.tsv").write_text("word\tcount\ndog\t1,000\n")
     assert "f.tsv:2: `count` must be" in surprisal("s.txt", "dog\n", "--frequencies", "f.tsv", status=1).stderr
+
+
+def test_prose_pools_the_forms_of_a_word_and_a_language_does_not():
+    counted = read_frequencies(["A a, a b."])
+    assert (counted.of(["A", "b"], ""), counted.of(["A", "$"], "$")) == ({"A": 3, "b": 1}, {"A": 1, "$": 1})
 
 
 def test_a_column_of_sentences_may_stand_beside_zones():
