@@ -45,7 +45,7 @@ class SurprisalPlot:
         self._first_model: str | None = None
         self._y_label = measure + ("" if measure in RATES else " (nats)" if measure == "divergence" else " (bits)")
         if self._mean and stimuli.has_regions:
-            self._y_label += ", mean per word"
+            self._y_label += "\nmean per word"
         if measure == "surprisal" and "entropy_reduction" in figures:
             self._y_label = self._y_label.replace("surprisal (bits)", "bits")
 
@@ -95,7 +95,7 @@ class SurprisalPlot:
                 f"warning: the picture has only the first {_MOST_CONDITIONS} conditions and {MOST_REGIONS} regions"
             )
         conditions, positions = conditions[:_MOST_CONDITIONS], positions[:MOST_REGIONS]
-        sources = sorted(dict.fromkeys(everything["model"]), key=lambda source: source == _EXACT)
+        sources = _exact_last(everything["model"])
         shown: list[Any] = [
             row
             for row in everything.rows()
@@ -114,7 +114,9 @@ class SurprisalPlot:
             for number, (line, look) in enumerate(looks.items()):
                 shift = 0.3 * (number - (len(looks) - 1) / 2) / max(len(looks), 3)
                 has_impossible |= _draw_line(axes, np.reshape(lines[line], (-1, 4)), shift - 1, look)
-            axes.set_title("" if titles == [self._measure] else textwrap.fill(_short(title, 100), 45))
+            characters = (figure.get_figwidth() - 0.6) / axes.get_gridspec().ncols / _INCHES_A_CHARACTER  # type: ignore[union-attr]
+            if titles != [self._measure]:
+                axes.set_title(textwrap.fill(_short(title, 100), max(8, int(characters))), size="medium")
         for axes in (axes for axes in panels if axes.get_subplotspec().is_first_col()):  # type: ignore[union-attr]
             axes.set_ylabel(self._y_label)
         add_legend(figure, keys | _impossible(has_impossible))
@@ -129,7 +131,7 @@ class SurprisalPlot:
         width = min(max(len(words) for (_, words), _ in shown), _MOST_WORDS)
         figure = Figure(figsize=(max(6, 1.5 + 0.7 * width), 0.6 + 2.1 * len(shown)), layout="constrained")
         panels = figure.subplots(len(shown), sharey=True, squeeze=False)[:, 0]
-        looks, keys = _looks(list(dict.fromkeys(source for _, series in shown for source in series)), [""])
+        looks, keys = _looks(_exact_last(source for _, series in shown for source in series), [""])
         rows, has_impossible = [], False
         for axes, ((number, whole), series) in zip(panels, shown, strict=True):
             words = whole[:_MOST_WORDS]
@@ -147,6 +149,10 @@ class SurprisalPlot:
         if self._total > len(shown):
             figure.supxlabel(f"The first {len(shown)} of {self._total:,} sentences", fontsize=8)
         return figure, ResultTable.from_rows(rows)
+
+
+def _exact_last(sources: Iterable[str]) -> list[str]:
+    return sorted(dict.fromkeys(sources), key=lambda source: source == _EXACT)
 
 
 def _grid(
@@ -209,8 +215,8 @@ def _draw_line(axes: Axes, points: np.ndarray, shift: float, look: dict[str, Any
     is_infinite = np.isinf(means)
     means = np.where(is_infinite, math.nan, means)
     axes.errorbar(places + shift, means, (highs - lows) / 2, capsize=2, elinewidth=0.8, linewidth=1.2, **look)
-    tops = np.full(is_infinite.sum(), 0.97)
-    axes.plot(places[is_infinite] + shift, tops, "^", color=look["color"], transform=axes.get_xaxis_transform())
+    for place in places[is_infinite] + shift:
+        axes.plot(place, 0.96, "^", color=look["color"], transform=axes.get_xaxis_transform(), clip_on=False)
     return bool(is_infinite.any())
 
 
