@@ -9,10 +9,11 @@ from scfgkit.plumbing.errors import check_type, choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.ledger import guarding_inputs
 from srn.study.conduct import conduct, report_again
-from srn.study.folder import TABLES
+from srn.study.folder import TABLES, Folder
 from srn.study.reading import MOST_REPLICATIONS, read_study
-from srn.study.report import summary
+from srn.study.report import summary, tables
 from srn.study.results import Results
+from srn.study.stimulus_results import StimulusResults
 
 
 def run_study(
@@ -34,7 +35,7 @@ def run_study(
         bundled name, or `package.module:Name` for a `scfgkit.Language`.
     folder: where the runs, the CSV files, the figures and report.md go.
     table: "results" has a row for each run and test set, and "summary" each cell's mean, as text. The folder's other
-        CSV files go by their names, such as "curves" and "lengths".
+        CSV files go by their names, such as "curves", "lengths" and "stimuli".
     replications: the runs in each cell, in place of the study's number.
     conditions: run only these.
     jobs: the processes to use, or None for all cores. With more than one, a script must make this call under
@@ -65,7 +66,7 @@ def run_study(
     processes = None if jobs is None else whole_number("jobs", jobs, 1)
     with guarding_inputs():
         plan = read_study(os.fspath(study), encoding)
-        return _table(conduct(plan, Path(folder), replications, names, processes, scheduler, device), table)
+        return _table(conduct(plan, Path(folder), replications, names, processes, scheduler, device), folder, table)
 
 
 def report_study(folder: FilePath, *, table: str = "results") -> ResultTable:
@@ -79,7 +80,7 @@ def report_study(folder: FilePath, *, table: str = "results") -> ResultTable:
     scfgkit.plumbing.errors.ScfgError: nowhere is not the folder of a study: it has no record.json
     """
     _check(folder, table)
-    return _table(report_again(Path(folder)), table)
+    return _table(report_again(Path(folder)), folder, table)
 
 
 def _check(folder: FilePath, table: str) -> None:
@@ -88,9 +89,13 @@ def _check(folder: FilePath, table: str) -> None:
         raise ScfgError(f"a study has no table `{table}`; {choices_hint(str(table), known, 'tables')}")
 
 
-def _table(results: Results, name: str) -> ResultTable:
+def _table(results: Results, folder: FilePath, name: str) -> ResultTable:
     if name == "summary":
         return summary(results)
-    if name not in (tables := results.tables()):
-        raise ScfgError(f"the runs are done, but have no table `{name}`; {choices_hint(name, tables, 'tables')}")
-    return tables[name]
+    if name not in (found := tables(results, StimulusResults(results, Folder(Path(folder))))):
+        raise ScfgError(f"the runs are done, but have no table `{name}`; {choices_hint(name, found, 'tables')}")
+    whole = ResultTable()
+    for piece in found[name]:
+        for column, cells in piece.items():
+            whole.setdefault(column, []).extend(cells)
+    return whole

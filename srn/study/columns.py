@@ -33,4 +33,16 @@ SWAP_MEASURES = {
     "swap_accuracy": "a probe's accuracy on the swapped word",
 }
 
+# For each token of a study's stimuli.
+STIMULUS_MEASURES = {
+    "surprisal": "surprisal (bits)",
+    "entropy": "entropy (bits)",
+    "exact_surprisal": "the grammar's surprisal (bits)",
+    "divergence": "divergence (nats)",
+    "illegal": "probability on illegal words",
+    "outside_vocabulary": "probability on words that the grammar lacks",
+    "gpe": "prediction error, by probabilities",
+    "gpe_frequency": "prediction error, by frequencies",
+}
+
 LABELS = MEASURES | EMPIRICAL_MEASURES | SWAP_MEASURES

@@ -1,6 +1,6 @@
 """A study from start to finish: check it, do the runs that are not done, and report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from importlib.metadata import version
 from itertools import chain
@@ -12,19 +12,21 @@ from scfgkit.plumbing.errors import choices_hint
 from scfgkit.plumbing.progress import note, progress
 from scfgkit.plumbing.text import normalise
 from scfgkit.plumbing.threads import usable_cores
+from scfgkit.scoring.stimuli import Stimuli
 from srn.learners.base import BuiltIn
 from srn.models import registry
 from srn.study.design import mixing_warning
 from srn.study.folder import STUDY_FILE, Folder
 from srn.study.identity import described
-from srn.study.materials import shared_vocabulary
+from srn.study.materials import ideal_reader, shared_vocabulary
 from srn.study.plan import Run, Study, StudyCondition
 from srn.study.reading import read_study
 from srn.study.report import check_next_words, write_report
 from srn.study.results import Results
-from srn.study.running import RunJob, make_learner, versions
+from srn.study.running import Record, RunJob, make_learner, score_kept_models, versions
 from srn.study.sections import located
 from srn.study.sources import Sources
+from srn.study.stimulus_results import StimulusResults
 from srn.study.workers import run_locally, run_on_cluster
 
 
@@ -37,11 +39,14 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
         with located(f"in test_sets.{name}"):
             # A language may be small enough to sample, and too large to predict.
             grammars[test.reference.key].predict()
+            ideal_reader(grammars[test.reference.key], study.path.parent, test.memory, test.draws)
             grammars[test.reference.key].predict_corpus(given.get(name, []))
     vocabulary = shared_vocabulary(list(grammars.values()))
     check_next_words(study, condition.name, vocabulary)
     for regimen, name in condition.cells:
-        learner = make_learner(condition, name, vocabulary, 0, None, str(study.path.parent))
+        learner = make_learner(
+            condition, name, grammars[condition.language.key], vocabulary, 0, None, str(study.path.parent)
+        )
         for number, stage in enumerate(condition.regimens[regimen], 1):
             with located(f"in regimens.{regimen}.stages[{number}]"):
                 try:
@@ -60,12 +65,15 @@ def _without_models(study: Study, folder: Folder, runs: Sequence[Run]) -> list[R
     """Those of these finished runs whose model should be in the folder, and is not."""
     saving = (run for run in runs if study.conditions[run.condition].save_models)
     trained = (run for run in saving if study.conditions[run.condition].regimens[run.regimen])
-    return [run for run in trained if not folder.has_model(run)]
+    return [run for run in trained if not folder.model_path(run).is_file()]
 
 
 def _report(study: Study, folder: Folder) -> Results:
     results = Results(study, folder.finished())
-    write_report(results, folder)
+    stimuli = StimulusResults(results, folder)
+    write_report(results, stimuli, folder)
+    for warning in stimuli.warnings():
+        note(warning)
     if warning := mixing_warning(results):
         note(warning)
     if lost := _without_models(study, folder, list(results.runs)):
@@ -84,6 +92,25 @@ def report_again(path: Path) -> Results:
     if not folder.finished():
         raise ScfgError(f"{path} has no finished runs; `srn study` does them")
     return _report(study, folder)
+
+
+def _kept_models(study: Study, folder: Folder, run: Run) -> dict[int, Path]:
+    """By epoch; none if the finished one is not among them."""
+    last = study.conditions[run.condition].epochs(run.regimen)
+    paths = {epoch: folder.model_path(run, epoch) for epoch in range(last)} | {last: folder.model_path(run)}
+    return {epoch: path for epoch, path in paths.items() if path.is_file()} if paths[last].is_file() else {}
+
+
+def _score_kept(study: Study, folder: Folder, jobs: Sequence[RunJob], done: Mapping[Run, Record]) -> None:
+    """Score finished runs on new stimuli. That reads the folder, and so is not for workers."""
+    models = {job.run: _kept_models(study, folder, job.run) for job in jobs}
+    note(f"{len(jobs):,} finished runs are scored on the new stimuli, from the models that were kept.")
+    if any(len(each) == 1 for each in models.values()):
+        note('Only the last epoch\'s models were kept; save_models = "epochs" keeps them all.')
+    with progress("Scoring", len(jobs)) as advance:
+        for job in jobs:
+            folder.store_scores(job.run, done[job.run], score_kept_models(job, models[job.run]))
+            advance(1)
 
 
 def conduct(
@@ -110,12 +137,19 @@ def conduct(
     folder.guard_inputs()
     done = folder.finished()
     planned = study.runs(chosen, replications or study.replications)
-    lost = set(_without_models(study, folder, [run for run in planned if run in done]))
-    waiting = [run for run in planned if run not in done or run in lost]
     # Runs that share their corpora follow one another, so that a worker draws those once.
-    waiting.sort(key=lambda run: (chosen.index(run.condition), run.replication))
+    planned.sort(key=lambda run: (chosen.index(run.condition), run.replication))
+    finished = [run for run in planned if run in done]
+    stimuli = {name: sources.stimuli_of(name) for name in chosen}
+    unscored = {
+        run: {key: each for key, each in stimuli[run.condition].items() if not folder.has_scores(run, done[run], key)}
+        for run in finished
+    }
+    lost = set(_without_models(study, folder, finished))
+    to_score = {run for run in finished if unscored[run] and folder.model_path(run).is_file()}
+    waiting = [run for run in planned if run not in done or run in lost or (unscored[run] and run not in to_score)]
     pickled = {}
-    for name in dict.fromkeys(run.condition for run in waiting):
+    for name in dict.fromkeys(run.condition for run in (*waiting, *to_score)):
         pickled[name] = sources.pickled(study.conditions[name])
         with located(f"condition {name}"):
             _check_early(study, study.conditions[name], sources)
@@ -124,17 +158,25 @@ def conduct(
     note(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
     if lost:
         note(f"Of those, {len(lost):,} are done again because their models are missing from {path / 'models'}.")
+    if again := sum(run in done and run not in lost for run in waiting):
+        note(f"Of those, {again:,} are done again for the new stimuli, since no models were kept (`save_models`).")
     home, release = str(study.path.parent.absolute()), version("scfgkit")
-    jobs = [
-        RunJob(run, study.conditions[run.condition], pickled[run.condition], home, device, release) for run in waiting
-    ]
+
+    def job(run: Run, to_read: Mapping[str, Stimuli]) -> RunJob:
+        return RunJob(run, study.conditions[run.condition], pickled[run.condition], home, device, release, to_read)
+
+    jobs = [job(run, stimuli[run.condition]) for run in waiting]
     outcomes = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, processes or usable_cores())
     with progress("Runs", len(jobs)) as advance, closing(outcomes):
         advance(0)
         first = next(outcomes, None)
         # Only now, so that a study whose first run fails can be mended and given the same folder.
         folder.claim(study, identity, versions(), sources.copies)
+        for plan, found in sources.stimuli:
+            folder.store_stimuli(plan, found)
         for outcome in chain([first] if first else [], outcomes):
             folder.store_run(outcome)
             advance(1)
+    if to_score:
+        _score_kept(study, folder, [job(run, unscored[run]) for run in planned if run in to_score], done)
     return _report(study, folder)

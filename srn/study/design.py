@@ -69,6 +69,7 @@ def _tests(condition: StudyCondition) -> Iterator[Row]:
         source = f"the file {test.file.name}" if test.file else _corpus(test.draw, condition.language)
         changes = _language(test.reference, condition.language)
         reference = f"its own language ({changes})" if changes else "the condition's grammar"
+        reference = _joined(reference, test.memory and f"read with the memory {test.memory}")
         yield name, _joined(source, test.unseen and "none seen in training"), reference, _further_scores(test)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from scfgkit.corpora.sentences import split
+from scfgkit.plumbing.plot_file import inches_of
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES, SWAP_MEASURES
 from srn.study.plan import Anova, DesignCell, NextWord, Published, StudyCondition, Test
-from srn.study.sections import Section
+from srn.study.sections import Section, located
 
 Conditions = Mapping[str, StudyCondition]
 
@@ -24,6 +25,12 @@ def _measures(tests: list[Test], enough: Callable[[Iterable[object]], bool] = al
 def figures(top: Section, conditions: Conditions) -> list[str]:
     tests = [test for condition in conditions.values() for test in condition.tests.values()]
     return top.names("figures", _measures(tests, any), ["divergence"])
+
+
+def figure_inches(top: Section) -> tuple[float, float] | None:
+    size = top.get("figure_size", str, None)
+    with located(f"{top.place}: `figure_size`"):
+        return None if size is None else inches_of(size)
 
 
 def published(top: Section, conditions: Conditions) -> list[Published]:

@@ -1,10 +1,10 @@
 """A study's folder. A run is finished exactly when its file is there, since each file appears whole or not at all."""
 
 import csv
-import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ from scfgkit.plumbing.files import atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
 from scfgkit.plumbing.text import spreadsheet_cell
 from srn.study.identity import IDENTITY_VERSION, digest
-from srn.study.plan import Run, Study
+from srn.study.plan import Run, StimulusPlan, Study
 from srn.study.running import Outcome, Record
+from srn.study.stimulus_sets import StimulusSet
 
 FORMAT_VERSION = 2
 STUDY_FILE = "study.toml"
-TABLES = ("results", "curves", "positions", "lengths", "blame", "twins")
+TABLES = ("results", "curves", "positions", "lengths", "blame", "twins", "stimuli", "formulas")
 
 _RECORD = "record.json"
 _RUN_KEYS = {*Run._fields, "seed", "curve", "tests", "shown"}
@@ -30,16 +31,6 @@ def file_name(*parts: object) -> str:
     return (
         "_".join(re.sub(r"[^A-Za-z0-9]+", "-", str(part)).strip("-")[:30] for part in parts) + f"_{digest(parts)[:8]}"
     )
-
-
-def csv_text(table: ResultTable) -> str:
-    """With every digit of each number."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in (table, *zip(*table.values(), strict=True))
-    )
-    return text.getvalue()
 
 
 def _read_json(path: Path, remedy: str) -> dict[str, Any]:
@@ -71,9 +62,22 @@ class Folder:
         self.path = path
 
     def write(self, name: str, content: str | bytes) -> None:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(self.path / name, binary=isinstance(content, bytes)) as file:
+        self._write(self.path / name, content)
+
+    def _write(self, path: Path, content: str | bytes) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path, binary=isinstance(content, bytes)) as file:
             file.write(content)
+
+    def write_table(self, name: str, pieces: Iterable[ResultTable]) -> None:
+        """With every digit of each number. The pieces have the same columns."""
+        with atomic_write(self.path / name) as file:
+            writer = csv.writer(file, lineterminator="\n")
+            for number, piece in enumerate(pieces):
+                rows = chain([list(piece)] * (number == 0), zip(*piece.values(), strict=True))
+                writer.writerows(
+                    [spreadsheet_cell(cell) if type(cell) is str else cell for cell in row] for row in rows
+                )
 
     def guard_inputs(self) -> None:
         """Refuse a study that reads a file which its report would replace."""
@@ -146,15 +150,43 @@ class Folder:
         if not (own.exists() and own.samefile(study.path)):
             self.write(STUDY_FILE, study.text)
 
-    def has_model(self, run: Run) -> bool:
-        return (self.path / f"models/{file_name(*run)}.npz").is_file()
+    def model_path(self, run: Run, epoch: int | None = None) -> Path:
+        """Of the finished model, or of that after an earlier epoch."""
+        return self.path / "models" / (file_name(*run) + (".npz" if epoch is None else f"/{epoch}.npz"))
+
+    def scores_path(self, run: Run, record: Record, key: str) -> Path:
+        """The name holds the run's results too, so that a run which is done again cannot keep another's scores."""
+        results = [test["divergence"] for test in record["tests"].values()]
+        return self.path / f"stimuli/scores/{file_name(*run)}_{digest([key, results])[:16]}.npz"
+
+    def has_scores(self, run: Run, record: Record, key: str) -> bool:
+        return self.scores_path(run, record, key).is_file()
+
+    def store_scores(self, run: Run, record: Record, scores: Mapping[str, bytes]) -> None:
+        for key, content in scores.items():
+            self._write(self.scores_path(run, record, key), content)
 
     def store_run(self, outcome: Outcome) -> None:
-        name = file_name(*outcome.run)
+        run, last = outcome.run, max(outcome.models, default=None)
+        # These may be too many to hold open together.
+        for epoch in outcome.models.keys() - {last}:
+            self._write(self.model_path(run, epoch), outcome.models[epoch])
         with written_together():
-            if outcome.model is not None:
-                self.write(f"models/{name}.npz", outcome.model)
-            self.write(f"runs/{name}.json", json.dumps(outcome.record) + "\n")
+            if last is not None:
+                self._write(self.model_path(run), outcome.models[last])
+            self.store_scores(run, outcome.record, outcome.scores)
+            self.write(f"runs/{file_name(*run)}.json", json.dumps(outcome.record) + "\n")
+
+    def _stimuli_path(self, plan: StimulusPlan) -> Path:
+        return self.path / f"stimuli/{digest([plan.condition, plan.source])[:16]}.json"
+
+    def store_stimuli(self, plan: StimulusPlan, stimuli: StimulusSet) -> None:
+        self._write(self._stimuli_path(plan), stimuli.to_json())
+
+    def stimuli(self, plan: StimulusPlan) -> StimulusSet:
+        if not (path := self._stimuli_path(plan)).is_file():
+            raise ScfgError(f"{self.path} has not yet got the stimuli `{plan.name}`; `srn study` reads and scores them")
+        return StimulusSet.from_json(path.read_bytes(), path)
 
     def finished(self) -> dict[Run, Record]:
         runs, remedy = {}, "delete it to repeat that run"

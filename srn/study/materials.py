@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import scfgkit
-from scfgkit import Grammar, Predictions
+from scfgkit import Grammar, Predictions, Reader, Unfinished
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.importing import names_code, search_also
@@ -30,6 +30,11 @@ def load_grammar(language: Language, folder: Path) -> Grammar:
         search_also(folder)
     beside = folder / language.grammar
     return scfgkit.load(beside if beside.is_file() else language.grammar, warn=False, **language.loading)
+
+
+def ideal_reader(grammar: Grammar, folder: Path, memory: str | None = None, draws: int | None = None) -> Reader:
+    """A memory that is a table lies in `folder`."""
+    return Reader(grammar, folder / memory if memory and (folder / memory).is_file() else memory, draws=draws)
 
 
 def shared_vocabulary(grammars: Collection[Grammar]) -> tuple[str, ...]:
@@ -107,9 +112,15 @@ class Materials:
     set that has a file. Each `edition` has its own corpora."""
 
     def __init__(
-        self, condition: StudyCondition, grammars: Mapping[str, Grammar], given: Mapping[str, list[Words]], edition: int
+        self,
+        condition: StudyCondition,
+        grammars: Mapping[str, Grammar],
+        given: Mapping[str, list[Words]],
+        edition: int,
+        home: Path = Path(),
     ) -> None:
-        self._grammars, self._given = grammars, given
+        self._grammars, self._given, self._home = grammars, given, home
+        self.grammar = grammars[condition.language.key]
         self._seed = (condition.seed, edition)
         self.vocabulary = shared_vocabulary(list(grammars.values()))
         self.seeds: dict[str, int] = {}
@@ -128,7 +139,7 @@ class Materials:
                     )
         with located("in `show`"):
             shown = list(Vocabulary(self.vocabulary).closed(condition.show))
-            self._shown = _with_answers(grammars[condition.language.key], shown) if shown else None
+            self._shown = _with_answers(self.grammar, shown) if shown else None
 
     def _draw(self, draw: CorpusPlan, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
         self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
@@ -136,7 +147,7 @@ class Materials:
         with located(f"in {place}"):
             drawn = grammar.sample(draw.sentences, seed=seed, unique=draw.unique, uniform=draw.uniform, exclude=exclude)
         end = self.vocabulary[-1]
-        return [words if words[-1:] == (end,) else (*words, end) for words in drawn]
+        return [words if words[-1:] == (end,) or isinstance(words, Unfinished) else (*words, end) for words in drawn]
 
     def _test_corpus(self, name: str, test: Test) -> TestCorpus:
         corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []
@@ -147,11 +158,17 @@ class Materials:
             # The others could not be drawn anyway, and would earn a warning.
             words = set(self._grammars[test.draw.language.key].vocabulary)
             possible = tuple(filter(words.issuperset, seen))
-            sentences = self._draw(test.draw, f"test {name}", f"test_sets.{name}", possible)
+            # Readers are to be compared on the same sentences.
+            purpose = f"test {name}" if test.memory is None else "readers"
+            sentences = self._draw(test.draw, purpose, f"test_sets.{name}", possible)
         with located(f"in test_sets.{name}"):
             if not sentences:
                 raise scfgkit.ScfgError("every sentence of the file is in a training corpus, so `unseen` leaves none")
-            return _with_answers(self._grammars[test.reference.key], sentences, test.blame)
+            grammar = self._grammars[test.reference.key]
+            if test.memory is None:
+                return _with_answers(grammar, sentences, test.blame)
+            reader = ideal_reader(grammar, self._home, test.memory, test.draws)
+            return TestCorpus(grammar, sentences, reader.predict_corpus(sentences, jobs=1), None)
 
     def _counted(self, name: str, test: Test) -> CountedFrequencies:
         assert test.empirical

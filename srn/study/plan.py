@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from srn.study.identity import digest
 
-# The regimen of a pretrained model, which a study scores and does not train.
-PRETRAINED = "pretrained"
+# The regimens of the models that a study scores and does not train: a pretrained one, and the condition's grammar.
+PRETRAINED, IDEAL = "pretrained", "ideal"
+# The type of the latter.
+GRAMMAR = "grammar"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Test:
     empirical: Empirical | None
     file: SentenceFile | None
     swap: Swap | None
+    memory: str | None = None
+    draws: int | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,15 @@ class StudyCondition:
     seed: int
     resample: bool
     curve_sentences: int
-    save_models: bool
+    save_models: bool | Literal["epochs"]
+
+    def epochs(self, regimen: str) -> int:
+        return sum(stage.epochs for stage in self.regimens[regimen])
+
+    def memories(self) -> list[str]:
+        """Those of its ideal readers, whether they are learners or give a test set's answers."""
+        learners = [plan.settings.get("memory") for plan in self.learners.values() if plan.type == GRAMMAR]
+        return [*filter(None, (*learners, *(test.memory for test in self.tests.values())))]
 
     def languages(self) -> dict[str, Language]:
         trained = [stage.draw.language for stages in self.regimens.values() for stage in stages]
@@ -157,7 +169,40 @@ class NextWord:
 
 
 @dataclass(frozen=True)
+class StimulusFile(SentenceFile):
+    """`regions` names their columns, if each has one, and `first` is for pairs on alternating lines."""
+
+    regions: list[str]
+    first: str | None
+
+
+@dataclass(frozen=True)
+class DrawnItems:
+    """A grammar's items, as `Grammar.design` draws them."""
+
+    language: Language
+    items: int
+    seed: int
+    no_repeat: list[str]
+    uniform: bool
+
+
+@dataclass(frozen=True)
+class StimulusPlan:
+    """The figure shows `measure` at these `epochs`, or else at the last, and the `formulas` compare it."""
+
+    condition: str
+    name: str
+    source: StimulusFile | DrawnItems
+    measure: str
+    epochs: list[int]
+    formulas: list[str]
+
+
+@dataclass(frozen=True)
 class Study:
+    """Only `conditions` are part of its identity. Stimuli are not, so that they can be added to a finished study."""
+
     path: Path
     text: str
     encoding: str
@@ -167,18 +212,24 @@ class Study:
     keep_best: float
     conditions: dict[str, StudyCondition]
     figures: list[str]
+    figure_format: str
+    figure_inches: tuple[float, float] | None
     published: list[Published]
     anovas: list[Anova]
     next_words: list[NextWord]
+    stimuli: list[StimulusPlan]
 
     def files(self) -> list[Path]:
-        """The study file, and the grammars and test sets that it names beside it."""
+        """The study file, and the grammars, test sets and stimuli that it names beside it."""
         names = {language.grammar for each in self.conditions.values() for language in each.languages().values()}
         names |= {test.file.name for each in self.conditions.values() for test in each.tests.values() if test.file}
+        names.update(*(each.memories() for each in self.conditions.values()))
+        for source in (each.source for each in self.stimuli):
+            names.add(source.name if isinstance(source, SentenceFile) else source.language.grammar)
         return [self.path, *filter(Path.is_file, (self.path.parent / name for name in sorted(names)))]
 
     def runs(self, conditions: list[str], replications: int) -> list[Run]:
-        """A pretrained model has one run for each edition of the test sets, since nothing else could vary."""
+        """A model that is not trained has one run for each edition of the test sets, since nothing else could vary."""
         return [
             Run(name, regimen, learner, replication)
             for name in conditions

@@ -2,22 +2,29 @@
 
 import json
 import tomllib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from scfgkit.plain.condition import KEYWORDS, read_conditions
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
 from scfgkit.plumbing.files import atomic_write, read_text, written_together
 from srn.models.storage import is_pretrained
 from srn.study import entries
+from srn.study.columns import STIMULUS_MEASURES
 from srn.study.plan import (
+    GRAMMAR,
+    IDEAL,
     PRETRAINED,
     CorpusPlan,
+    DrawnItems,
     Empirical,
     Language,
     LearnerPlan,
     SentenceFile,
+    StimulusFile,
+    StimulusPlan,
     Study,
     StudyCondition,
     Swap,
@@ -41,16 +48,22 @@ _LOADING = {
 }
 _CORPUS = (*KEYWORDS, "sentences", "unique", "uniform", "seed")
 _LANGUAGE = ("grammar", "as", *_LOADING)
+_ITEMS = ("items", "seed", "no_repeat", "uniform", *_LANGUAGE)
 _KEYS = {
     "study": (
         *("format", "title", "seed", "replications", "keep_best", "resample", "curve_sentences", "save_models"),
-        *("training", "conditions", "regimens", "learners", "test_sets"),
-        *("description", "figures", "published", "anova", "next_word"),
+        *("training", "conditions", "regimens", "learners", "test_sets", "stimuli"),
+        *("description", "figures", "figure_format", "figure_size", "published", "anova", "next_word"),
     ),
-    "condition": (*_LANGUAGE, "regimens", "learners", "test_sets", "show"),
+    "condition": (*_LANGUAGE, "regimens", "learners", "test_sets", "stimuli", "show"),
     "stage": ("epochs", "fit", *_LANGUAGE, *_CORPUS),
     "learner": ("type", "settings", "regimens"),
-    "test": ("unseen", "reference", "blame", "empirical", "swap", "file", "file_encoding", *_LANGUAGE, *_CORPUS),
+    "test": (
+        *("unseen", "reference", "memory", "draws", "blame", "empirical", "swap", "file", "file_encoding"),
+        *_LANGUAGE,
+        *_CORPUS,
+    ),
+    "stimuli": ("file", "file_encoding", "regions", "first", *_ITEMS, "measure", "epochs", "formulas"),
 }
 
 
@@ -103,9 +116,12 @@ def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:
         keep_best=keep_best,
         conditions=conditions,
         figures=entries.figures(top, conditions),
+        figure_format=top.name("figure_format", ("png", "pdf", "svg"), "png"),
+        figure_inches=entries.figure_inches(top),
         published=entries.published(top, conditions),
         anovas=entries.anovas(top, conditions),
         next_words=entries.next_words(top, conditions),
+        stimuli=list(_stimuli(top, conditions)),
     )
 
 
@@ -130,16 +146,21 @@ def _regimens(top: Section) -> dict[str, list[Section]]:
     return regimens
 
 
+def _kept_regimen(learner: LearnerPlan) -> str | None:
+    """That of a model which is not trained."""
+    return IDEAL if learner.type == GRAMMAR else PRETRAINED if is_pretrained(learner.type) else None
+
+
 def _conditions(top: Section) -> dict[str, StudyCondition]:
     training = top.table("training", _CORPUS)
     learners = top.named_tables("learners", _KEYS["learner"], {"srn": {}})
-    pretrained = [name for name, section in learners.items() if is_pretrained(_learner(name, section).type)]
-    for name in pretrained:
+    untrained = {name: kept for name, section in learners.items() if (kept := _kept_regimen(_learner(name, section)))}
+    regimens = _regimens(top) if len(untrained) < len(learners) or "regimens" in top.values else {}
+    for name, kept in untrained.items():
         if "regimens" in learners[name].values:
-            raise learners[name].error("a pretrained model is scored as it is, so it takes no `regimens`")
-    regimens = _regimens(top) if len(pretrained) < len(learners) or "regimens" in top.values else {}
-    if pretrained and PRETRAINED in regimens:
-        raise top.error(f"the regimen name `{PRETRAINED}` is kept for models that are not trained; choose another")
+            raise learners[name].error("this model is scored as it is, so it takes no `regimens`")
+        if kept in regimens:
+            raise top.error(f"the regimen name `{kept}` is kept for models that are not trained; choose another")
     tests = top.named_tables("test_sets", _KEYS["test"], {"test": {}})
     conditions = {}
     for name, section in top.named_tables("conditions", _KEYS["condition"], {}).items():
@@ -149,8 +170,8 @@ def _conditions(top: Section) -> dict[str, StudyCondition]:
             (regimen, learner)
             for regimen in (section.names("regimens", regimens) if regimens else ())
             for learner in taking_part
-            if learner not in pretrained and regimen in learners[learner].names("regimens", regimens)
-        ] + [(PRETRAINED, learner) for learner in taking_part if learner in pretrained]
+            if learner not in untrained and regimen in learners[learner].names("regimens", regimens)
+        ] + [(untrained[learner], learner) for learner in taking_part if learner in untrained]
         if not cells:
             raise section.error("none of its learners takes any of its regimens")
         chosen = section.names("test_sets", tests)
@@ -167,9 +188,53 @@ def _conditions(top: Section) -> dict[str, StudyCondition]:
             seed=top.count("seed", 0, most=2**63 - 1),
             resample=top.get("resample", bool, False),
             curve_sentences=top.count("curve_sentences", 500),
-            save_models=top.get("save_models", bool, False),
+            save_models=_save_models(top),
         )
     return conditions
+
+
+def _save_models(top: Section) -> bool | Literal["epochs"]:
+    if (value := top.values.get("save_models", False)) != "epochs" and not isinstance(value, bool):
+        raise top.error('`save_models` must be true, false or "epochs"')
+    return value
+
+
+def _stimuli(top: Section, conditions: dict[str, StudyCondition]) -> Iterator[StimulusPlan]:
+    sections = top.named_tables("stimuli", _KEYS["stimuli"], {}) if "stimuli" in top.values else {}
+    for name, own in top.named_tables("conditions", _KEYS["condition"], {}).items():
+        last = max(map(conditions[name].epochs, conditions[name].regimens))
+        for chosen in own.names("stimuli", sections, sections):
+            section = sections[chosen]
+            with located(section.place):
+                epochs = sorted({whole_number("epochs", each, 0, last) for each in _listed(section, "epochs")})
+            yield StimulusPlan(
+                condition=name,
+                name=chosen,
+                source=_stimulus_source(section, conditions[name]),
+                measure=section.name("measure", STIMULUS_MEASURES, "surprisal"),
+                epochs=epochs,
+                formulas=section.texts("formulas"),
+            )
+
+
+def _listed(section: Section, key: str) -> list[Any]:
+    value = section.values.get(key, [])
+    return value if isinstance(value, list) else [value]
+
+
+def _stimulus_source(section: Section, condition: StudyCondition) -> StimulusFile | DrawnItems:
+    if file := _file(section, _ITEMS):
+        first = section.name("first", ("good", "bad")) if "first" in section.values else None
+        return StimulusFile(file.name, file.encoding, section.texts("regions"), first)
+    if "items" not in section.values or section.values.keys() & {"regions", "first"}:
+        raise section.error("give a `file` of stimuli, or the number of `items` to draw from the grammar's outputs")
+    return DrawnItems(
+        language=_language(section, condition.language),
+        items=section.count("items", 1, 1),
+        seed=section.count("seed", 0),
+        no_repeat=section.texts("no_repeat"),
+        uniform=section.get("uniform", bool, False),
+    )
 
 
 def _language(section: Section, base: Language | None) -> Language:
@@ -216,7 +281,10 @@ def _stage(section: Section, training: Section, base: Language) -> TrainingStage
 
 
 def _learner(name: str, section: Section) -> LearnerPlan:
-    return LearnerPlan(section.get("type", str, name), section.get("settings", dict, {}))
+    plan = LearnerPlan(section.get("type", str, name), section.get("settings", dict, {}))
+    if plan.type == GRAMMAR:
+        section.table("settings", ("memory", "draws")).get("memory", str, None)
+    return plan
 
 
 def _test(section: Section, base: Language, others: list[str]) -> Test:
@@ -225,23 +293,27 @@ def _test(section: Section, base: Language, others: list[str]) -> Test:
     if "empirical" in section.values:
         counts = section.table("empirical", ("pool", "extra"))
         empirical = Empirical(counts.names("pool", others, []), counts.count("extra", 0))
+    if "memory" in section.values and section.get("blame", bool, False):
+        raise section.error("`blame` is for words that the grammar rules out, so it cannot go with a `memory`")
     return Test(
         draw=draw,
         unseen=section.get("unseen", bool, False),
         reference=base if section.name("reference", ("own", "condition"), "own") == "condition" else draw.language,
         blame=section.get("blame", bool, False),
         empirical=empirical,
-        file=_file(section),
+        file=_file(section, ("sentences", "unique", "uniform", "seed")),
         swap=_swap(section.table("swap", ("position", "read", "between"))) if "swap" in section.values else None,
+        memory=section.get("memory", str, None),
+        draws=section.get("draws", int, None),
     )
 
 
-def _file(section: Section) -> SentenceFile | None:
+def _file(section: Section, for_drawing: tuple[str, ...]) -> SentenceFile | None:
     if "file" not in section.values:
         if "file_encoding" in section.values:
             raise section.error("there is a `file_encoding`, but no `file`")
         return None
-    if drawing := [key for key in ("sentences", "unique", "uniform", "seed") if key in section.values]:
+    if drawing := [key for key in for_drawing if key in section.values]:
         raise section.error(f"the sentences are those of `file`, and none is drawn, so leave out {listing(drawing)}")
     return SentenceFile(section.get("file", str), section.get("file_encoding", str, None))
 

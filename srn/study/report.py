@@ -1,18 +1,22 @@
 """A study's tables, figures and Markdown report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from scfgkit import ResultTable
 from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.figures import figure_bytes, styled
 from scfgkit.plumbing.files import written_together
+from scfgkit.plumbing.plot_file import PlotFile, numbers_path
 from srn.study import figures
 from srn.study.columns import EMPIRICAL_MEASURES, LABELS, SWAP_MEASURES
 from srn.study.design import design_section
-from srn.study.folder import Folder, csv_text, file_name
+from srn.study.folder import Folder, file_name
 from srn.study.markdown import CELL_HEADINGS, escaped, estimate, table
 from srn.study.plan import DesignCell, Study
 from srn.study.results import Results
 from srn.study.significance import anova_section
+from srn.study.stimulus_report import stimulus_section
+from srn.study.stimulus_results import StimulusResults
 
 _MAIN = ("divergence", "cosine", "city_block", "squared_error", "illegal", "perplexity", "grammar_perplexity")
 
@@ -94,46 +98,59 @@ def _untrained(results: Results) -> str:
     return table((*CELL_HEADINGS, LABELS["divergence"], LABELS["illegal"]), rows)
 
 
+def tables(results: Results, stimuli: StimulusResults) -> dict[str, Iterable[ResultTable]]:
+    """By the names of their files, each in pieces."""
+    return {name: [whole] for name, whole in results.tables().items()} | stimuli.tables()
+
+
+@styled()
 @written_together()
-def write_report(results: Results, folder: Folder) -> None:
+def write_report(results: Results, stimuli: StimulusResults, folder: Folder) -> None:
     """All of it or none, so that the tables, the figures and the text are never of different runs."""
     next_words = _next_words(results)
-    for name, rows in results.tables().items():
-        folder.write(f"{name}.csv", csv_text(rows))
+    for name, pieces in tables(results, stimuli).items():
+        folder.write_table(f"{name}.csv", pieces)
 
-    def picture(name: str, png: bytes | None) -> str:
-        if png is None:
+    study = results.study
+
+    def picture(name: str, drawing: figures.Drawing | None) -> str:
+        """Markdown shows the PNG, whatever other format is asked for."""
+        if drawing is None:
             return ""
-        folder.write(f"figures/{name}.png", png)
+        for kind in dict.fromkeys(("png", study.figure_format)):
+            plot = PlotFile(f"figures/{name}.{kind}", study.figure_inches)
+            folder.write(str(plot), figure_bytes(drawing.figure, plot))
+        folder.write_table(numbers_path(plot), [ResultTable.from_rows(drawing.numbers)])
         return f"![{escaped(name)}](figures/{name}.png)"
 
     shown = []
     for cell, records in results.kept.items():
         if cell.test_set == next(iter(records[0]["tests"])):
             for number, sentence in enumerate(records[0]["shown"], 1):
-                png = figures.as_png(figures.predictions_beside_exact, sentence)
                 shown.append(escaped(f"The best run of {', '.join(cell[:3])}, on: {' '.join(sentence['sentence'])}"))
-                shown.append(picture(file_name("sentence", *cell[:3], number), png))
-    study = results.study
+                shown.append(
+                    picture(file_name("sentence", *cell[:3], number), figures.predictions_beside_exact(sentence))
+                )
     sections = {
         "Design": design_section(results),
         "Beside the published figures": [_published(results)],
         "Results": [
-            *(picture(measure, figures.as_png(figures.bars, results, measure)) for measure in study.figures),
+            *(picture(measure, figures.bars(results, measure)) for measure in study.figures),
             _means(results, _MAIN),
         ],
+        "Stimuli": list(stimulus_section(stimuli, picture)),
         "Against counted frequencies": [_means(results, list(EMPIRICAL_MEASURES))],
         "Hidden states of twins": [
-            picture("twins", figures.as_png(figures.separation_by_position, results)),
+            picture("twins", figures.separation_by_position(results)),
             _means(results, list(SWAP_MEASURES)),
         ],
         "Particular words": [next_words],
         "Analysis of variance": [part for anova in study.anovas for part in anova_section(results, anova)],
-        "Learning curves": [picture("curves", figures.as_png(figures.learning_curves, results))],
+        "Learning curves": [picture("curves", figures.learning_curves(results))],
         "Before training, on the sentences of the curves": [_untrained(results)],
-        "Illegal predictions by position": [picture("positions", figures.as_png(figures.illegal_by_position, results))],
-        "Divergence by length": [picture("lengths", figures.as_png(figures.divergence_by_length, results))],
-        "Blame": [picture("blame", figures.as_png(figures.blame_over_training, results)), _blame(results)],
+        "Illegal predictions by position": [picture("positions", figures.illegal_by_position(results))],
+        "Divergence by length": [picture("lengths", figures.divergence_by_length(results))],
+        "Blame": [picture("blame", figures.blame_over_training(results)), _blame(results)],
         "Predictions word by word, as square roots": shown,
     }
     parts = [f"# {escaped(study.title)}"]

@@ -6,22 +6,28 @@ import pickle
 import platform
 import threading
 import time
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from scfgkit import Grammar, ScfgError, Scores
 from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.errors import choices_hint
+from scfgkit.scoring.stimuli import Stimuli
 from srn.models import registry
 from srn.models.protocol import Learner
-from srn.models.storage import is_pretrained, load_pretrained, model_bytes
+from srn.models.storage import is_pretrained, load, load_pretrained, model_bytes
 from srn.study.columns import MEASURES
 from srn.study.identity import derived_seed, digest
-from srn.study.materials import Materials
-from srn.study.plan import Run, StudyCondition
+from srn.study.materials import Materials, ideal_reader
+from srn.study.plan import GRAMMAR, Run, StudyCondition
 from srn.study.sections import located
+from srn.study.stimulus_scores import StimulusScorer
 
 Record = dict[str, Any]
 
@@ -31,8 +37,8 @@ class RunJob:
     """All that a worker needs, so that it reads no file.
 
     `sources` are the condition's grammars and the sentences of its files, pickled by the process that started the
-    study. They stay bytes until needed, because a worker has usually prepared them already. A pretrained model is
-    looked for in `home`, the folder of the study file.
+    study. They stay bytes until needed, because a worker has usually prepared them already. A pretrained model, or
+    the table of a memory, is looked for in `home`, the folder of the study file. `stimuli` go by their keys.
     """
 
     run: Run
@@ -41,12 +47,16 @@ class RunJob:
     home: str
     device: str | None
     version: str
+    stimuli: Mapping[str, Stimuli]
 
 
 class Outcome(NamedTuple):
+    """`models` are the files to keep, by epoch, and `scores` those for the stimuli, by key."""
+
     run: Run
     record: Record
-    model: bytes | None
+    models: dict[int, bytes]
+    scores: dict[str, bytes]
 
 
 _filtered: dict[tuple[str, bytes], tuple[dict[str, Grammar], dict[str, list[Words]]]] = {}
@@ -69,7 +79,7 @@ def _materials(job: RunJob) -> Materials:
             _filtered[key] = grammars, given
         if edition not in _prepared:
             _prepared.clear()
-            _prepared[edition] = Materials(job.condition, *_filtered[key], edition)
+            _prepared[edition] = Materials(job.condition, *_filtered[key], edition, Path(job.home))
         return _prepared[edition]
 
 
@@ -81,10 +91,18 @@ def versions() -> dict[str, str]:
 
 
 def make_learner(
-    condition: StudyCondition, name: str, vocabulary: tuple[str, ...], seed: int, device: str | None, home: str
+    condition: StudyCondition,
+    name: str,
+    grammar: Grammar,
+    vocabulary: tuple[str, ...],
+    seed: int,
+    device: str | None,
+    home: str,
 ) -> Any:
     plan = condition.learners[name]
     with located(f"in learners.{name}"):
+        if plan.type == GRAMMAR:
+            return ideal_reader(grammar, Path(home), **plan.settings)
         if is_pretrained(plan.type):
             beside = os.path.join(home, plan.type.partition(":")[2])
             place = f"hf:{beside}" if os.path.isdir(beside) else plan.type
@@ -102,14 +120,15 @@ def _measures(scores: Scores) -> Record:
     return {name: known[name] for name in (*MEASURES, "sentences", "tokens")} | {"blame": scores.blame or {}}
 
 
-def _train(learner: Learner, job: RunJob, materials: Materials) -> list[Record]:
-    """Take the learner through its regimen. Gives the learning curve."""
+def _train(learner: Learner, job: RunJob, materials: Materials, at_epoch: Callable[[int], None]) -> list[Record]:
+    """Take the learner through its regimen, and give the learning curve. Epoch 0 is before any training."""
     curve: list[Record] = []
     size = job.condition.curve_sentences
     test_corpora = {name: tested.first(size) for name, tested in materials.test_corpora.items() if size}
     point = {"stage": 0, "epoch": 0, "words": 0}
 
     def check() -> None:
+        at_epoch(point["epoch"])
         for name, tested in test_corpora.items():
             scores = tested.score(learner.predict_corpus(tested.sentences))
             curve.append({"test_set": name, **point, **_measures(scores)})
@@ -143,6 +162,25 @@ def _test(learner: Learner, materials: Materials, name: str) -> Record:
     return _measures(scores) | counted | swapped | parts
 
 
+def _stimulus_scorer(job: RunJob, materials: Materials) -> StimulusScorer:
+    frequencies: Counter[str] = Counter()
+    stages = zip(job.condition.regimens[job.run.regimen], materials.training[job.run.regimen], strict=True)
+    for stage, corpus in stages if job.stimuli else ():
+        frequencies.update({word: n * stage.epochs for word, n in Counter(chain.from_iterable(corpus)).items()})
+    return StimulusScorer(job.stimuli, materials.grammar, frequencies)
+
+
+def score_kept_models(job: RunJob, models: Mapping[int, Path]) -> dict[str, bytes]:
+    """The `scores` of a finished run, from its models by epoch."""
+    with located(f"condition {job.run.condition}"):
+        scorer = _stimulus_scorer(job, _materials(job))
+        learner_class = registry.find(job.condition.learners[job.run.learner].type)
+        device = job.device if registry.takes(learner_class, "device") else None
+        for epoch, path in models.items():
+            scorer.score(epoch, load(path, learner_class, device))
+        return scorer.files()
+
+
 def perform(job: RunJob) -> Outcome:
     if job.version != version("scfgkit"):
         raise ScfgError(f"a worker has scfgkit {version('scfgkit')}, but the study was started with {job.version}")
@@ -150,18 +188,31 @@ def perform(job: RunJob) -> Outcome:
         materials = _materials(job)
         started = time.thread_time()
         seed = derived_seed(job.condition.seed, "learner", *job.run) % 2**32
-        learner = make_learner(job.condition, job.run.learner, materials.vocabulary, seed, job.device, job.home)
-        is_trained = bool(job.condition.regimens[job.run.regimen])
+        learner = make_learner(
+            job.condition, job.run.learner, materials.grammar, materials.vocabulary, seed, job.device, job.home
+        )
+        plan = job.condition.learners[job.run.learner]
+        settings = plan.settings if plan.type == GRAMMAR else learner.settings
+        last, saving = job.condition.epochs(job.run.regimen), job.condition.save_models
+        scorer, models = _stimulus_scorer(job, materials), {}
+
+        def at_epoch(epoch: int) -> None:
+            scorer.score(epoch, learner)
+            if saving == "epochs" or (saving and epoch == last):
+                models[epoch] = model_bytes(learner)
+
+        if not (is_trained := bool(job.condition.regimens[job.run.regimen])):
+            scorer.score(0, learner)
         record = {
             **job.run._asdict(),
             "seed": seed,
             "corpus_seeds": materials.seeds,
-            "settings": json.loads(json.dumps(learner.settings, default=repr)),
-            "curve": _train(learner, job, materials) if is_trained else [],
+            "settings": json.loads(json.dumps(settings, default=repr)),
+            "curve": _train(learner, job, materials, at_epoch) if is_trained else [],
             "tests": {name: _test(learner, materials, name) for name in materials.test_corpora},
             "shown": materials.side_by_side(learner),
             "versions": versions(),
             "device": job.device,
             "cpu_seconds": round(time.thread_time() - started, 2),
         }
-        return Outcome(job.run, record, model_bytes(learner) if job.condition.save_models and is_trained else None)
+        return Outcome(job.run, record, models, scorer.files())

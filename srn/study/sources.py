@@ -1,4 +1,4 @@
-"""What a study reads besides its own file: grammars, and test sets that are given as files."""
+"""What a study reads besides its own file: grammars, test sets that are given as files, and stimuli."""
 
 import hashlib
 import pickle
@@ -8,11 +8,15 @@ from typing import Any
 from scfgkit import Grammar, ScfgError
 from scfgkit.corpora.sentences import Words, read_sentences
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.files import read_text
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.scoring.fingerprint import fingerprint
-from srn.study.materials import load_grammar
-from srn.study.plan import Language, SentenceFile, Study, StudyCondition
+from scfgkit.scoring.stimuli import Stimuli
+from srn.evaluation.surprisals import check_words
+from srn.study.materials import load_grammar, shared_vocabulary
+from srn.study.plan import Language, SentenceFile, StimulusPlan, Study, StudyCondition
 from srn.study.sections import located
+from srn.study.stimulus_sets import StimulusSet
 
 
 class Sources:
@@ -34,6 +38,23 @@ class Sources:
                 if test.file and test.file not in self._sentences:
                     with located(f"in test_sets.{name}"):
                         self._read(test.file)
+            for memory in condition.memories():
+                if (table := study.path.parent / memory).is_file():
+                    self.test_sets[memory] = self._copy("test_sets/{}.txt", read_text(table))
+        self.stimuli = [(plan, self._stimulus_set(plan)) for plan in study.stimuli]
+
+    def _stimulus_set(self, plan: StimulusPlan) -> StimulusSet:
+        """Checked, so that no fault in them comes to light only after the training."""
+        condition = self._study.conditions[plan.condition]
+        grammars = self.grammars_of(condition)
+        with located(f"condition {plan.condition}: in stimuli.{plan.name}"):
+            grammars[condition.language.key].predict()
+            vocabulary = Vocabulary(shared_vocabulary(list(grammars.values())))
+            found = StimulusSet.of(plan.source, self._study.path.parent, self._study.encoding, vocabulary.end)
+            for stimulus in found.closed.each:
+                check_words(vocabulary, stimulus.words, stimulus.where)
+            found.suite(plan)
+        return found
 
     def _copy(self, pattern: str, text: str) -> str:
         name = pattern.format(hashlib.sha256(text.encode()).hexdigest()[:16])
@@ -67,6 +88,10 @@ class Sources:
         vocabulary = Vocabulary(self.grammars_of(condition)[condition.language.key].vocabulary)
         files = {name: test.file for name, test in condition.tests.items() if test.file}
         return {name: list(vocabulary.closed(self._sentences[file])) for name, file in files.items()}
+
+    def stimuli_of(self, condition: str) -> dict[str, Stimuli]:
+        """Closed, and by their keys."""
+        return {found.key: found.closed for plan, found in self.stimuli if plan.condition == condition}
 
     def pickled(self, condition: StudyCondition) -> bytes:
         """For a worker."""

@@ -155,11 +155,11 @@ def test_the_report_averages_the_best_runs(done):
 
 def test_every_run_is_drawn_beside_its_mean(done):
     results, out = done
-    dots = {".": [], "x": []}
-    for line in figures.bars(results, "divergence").axes[0].lines:
+    dots = {"o": [], "x": []}
+    for line in figures.bars(results, "divergence").figure.axes[0].lines:
         dots.get(line.get_marker(), []).extend(line.get_ydata())
-    assert sorted(dots["."] + dots["x"]) == sorted(float(row["divergence"]) for row in rows(out / "results.csv"))
-    assert sorted(dots["."]) == sorted(value for cell in results.kept for value in results.sample(cell, "divergence"))
+    assert sorted(dots["o"] + dots["x"]) == sorted(float(row["divergence"]) for row in rows(out / "results.csv"))
+    assert sorted(dots["o"]) == sorted(value for cell in results.kept for value in results.sample(cell, "divergence"))
 
 
 def test_python_gets_the_tables_that_the_folder_has(done):
