@@ -8,6 +8,7 @@ from scfgkit.plumbing.figures import figure_bytes, styled
 from scfgkit.plumbing.files import written_together
 from scfgkit.plumbing.plot_file import PlotFile, numbers_path
 from srn.study import figures
+from srn.study.closest import closest_section
 from srn.study.columns import EMPIRICAL_MEASURES, LABELS, SWAP_MEASURES
 from srn.study.design import design_section
 from srn.study.folder import Folder, file_name
@@ -139,6 +140,7 @@ def write_report(results: Results, stimuli: StimulusResults, folder: Folder) -> 
             _means(results, _MAIN),
         ],
         "Stimuli": list(stimulus_section(stimuli, picture)),
+        "The closest reader": closest_section(results, picture),
         "Against counted frequencies": [_means(results, list(EMPIRICAL_MEASURES))],
         "Hidden states of twins": [
             picture("twins", figures.separation_by_position(results)),
