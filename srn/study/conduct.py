@@ -18,7 +18,7 @@ from srn.models import registry
 from srn.study.design import mixing_warning
 from srn.study.folder import STUDY_FILE, Folder
 from srn.study.identity import described
-from srn.study.materials import ideal_reader, shared_vocabulary
+from srn.study.materials import ideal_reader, shared_vocabulary, vocabulary_from
 from srn.study.plan import Run, Study, StudyCondition
 from srn.study.reading import read_study
 from srn.study.report import check_next_words, write_report
@@ -28,6 +28,7 @@ from srn.study.sections import located
 from srn.study.sources import Sources
 from srn.study.stimulus_results import StimulusResults
 from srn.study.workers import run_locally, run_on_cluster
+from srn.training.start import change_words
 
 
 def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> None:
@@ -41,7 +42,7 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
             grammars[test.reference.key].predict()
             ideal_reader(grammars[test.reference.key], study.path.parent, test.memory, test.draws)
             grammars[test.reference.key].predict_corpus(given.get(name, []))
-    vocabulary = shared_vocabulary(list(grammars.values()))
+    vocabulary = shared_vocabulary(condition, grammars)
     check_next_words(study, condition.name, vocabulary)
     for regimen, name in condition.cells:
         learner = make_learner(
@@ -55,6 +56,9 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
                     raise ScfgError(f"{error}; `regimens` under [learners.{name}] lists those that it takes") from None
                 if issubclass(type(learner), BuiltIn):
                     learner.fit([], epochs=0, **stage.fit)
+                words = vocabulary_from(condition.regimens[regimen], number - 1, grammars)
+                if stage.embeddings:
+                    change_words(learner, words or vocabulary, stage.embeddings)
 
 
 def _design(study: Study) -> dict[str, Any]:

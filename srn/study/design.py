@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from srn.study.markdown import escaped, table
-from srn.study.plan import CorpusPlan, Language, StudyCondition, Test
+from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, TrainingStage
 from srn.study.results import Results
 
 Row = tuple[object, ...]
@@ -16,6 +16,10 @@ _MEASURES = (
     "the exact distribution of the next word. Divergence is Kullback and Leibler's, from the exact distribution. An "
     "illegal word is one that the grammar does not allow there."
 )
+_KEPT = {
+    "shared": "a new vocabulary, in which shared words and the end marker keep their embeddings",
+    "fresh": "a new vocabulary, in which no word keeps its embeddings",
+}
 
 
 def _settings(values: Mapping[str, Any]) -> str:
@@ -35,9 +39,9 @@ def _language(language: Language, base: Language | None = None) -> str:
     return _joined(not shared and language.grammar, _settings(changed), _settings(own), _settings(language.filters))
 
 
-def _corpus(draw: CorpusPlan, base: Language) -> str:
+def _corpus(draw: CorpusPlan, base: Language, is_fresh: bool = False) -> str:
     return _joined(
-        f"{draw.sentences:,} sentences",
+        "new sentences for each batch" if is_fresh else f"{draw.sentences:,} sentences",
         _language(draw.language, base),
         draw.unique and "no repeats",
         draw.uniform and "all derivations equally likely",
@@ -50,7 +54,10 @@ def _stages(condition: StudyCondition) -> Iterator[Row]:
         if not stages:
             yield name, "", "none: the model is scored as it is", 0, ""
         for number, stage in enumerate(stages, 1):
-            yield name, number, _corpus(stage.draw, condition.language), stage.epochs, _settings(stage.fit)
+            stepping = {key: value for key, value in vars(stage.schedule).items() if value} if stage.schedule else {}
+            settings = _joined(_settings(stepping | stage.fit), stage.embeddings and _KEPT[stage.embeddings])
+            epochs = stage.epochs if number > TrainingStage.first_tested(stages) else f"{stage.epochs}, of pretraining"
+            yield name, number, _corpus(stage.draw, condition.language, bool(stage.schedule)), epochs, settings
 
 
 def _further_scores(test: Test) -> str:

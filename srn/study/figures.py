@@ -158,14 +158,17 @@ def _lines(
 
 
 def learning_curves(results: Results) -> Drawing | None:
+    conditions = results.study.conditions.values()
+    stages = [stage for each in conditions for regimen in each.regimens for stage in each.tested_stages(regimen)]
+    time = "step" if all(stage.schedule for stage in stages) else "epoch"
     lines = {
         cell: {
-            points[0]["epoch"]: [point["divergence"] for point in points]
+            points[0][time]: [point["divergence"] for point in points]
             for points in zip(*results.curves(cell), strict=True)
         }
         for cell in results.kept
     }
-    drawing = _lines(lines, "epoch", "epoch", "divergence")
+    drawing = _lines(lines, time, time, "divergence")
     if drawing and any(min(sample) > 0 for samples in lines.values() for sample in samples.values()):
         _log_scale(drawing.figure.axes[0])
     return drawing

@@ -1,14 +1,15 @@
 """A condition's grammars, and the corpora and exact answers that its runs share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import scfgkit
-from scfgkit import Grammar, Predictions, Reader, Unfinished
+from scfgkit import Grammar, Predictions, Reader
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.importing import names_code, search_also
@@ -19,7 +20,7 @@ from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
 from srn.study.identity import derived_seed
-from srn.study.plan import CorpusPlan, Language, StudyCondition, Test
+from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, TrainingStage
 from srn.study.sections import located
 from srn.study.twins import Twins
 
@@ -37,11 +38,25 @@ def ideal_reader(grammar: Grammar, folder: Path, memory: str | None = None, draw
     return Reader(grammar, folder / memory if memory and (folder / memory).is_file() else memory, draws=draws)
 
 
-def shared_vocabulary(grammars: Collection[Grammar]) -> tuple[str, ...]:
-    """The words of all the grammars, since an early stage may lack some that a later one needs."""
+def shared_vocabulary(condition: StudyCondition, grammars: Mapping[str, Grammar]) -> tuple[str, ...]:
+    """The words of all its grammars but those of pretraining, since an early stage may lack some that a later needs."""
+    return _words_of([grammars[key] for key in condition.languages(pretraining=False)])
+
+
+def vocabulary_from(stages: Sequence[TrainingStage], index: int, grammars: Mapping[str, Grammar]) -> tuple[str, ...]:
+    """A learner's words from this stage until it next changes them; none if it never does."""
+    for stop in (stop for stop in range(index + 1, len(stages)) if stages[stop].embeddings):
+        return _words_of([grammars[stage.draw.language.key] for stage in stages[index:stop]])
+    return ()
+
+
+def _words_of(grammars: Collection[Grammar]) -> tuple[str, ...]:
     ends = sorted({grammar.vocabulary[-1] for grammar in grammars})
     if len(ends) > 1:
-        raise scfgkit.ScfgError(f"its grammars must share one end marker, but have `{ends[0]}` and `{ends[1]}`")
+        raise scfgkit.ScfgError(
+            f"its grammars must share one end marker, but have `{ends[0]}` and `{ends[1]}`; after pretraining on "
+            'another language, give the next stage `embeddings = "shared"`'
+        )
     return (*sorted({word for grammar in grammars for word in grammar.vocabulary[:-1]}), ends[0])
 
 
@@ -58,6 +73,12 @@ class TestCorpus:
         scorer = Scorer(self.grammar, extra_words=True)
         scorer.add(self.sentences, self.exact, predictions, self.causes)
         return scorer.scores()
+
+    @cached_property
+    def entropy(self) -> float:
+        """The mean over the exact rows, in nats."""
+        possible = self.exact.probabilities[self.exact.probabilities > 0]
+        return abs(float(possible @ np.log(possible))) / len(self.exact.probabilities)
 
     def first(self, count: int) -> "TestCorpus":
         offsets = self.exact.offsets[: count + 1]
@@ -122,12 +143,20 @@ class Materials:
         self._grammars, self._given, self._home = grammars, given, home
         self.grammar = grammars[condition.language.key]
         self._seed = (condition.seed, edition)
-        self.vocabulary = shared_vocabulary(list(grammars.values()))
+        self.vocabulary = shared_vocabulary(condition, grammars)
         self.seeds: dict[str, int] = {}
-        self.training: dict[str, list[list[Words]]] = {}
-        for regimen, stages in condition.regimens.items():
-            places = (f"regimens.{regimen}.stages[{number}]" for number in range(1, len(stages) + 1))
-            self.training[regimen] = [self._draw(stage.draw, "training", next(places)) for stage in stages]
+        self.regimens = condition.regimens
+        self.training: dict[str, list[list[Words]]] = {regimen: [] for regimen in self.regimens}
+        # For a stage by steps, which has no corpus: its language and its seeds.
+        self.fresh: dict[tuple[str, int], tuple[Grammar, tuple[int, int]]] = {}
+        for regimen, stages in self.regimens.items():
+            for index, stage in enumerate(stages):
+                place, language = f"regimens.{regimen}.stages[{index + 1}]", stage.draw.language
+                self.training[regimen].append([] if stage.schedule else self._draw(stage.draw, "training", place))
+                if stage.schedule:
+                    self.seeds[place] = seed = derived_seed(*self._seed, "steps", language.key, stage.draw.seed)
+                    repeats = sum(each.draw.language == language for each in stages[:index])
+                    self.fresh[regimen, index] = grammars[language.key], (seed, repeats)
         self.test_corpora = {name: self._test_corpus(name, test) for name, test in condition.tests.items()}
         self.counted = {name: self._counted(name, test) for name, test in condition.tests.items() if test.empirical}
         self.twins: dict[str, Twins] = {}
@@ -141,13 +170,15 @@ class Materials:
             shown = list(Vocabulary(self.vocabulary).closed(condition.show))
             self._shown = _with_answers(self.grammar, shown) if shown else None
 
+    def vocabulary_from(self, regimen: str, index: int) -> tuple[str, ...]:
+        return vocabulary_from(self.regimens[regimen], index, self._grammars) or self.vocabulary
+
     def _draw(self, draw: CorpusPlan, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
         self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
         grammar = self._grammars[draw.language.key]
         with located(f"in {place}"):
             drawn = grammar.sample(draw.sentences, seed=seed, unique=draw.unique, uniform=draw.uniform, exclude=exclude)
-        end = self.vocabulary[-1]
-        return [words if words[-1:] == (end,) or isinstance(words, Unfinished) else (*words, end) for words in drawn]
+        return list(grammar.closed(drawn))
 
     def _test_corpus(self, name: str, test: Test) -> TestCorpus:
         corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from srn.study.identity import digest
+from srn.training.schedule import Schedule
 
 # The regimens of the models that a study scores and does not train: a pretrained one, and the condition's grammar.
 PRETRAINED, IDEAL = "pretrained", "ideal"
@@ -39,9 +40,18 @@ class CorpusPlan:
 
 @dataclass(frozen=True)
 class TrainingStage:
+    """With a `schedule`, an epoch is the steps between two tests. With `embeddings`, the learner changes its words."""
+
     draw: CorpusPlan
     epochs: int
     fit: dict[str, Any]
+    schedule: Schedule | None = None
+    embeddings: str | None = None
+
+    @staticmethod
+    def first_tested(stages: Sequence["TrainingStage"]) -> int:
+        """The stages before the last change of words are pretraining. Their epochs are not counted, or tested."""
+        return max((index for index, stage in enumerate(stages) if stage.embeddings), default=0)
 
 
 @dataclass(frozen=True)
@@ -110,16 +120,20 @@ class StudyCondition:
     curve_sentences: int
     save_models: bool | Literal["epochs"]
 
+    def tested_stages(self, regimen: str) -> list[TrainingStage]:
+        return self.regimens[regimen][TrainingStage.first_tested(self.regimens[regimen]) :]
+
     def epochs(self, regimen: str) -> int:
-        return sum(stage.epochs for stage in self.regimens[regimen])
+        return sum(stage.epochs for stage in self.tested_stages(regimen))
 
     def memories(self) -> list[str]:
         """Those of its ideal readers, whether they are learners or give a test set's answers."""
         learners = [plan.settings.get("memory") for plan in self.learners.values() if plan.type == GRAMMAR]
         return [*filter(None, (*learners, *(test.memory for test in self.tests.values())))]
 
-    def languages(self) -> dict[str, Language]:
-        trained = [stage.draw.language for stages in self.regimens.values() for stage in stages]
+    def languages(self, pretraining: bool = True) -> dict[str, Language]:
+        regimens = self.regimens.values() if pretraining else map(self.tested_stages, self.regimens)
+        trained = [stage.draw.language for stages in regimens for stage in stages]
         tested = [language for test in self.tests.values() for language in (test.draw.language, test.reference)]
         return {language.key: language for language in (self.language, *trained, *tested)}
 

@@ -1,6 +1,7 @@
 """From a study file to a `Study`."""
 
 import json
+import math
 import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -32,6 +33,8 @@ from srn.study.plan import (
     TrainingStage,
 )
 from srn.study.sections import Section, located
+from srn.training.schedule import Schedule
+from srn.training.start import EMBEDDINGS
 
 FORMAT_VERSION = 1
 MOST_REPLICATIONS = 100_000
@@ -49,6 +52,7 @@ _LOADING = {
 _CORPUS = (*KEYWORDS, "sentences", "unique", "uniform", "seed")
 _LANGUAGE = ("grammar", "as", *_LOADING)
 _ITEMS = ("items", "seed", "no_repeat", "uniform", *_LANGUAGE)
+_STEPS = ("steps", "batch", "warmup", "decay", "log_every")
 _KEYS = {
     "study": (
         *("format", "title", "seed", "replications", "keep_best", "resample", "curve_sentences", "save_models"),
@@ -56,7 +60,7 @@ _KEYS = {
         *("description", "figures", "figure_format", "figure_size", "published", "anova", "next_word"),
     ),
     "condition": (*_LANGUAGE, "regimens", "learners", "test_sets", "stimuli", "show"),
-    "stage": ("epochs", "fit", *_LANGUAGE, *_CORPUS),
+    "stage": ("epochs", "fit", "embeddings", *_STEPS, *_LANGUAGE, *_CORPUS),
     "learner": ("type", "settings", "regimens"),
     "test": (
         *("unseen", "reference", "memory", "draws", "blame", "empirical", "swap", "file", "file_encoding"),
@@ -143,6 +147,8 @@ def _regimens(top: Section) -> dict[str, list[Section]]:
         regimens[name] = regimen.listed_tables("stages", _KEYS["stage"])
         if not regimens[name]:
             raise regimen.error("`stages` must list at least one stage")
+        if "embeddings" in regimens[name][0].values:
+            raise regimens[name][0].error("`embeddings` says what is kept from the stage before, and there is none")
     return regimens
 
 
@@ -190,6 +196,9 @@ def _conditions(top: Section) -> dict[str, StudyCondition]:
             curve_sentences=top.count("curve_sentences", 500),
             save_models=_save_models(top),
         )
+        if any(stage.schedule for stages in conditions[name].regimens.values() for stage in stages):
+            for test in (test for test in chosen if conditions[name].tests[test].unseen):
+                raise tests[test].error("`unseen` needs the training corpora, and a stage by `steps` keeps none")
     return conditions
 
 
@@ -277,7 +286,20 @@ def _draw(section: Section, defaults: Section, base: Language) -> CorpusPlan:
 
 
 def _stage(section: Section, training: Section, base: Language) -> TrainingStage:
-    return TrainingStage(_draw(section, training, base), section.count("epochs", 1, 1), section.get("fit", dict, {}))
+    draw, fit = _draw(section, training, base), section.get("fit", dict, {})
+    embeddings = section.name("embeddings", EMBEDDINGS) if "embeddings" in section.values else None
+    stepping = {key: section.values[key] for key in _STEPS if key in section.values}
+    if not stepping:
+        return TrainingStage(draw, section.count("epochs", 1, 1), fit, None, embeddings)
+    if "steps" not in stepping:
+        raise section.error(f"`{next(iter(stepping))}` needs `steps`")
+    if draw.unique or draw.uniform or section.values.keys() & {"epochs", "sentences"}:
+        raise section.error(
+            "`steps` draws new sentences for each batch: leave out epochs, sentences, unique and uniform"
+        )
+    with located(section.place):
+        schedule = Schedule.checked(**stepping)
+    return TrainingStage(draw, math.ceil(schedule.steps / schedule.log_every), fit, schedule, embeddings)
 
 
 def _learner(name: str, section: Section) -> LearnerPlan:

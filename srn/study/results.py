@@ -14,6 +14,7 @@ from srn.study.running import Record
 
 _ROW = (*Run._fields, "test_set")
 _POINT = ("stage", "epoch", "words")
+_BY_STEPS = ("step", "training_loss", "loss", "entropy")
 # How a run's record breaks a test set down. Each part is a table, whose first column is the place.
 _PARTS = {
     "positions": ("position", "tokens", "divergence", "illegal"),
@@ -93,9 +94,10 @@ class Results:
         finals = list(self._finals())
         points = [run._asdict() | point for run, record in self.runs.items() for point in record["curve"]]
         further = [name for name in LABELS if name not in MEASURES and any(name in row for row in finals)]
+        by_steps = _BY_STEPS if any("step" in point for point in points) else ()
         tables = {
             "results": ResultTable.from_rows(finals, (*_ROW, *MEASURES, *further, "sentences", "tokens", "seed")),
-            "curves": ResultTable.from_rows(points, (*_ROW, *_POINT, *MEASURES)),
+            "curves": ResultTable.from_rows(points, (*_ROW, *_POINT, *MEASURES, *by_steps)),
         }
         causes = [
             row | {"cause": cause, "illegal": amount}

@@ -11,7 +11,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,8 +24,9 @@ from srn.models.storage import is_pretrained, load, load_pretrained, model_bytes
 from srn.study.columns import MEASURES
 from srn.study.identity import derived_seed, digest
 from srn.study.materials import Materials, ideal_reader
-from srn.study.plan import GRAMMAR, Run, StudyCondition
+from srn.study.plan import GRAMMAR, Run, StudyCondition, TrainingStage
 from srn.study.sections import located
+from srn.study.stages import epochs_of, pretrained, word_counts
 from srn.study.stimulus_scores import StimulusScorer
 
 Record = dict[str, Any]
@@ -125,24 +125,25 @@ def _train(learner: Learner, job: RunJob, materials: Materials, at_epoch: Callab
     curve: list[Record] = []
     size = job.condition.curve_sentences
     test_corpora = {name: tested.first(size) for name, tested in materials.test_corpora.items() if size}
-    point = {"stage": 0, "epoch": 0, "words": 0}
+    stages = job.condition.regimens[job.run.regimen]
+    has_steps = any(stage.schedule for stage in job.condition.tested_stages(job.run.regimen))
+    point, step = {"stage": 0, "epoch": 0, "words": 0}, 0
 
-    def check() -> None:
+    def check(training_loss: float | None) -> None:
         at_epoch(point["epoch"])
         for name, tested in test_corpora.items():
             scores = tested.score(learner.predict_corpus(tested.sentences))
             curve.append({"test_set": name, **point, **_measures(scores)})
+            if has_steps:
+                losses = {"training_loss": training_loss, "loss": tested.entropy + scores.divergence}
+                curve[-1] |= {"step": step, **losses, "entropy": tested.entropy}
 
-    check()
-    stages = zip(job.condition.regimens[job.run.regimen], materials.training[job.run.regimen], strict=True)
-    for number, (stage, corpus) in enumerate(stages, 1):
-        words = sum(map(len, corpus))
-        for _ in range(stage.epochs):
-            with located(f"in regimens.{job.run.regimen}.stages[{number}]"):
-                # A copy, since other runs share the corpus and a learner may shuffle what it is given.
-                learner.fit(list(corpus), epochs=1, **stage.fit)
-            point = {"stage": number, "epoch": point["epoch"] + 1, "words": point["words"] + words}
-            check()
+    check(None)
+    for index in range(TrainingStage.first_tested(stages), len(stages)):
+        for epoch in epochs_of(learner, materials, job.run.regimen, index):
+            point = {"stage": index + 1, "epoch": point["epoch"] + 1, "words": point["words"] + epoch["words"]}
+            step += epoch["steps"]
+            check(epoch["loss"])
     return curve
 
 
@@ -163,10 +164,8 @@ def _test(learner: Learner, materials: Materials, name: str) -> Record:
 
 
 def _stimulus_scorer(job: RunJob, materials: Materials) -> StimulusScorer:
-    frequencies: Counter[str] = Counter()
-    stages = zip(job.condition.regimens[job.run.regimen], materials.training[job.run.regimen], strict=True)
-    for stage, corpus in stages if job.stimuli else ():
-        frequencies.update({word: n * stage.epochs for word, n in Counter(chain.from_iterable(corpus)).items()})
+    settings = job.condition.learners[job.run.learner].settings
+    frequencies = word_counts(materials, job.run.regimen, settings) if job.stimuli else Counter()
     return StimulusScorer(job.stimuli, materials.grammar, frequencies)
 
 
@@ -189,8 +188,15 @@ def perform(job: RunJob) -> Outcome:
         started = time.thread_time()
         seed = derived_seed(job.condition.seed, "learner", *job.run) % 2**32
         learner = make_learner(
-            job.condition, job.run.learner, materials.grammar, materials.vocabulary, seed, job.device, job.home
+            job.condition,
+            job.run.learner,
+            materials.grammar,
+            materials.vocabulary_from(job.run.regimen, 0),
+            seed,
+            job.device,
+            job.home,
         )
+        learner = pretrained(learner, materials, job.run.regimen)
         plan = job.condition.learners[job.run.learner]
         settings = plan.settings if plan.type == GRAMMAR else learner.settings
         last, saving = job.condition.epochs(job.run.regimen), job.condition.save_models

@@ -49,7 +49,7 @@ class Sources:
         grammars = self.grammars_of(condition)
         with located(f"condition {plan.condition}: in stimuli.{plan.name}"):
             grammars[condition.language.key].predict()
-            vocabulary = Vocabulary(shared_vocabulary(list(grammars.values())))
+            vocabulary = Vocabulary(shared_vocabulary(condition, grammars))
             found = StimulusSet.of(plan.source, self._study.path.parent, self._study.encoding, vocabulary.end)
             for stimulus in found.closed.each:
                 check_words(vocabulary, stimulus.words, stimulus.where)

@@ -52,6 +52,9 @@ class Schedule:
             math.ceil(steps / _LOG_POINTS) if log_every is None else whole_number("log_every", log_every, 1),
         )
 
+    def batch_for(self, settings: Mapping[str, Any]) -> int:
+        return self.batch or settings.get("batch", _BATCH)
+
     def share_of_rate(self, step: int) -> float:
         """Steps count from 1. The decay would reach 0 one step after the last."""
         if step <= self.warmup:
@@ -99,9 +102,8 @@ def take_steps(
     update = learner.fit_batch if has_loss else partial(learner.fit, epochs=1)
     peak = for_fit.get("rate", learner.settings.get("rate")) if registry.takes(update, "rate") else None
     peak = None if peak is None else number("rate", peak)
-    size = schedule.batch or learner.settings.get("batch", _BATCH)
     words, total = 0, 0.0
-    fresh = batches(language, size, seeds, done)
+    fresh = batches(language, schedule.batch_for(learner.settings), seeds, done)
     for step, batch in zip(range(done + 1, schedule.steps + 1), fresh, strict=False):
         rate = None if peak is None else peak * schedule.share_of_rate(step)
         tokens = sum(map(len, batch))

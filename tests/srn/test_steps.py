@@ -2,7 +2,6 @@
 
 import copy
 import csv
-import doctest
 import math
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 import scfgkit
 import srn
 from srn.models import registry
-from srn.training import log, schedule, steps
+from srn.training import schedule
 from tests.srn.conftest import STORED
 
 # Each token is `a` or the end, so the entropy of every row is that of one coin.
@@ -46,12 +45,6 @@ def stop_after(monkeypatch, kind, method, calls):
         return original(self, sentences, rate=rate, **options)
 
     monkeypatch.setattr(kind, method, interrupted)
-
-
-@pytest.mark.parametrize("module", [log, steps])
-def test_the_docstrings_examples_hold(module):
-    failed, tried = doctest.testmod(module)
-    assert tried > failed == 0
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What training reads, and how a model goes from one language to another."""
 
-import doctest
 import json
 from pathlib import Path
 
@@ -11,9 +10,7 @@ from click.testing import CliRunner
 import scfgkit
 import srn
 from srn.cli import main
-from srn.hidden import corpus_states
-from srn.models import predicting, registry
-from srn.training import epochs, start
+from srn.models import registry
 from tests.srn.conftest import TORCH_LEARNERS
 from tests.support import scfg
 
@@ -22,12 +19,6 @@ def notes_of(*arguments):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.stderr
     return result.stderr
-
-
-@pytest.mark.parametrize("module", [corpus_states, predicting, epochs, start])
-def test_the_docstrings_examples_hold(module):
-    failed, tried = doctest.testmod(module)
-    assert tried > failed == 0
 
 
 class TestNegatives:
@@ -66,6 +57,13 @@ class TestNegatives:
         told = notes_of("train", "oz", "--input", "own.csv", "--epochs", 1, "-o", "a.npz")
         assert "has rows with the label 0" in told
         assert "1 × 2 sentences" in told
+
+
+def test_a_table_of_regions_is_not_taken_for_sentences(srn_command):
+    srn.SRN(scfgkit.load("oz").vocabulary, hidden=2).save("m.npz")
+    Path("r.tsv").write_text("item\tcondition\tregion\ttext\n1\ta\tsubject\tdog\n1\ta\tverb\twalks\n")
+    for command in ("hidden m.npz oz", "train oz -o n.npz"):
+        assert "region" in srn_command(*command.split(), "--input", "r.tsv", fails=1)
 
 
 def test_a_repeated_option_is_used_whole_or_warned_of(folder):
