@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from scfgkit.grammar.induction import induce
     from scfgkit.grammar.loading import load, loads
     from scfgkit.grammar.parses import Parse
+    from scfgkit.grammar.plots import plot_next_word, plot_statistics
     from scfgkit.grammar.protocol import Language, LanguageState
     from scfgkit.grammar.state import Distribution, State
     from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
@@ -86,6 +87,8 @@ __all__ = [
     "memory_curve",
     "minimal_pairs",
     "negative_examples",
+    "plot_next_word",
+    "plot_statistics",
     "predict_after",
     "read_sentences",
     "score",
@@ -125,6 +128,7 @@ _MODULES = {
     "grammar.loading": ["load", "loads"],
     "grammar.protocol": ["Language", "LanguageState"],
     "language.bundled": ["bundled_grammars"],
+    "grammar.plots": ["plot_next_word", "plot_statistics"],
     "grammar.state": ["Distribution", "State"],
     "inference.summary": ["Statistics"],
 }

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from scfgkit.compiler.settings import Settings
@@ -13,7 +14,7 @@ from scfgkit.grammar.python_language import PythonSource
 from scfgkit.interchange.opening import NltkGrammar, open_source
 from scfgkit.language.source import read_unsaved
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import GrammarWarning, check_type, whole_number
+from scfgkit.plumbing.errors import GrammarError, GrammarWarning, ScfgError, check_type, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.importing import imported, names_code
 from scfgkit.plumbing.text import normalise
@@ -44,8 +45,12 @@ def load(
     >>> scfgkit.load("rohde-plaut/e", params={"complex": 0}).predict("boy")["who"]
     0.0
     """
-    source = _opened(grammar, encoding)
-    return _load(source, settings_from(params, relax, start, finite, max_rules, output), warn)
+    try:
+        return _load(_opened(grammar, encoding), settings_from(params, relax, start, finite, max_rules, output), warn)
+    except GrammarError:
+        if isinstance(grammar, str | os.PathLike) and (path := Path(grammar)).suffix == ".py":
+            raise ScfgError(f"{path} is no grammar; name the language in it, as in {path.stem}:Name") from None
+        raise
 
 
 def loads(

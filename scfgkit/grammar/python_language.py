@@ -95,6 +95,11 @@ class PythonSampler(Samples):
         if first == other and len(set(first)) > _PROBED_SENTENCES // 4:
             raise self.fault("`sample` gave one answer for two seeds; draw from random.Random(seed)")
 
+    def checked(self) -> str:
+        """Makes the checks that are otherwise put off until they are needed, and says what they all were."""
+        self._sample(_BATCH, 0)
+        return f"{_BATCH} samples; with no `begin()` there are no rows"
+
     def fault(self, problem: str) -> ScfgError:
         return ScfgError(f"the language `{self._name}`: {problem}")
 
@@ -149,6 +154,10 @@ class PythonSampler(Samples):
 class PythonReader(PythonSampler, Reads, Unrolls):
     def start(self) -> "_Step":
         return self._compared_start
+
+    def checked(self) -> str:
+        self.start()
+        return f"{_BATCH} samples, and that the rows agree with them"
 
     def unrolled(self, low: int, high: int, max_rules: int) -> Scfg | None:
         """The tree of all prefixes, in which equal states after equally many words are one."""

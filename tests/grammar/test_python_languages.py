@@ -6,6 +6,7 @@ import pytest
 
 import scfgkit
 import srn
+from tests import own_languages
 from tests.own_languages import AnBnCn, Counts, OnlySampled
 from tests.support import close, scfg
 
@@ -87,3 +88,5 @@ def test_commands_take_its_name():
     assert "did you mean `more`" in scfg("sample", name, "--set", "mor=1", status=1).stderr
     assert "`relax` is only for a grammar" in scfg("sample", name, "--relax", "x", status=1).stderr
     assert "needs a plain SCFG, but" in scfg("compile", name, status=1).stderr
+    assert "the rows agree" in scfg("check", name).stdout
+    assert "as in own_languages:Name" in scfg("sample", own_languages.__file__, status=1).stderr

@@ -85,3 +85,16 @@ def test_a_split_of_cut_texts(tmp_path):
     assert np.isfinite(
         [scfgkit.load("oz").log_probability(each) for each in scfgkit.read_sentences(tmp_path / "test.jsonl")]
     ).all()
+
+
+def test_a_study_of_a_python_language_takes_cuts_and_even_lengths(tmp_path):
+    (tmp_path / "study.toml").write_text("""
+        replications = 1
+        conditions.abc.grammar = "tests.own_languages:AnBnCn"
+        regimens.cut.stages = [{ sentences = 50, epochs = 1, cut = 2 }]
+        learners.prefix = {}
+        test_sets.even = { sentences = 5, even_lengths = "3..12" }
+        test_sets.cut = { sentences = 5, cut = 2 }
+    """)
+    results = srn.run_study(tmp_path / "study.toml", tmp_path / "out")
+    assert dict(zip(results["test_set"], results["tokens"], strict=True))["cut"] == 10

@@ -60,7 +60,14 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
       scfg check oz --set embed=0.1 --plot oz.png
     """
     from scfgkit.grammar.grammar import build_of
+    from scfgkit.grammar.python_language import PythonSampler
 
+    if isinstance(engine := build_of(grammar).any_engine, PythonSampler) and not plot:
+        facts = {"words": len(grammar.vocabulary), "checked": engine.checked()}
+        with open_output(output) as file:
+            text = f"words         {facts['words']:,} (with the end marker)\nchecked       {facts['checked']}\n"
+            file.write(json.dumps(facts) + "\n" if form == "json" else text)
+        return
     if build_of(grammar).lazy_engine and not (build_of(grammar).conditions or plot):
         exploration = grammar.explore(uses)
         with open_output(output) as file:
@@ -68,7 +75,7 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
         return
     statistics = grammar.statistics()
     if plot:
-        from scfgkit.cli.plots import plot_statistics
+        from scfgkit.grammar.plots import plot_statistics
 
         plot_statistics(plot, statistics)
     with open_output(output) as file:

@@ -100,7 +100,7 @@ def _own_text(grammar: "Grammar") -> tuple[str, str]:
     from scfgkit.language.bundled import find_bundled
     from scfgkit.plumbing.errors import ScfgError
 
-    name = build_of(grammar).source.file
+    name = build_of(grammar).written.file
     path, encoding = (Path(name), given_encoding()) if Path(name).is_file() else (find_bundled(name), "utf-8")
     if path is None:
         raise ScfgError(f"--weights reads the grammar twice, so {name} must be a file, and not a pipe")

@@ -101,7 +101,7 @@ def predict(
     else:
         distribution = grammar.predict(prefix) if rest is None else grammar.predict(prefix, then=rest)
     if plot:
-        from scfgkit.cli.plots import plot_next_word
+        from scfgkit.grammar.plots import plot_next_word
 
         plot_next_word(plot, " ".join(split(after or prefix)), distribution, top, rest)
     with open_output(output) as file:

@@ -1,4 +1,4 @@
-"""The figures of `scfg predict`, `scfg surprisal` and `scfg check`."""
+"""The figures of `scfg predict` and `scfg check`."""
 
 import math
 from collections.abc import Mapping
@@ -21,8 +21,14 @@ _TITLE_CHARACTERS = 60
 
 @styled()
 def plot_next_word(
-    path: FilePath, prefix: str, distribution: Mapping[str, float], top: int | None, rest: str | None = None
+    path: FilePath, prefix: str, distribution: Mapping[str, float], top: int | None = None, rest: str | None = None
 ) -> None:
+    """Draw at `path`, a .png, .pdf or .svg, bars for the `top` words of a `distribution`.
+
+    The title says that they follow the `prefix`, and come before any `rest`.
+
+    >>> scfgkit.plot_next_word("next.svg", "dog that", scfgkit.load("oz").predict("dog that"))
+    """
     most = min(top or _MOST_BARS, 5 * _MOST_BARS)
     figure = Figure(figsize=(7, 1.4 + 0.25 * min(len(distribution), most)), layout="constrained")
     shown = prefix if len(prefix) <= _TITLE_CHARACTERS else f"…{prefix[-_TITLE_CHARACTERS:]}"
@@ -37,6 +43,10 @@ def plot_next_word(
 
 @styled()
 def plot_statistics(path: FilePath, statistics: Statistics) -> None:
+    """Draw at `path`, a .png, .pdf or .svg, the lengths, words and nonterminals of a grammar's `statistics`.
+
+    >>> scfgkit.plot_statistics("coin.svg", scfgkit.loads('S -> "heads" | "tails"').statistics())
+    """
     figure = Figure(figsize=(14, 7), layout="constrained")
     lengths, words, uses = figure.subplots(1, 3)
     lengths.bar(list(statistics.lengths), list(statistics.lengths.values()), color=COLOUR)
