@@ -22,7 +22,7 @@ _DECIMALS = 12
 first_option = click.option(
     "--first", type=click.Choice(["good", "bad"]), help="FILE has pairs on alternating lines, with this one first."
 )
-_OPTIONS = [
+_OPTIONS: list[Command] = [
     first_option,
     click.option(
         "--regions", metavar="A,B,...", default="", help="FILE has a sentence a row, in these columns; * is a wildcard."

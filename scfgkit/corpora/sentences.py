@@ -126,7 +126,7 @@ def check_is_no_table(file: TextFile, needs: str = KINDS_OF_TABLE) -> None:
         cells = {cell.strip('" \n').casefold() for cell in re.split("[\t,;]", line)}
         has_words = PUNCTUATION_AS_A_WORD.search(line) or any(" " in cell for cell in cells)
         is_cut = is_named_as_one or (len(cells) > 1 and not has_words)
-        if is_cut and any(cells.issuperset(columns) for columns in [("sentence",), *_STIMULI]):
+        if is_cut and any(cells.issuperset(columns) for columns in [("sentence",), ("word", "count"), *_STIMULI]):
             raise ScfgError(f"{file.name}:{number}: this looks like the header; remove the lines above it")
     named = [column for column in file.columns if column]
     if len(named) > 1 and any(map(file.has_column, ("item", "condition", "region", "text", "zone"))):

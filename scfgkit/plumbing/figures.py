@@ -6,7 +6,6 @@ import math
 import textwrap
 import warnings
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib
@@ -21,7 +20,7 @@ from scfgkit.plumbing.plot_file import PlotFile, numbers_path
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
 
-STYLE: dict[Any, Any] = {
+_STYLE: dict[Any, Any] = {
     # Words are text: a pair of dollar signs in one is not mathematics.
     "text.parse_math": False,
     "text.usetex": False,
@@ -43,15 +42,14 @@ DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osDvPX<>*"
 _HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "|||")
 _DOTS_PER_INCH, _DOTS_FOR_PRINT = 120, 300
-_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_UNDATED: dict[str, Any] = {"pdf": {"metadata": {"CreationDate": None}}, "svg": {"metadata": {"Date": None}}}
 _LEGEND_CHARACTERS = 40
 _ABOVE = "figure legend"
 
 
 def styled() -> Any:
     """A context, or a decorator, in which to draw."""
-    context: AbstractContextManager[None] = matplotlib.rc_context(STYLE)
-    return context
+    return matplotlib.rc_context(_STYLE)
 
 
 def line_look(number: int) -> dict[str, Any]:
@@ -106,7 +104,7 @@ def figure_bytes(figure: Figure, plot: FilePath) -> bytes:
             figure.set_size_inches(inches)
         _fit_legend(figure)
         dots = _DOTS_FOR_PRINT if inches else _DOTS_PER_INCH
-        figure.savefig(picture, format=kind, dpi=dots, **({"metadata": _UNDATED[kind]} if kind in _UNDATED else {}))
+        figure.savefig(picture, format=kind, dpi=dots, **_UNDATED.get(kind, {}))
         is_cut = inches and not figure.bbox_inches.padded(0.05).fully_contains(*figure.get_tightbbox().max)
     messages = " ".join(str(warning.message) for warning in caught)
     if "missing from" in messages:

@@ -107,7 +107,7 @@ class Suite:
     def results(self, surprisals: np.ndarray, ends: np.ndarray | None = None) -> dict[str, Any]:
         """The totals of `verdicts`. An item is correct if every formula holds."""
         holds, undefined = self.verdicts(surprisals, ends)
-        correct = holds.all(axis=0)
+        correct = np.asarray(holds.all(axis=0))
         return {
             "suite": self.name,
             "items": len(correct),
@@ -122,9 +122,11 @@ class Suite:
         }
 
     def _value(self, stimulus: Stimulus, surprisals: np.ndarray, term: Term) -> float:
-        """A region that is empty, or absent, is 0."""
+        """A region that is empty, or absent, is 0. A total with an impossible word is inf, whatever follows that."""
         parts = np.split(surprisals, np.cumsum([len(region.words) for region in stimulus.regions]))
-        named = (part for region, part in zip(stimulus.regions, parts, strict=False) if _is_named(region, term))
+        named = [part for region, part in zip(stimulus.regions, parts, strict=False) if _is_named(region, term)]
+        if self._metric in (np.sum, np.mean, np.max) and any(np.isposinf(part).any() for part in named):
+            return np.inf
         with np.errstate(invalid="ignore"):
             return sum((float(self._metric(part)) for part in named if len(part)), 0.0)
 

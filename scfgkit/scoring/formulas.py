@@ -34,8 +34,16 @@ _EXPECTED = {
     "RPAR": ")",
     "RSQB": "]",
 }
+
+
+def _add(left: Any, right: Any) -> Any:
+    """After an impossible word there are no figures, and the total stays infinite."""
+    is_impossible = (np.isposinf(left) & np.isnan(right)) | (np.isnan(left) & np.isposinf(right))
+    return np.where(is_impossible, np.inf, np.add(left, right))
+
+
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": np.add,
+    "+": _add,
     "-": np.subtract,
     "<": np.less,
     ">": np.greater,
@@ -95,6 +103,7 @@ class SuiteFormula:
             for step in self._tree.iter_subtrees():  # from the leaves up, and without recursion
                 *left, operator, right = step.children
                 operands = value(left[0]) if left else 0.0, value(right)
-                undefined = undefined | np.isnan(operands[0]) | np.isnan(operands[1])
+                if operator in ("<", ">", "="):
+                    undefined = undefined | np.isnan(operands[0]) | np.isnan(operands[1])
                 results[id(step)] = _OPERATIONS[str(operator)](*operands)
         return Verdicts(results[id(self._tree)], undefined)

@@ -1,6 +1,5 @@
 """How often words occur: in a corpus, or by a table of counts."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,6 +13,7 @@ from scfgkit.plumbing.errors import ScfgError
 FrequencySource = TextSource | Mapping[str, float]
 
 _COUNT_COLUMNS = ("count", "freqcount", "frequency", "freq")
+_COUNT = re.compile(r"[0-9]{1,18}(\.0)?")  # 12.000 may be twelve thousand
 _EDGES = re.compile(r"^\W+|\W+$")
 
 
@@ -71,14 +71,12 @@ def _from_table(file: TextFile) -> Frequencies:
     if not file.has_column(column):
         raise ScfgError(f"{file.name} has a column `word`, but no `count`")
     for record in file.records():
-        try:
-            count = float(record.cell(column))
-        except ValueError:
-            count = math.nan
-        if not (0 <= count < math.inf and count.is_integer()):
+        if not record.cell("word"):
+            raise ScfgError(f"{record.where}: `word` is empty")
+        if not _COUNT.fullmatch(record.cell(column)):
             raise ScfgError(
                 f"{record.where}: `{column}` must be how often the word occurs, a whole number in digits alone, "
                 f"not `{record.cell(column):.40}`"
             )
-        counts[record.cell("word")] = counts.get(record.cell("word"), 0) + count
+        counts[record.cell("word")] = counts.get(record.cell("word"), 0) + float(record.cell(column))
     return Frequencies(counts)

@@ -14,7 +14,7 @@ from scfgkit.corpora.prediction_shapes import rows_in_a_piece
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
-from scfgkit.grammar.grammar import Grammar, as_grammar, build_of
+from scfgkit.grammar.grammar import as_grammar, build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.capabilities import Reads, need
 from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_rows
@@ -158,7 +158,8 @@ def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
 class Scorer:
     """Running scores, for a caller that has the exact predictions already."""
 
-    def __init__(self, grammar: Grammar, extra_words: bool) -> None:
+    def __init__(self, language: Language, extra_words: bool) -> None:
+        grammar = as_grammar(language)
         self.sentences = 0
         self._grammar = grammar
         self._vocabulary = build_of(grammar).vocabulary

@@ -106,7 +106,7 @@ def _chosen_columns(file: TextFile, patterns: Sequence[str]) -> list[str]:
         matches = [name for name in file.columns if name and fnmatchcase(name.casefold(), pattern.casefold())]
         if not (found := [pattern] if pattern and pattern in file.columns else matches):
             hint = choices_hint(pattern, filter(None, file.columns), "columns")
-            raise ScfgError(f"{file.name} has no column `{pattern}` to be a region; {hint}")
+            raise ScfgError(f"{file.name} has no column `{pattern}` in its first line, to be a region; {hint}")
         chosen += found
     for twice in (name for name in chosen if chosen.count(name) > 1):
         raise ScfgError(f"the column `{twice}` is named as a region twice")

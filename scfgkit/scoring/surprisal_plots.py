@@ -106,7 +106,7 @@ class SurprisalPlot:
             lines[row["model"], row["condition"]].append([row[key] for key in ("position", "mean", "low", "high")])
         titles = {"model": sources, "condition": conditions, "none": [""]}[self._panels]
         figure, panels, has_examples = _grid(len(titles), positions, profiles.has_regions, inches)
-        keys, has_impossible = {}, False
+        has_impossible = False
         for axes, title in zip(panels, titles, strict=True):
             own_sources = [title] if self._panels == "model" else sources
             own_conditions = [title] if self._panels == "condition" else conditions
@@ -203,10 +203,10 @@ def _looks(
         for at, source in enumerate(sources)
     }
     looks = {(source, name): line_look(at) | fills[source] for at, name in enumerate(conditions) for source in sources}
-    keys = {name: Line2D([], [], **line_look(at) | {"linestyle": ""}) for at, name in enumerate(conditions)}
-    return looks, keys | {
-        f"{name} ": Line2D([], [], **line_look(0) | fills[name] | {"color": "0.4"}) for name in sources
-    }
+    keys: dict[str, dict[str, Any]] = {name: line_look(at) | {"linestyle": ""} for at, name in enumerate(conditions)}
+    # The space keeps a model apart from a condition of the same name.
+    keys |= {f"{name} ": line_look(0) | fills[name] | {"color": "0.4"} for name in sources}
+    return looks, {name: Line2D([], [], **look) for name, look in keys.items()}
 
 
 def _draw_line(axes: Axes, points: np.ndarray, shift: float, look: dict[str, Any]) -> bool:

@@ -123,7 +123,7 @@ def evaluate(
     note_drawn_rows(draws)
     items = read_pairs(pairs, given_encoding(), first) if pairs else None
     suites = [Suite(read_stimuli(path, given_encoding()), formula) for path in suite]
-    loaded = None if masked else open_model(model, grammar.vocabulary if grammar else ())
+    loaded: Any = None if masked else open_model(model, grammar.vocabulary if grammar else ())
     items = items and for_model(items, loaded, skip_unknown)
     results: dict[str, Any] = {}
     texts = []

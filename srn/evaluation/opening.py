@@ -7,19 +7,17 @@ from typing import Any
 from scfgkit import Grammar, Reader
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
+from srn.models import storage
 from srn.models.protocol import Learner, TextModel
 from srn.models.readers import named_reader
-from srn.models.storage import is_pretrained, load, load_pretrained
 
 Model = Learner | TextModel | Grammar | Reader | FilePath
 
 
 def opened(model: Model, vocabulary: Sequence[str] = ()) -> Any:
     """A pretrained model that is given by name predicts the words of `vocabulary`."""
-    if is_pretrained(model):
-        return load_pretrained(str(model), vocabulary, {}, None)
     if isinstance(model, str | os.PathLike):
-        return named_reader(model) or load(model)
+        return (not storage.is_pretrained(model) and named_reader(model)) or storage.opened(model, vocabulary)
     if isinstance(model, Grammar):
         return Reader(model)
     if not hasattr(model, "predict_corpus"):

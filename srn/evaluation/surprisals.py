@@ -104,7 +104,7 @@ class GrammarComparison:
         figures = [exact.surprisal, divergence, illegal, rows[:, words:].sum(axis=1), error]
         if self.names == COMPARISONS:
             return figures
-        targets = (wanted > 0) * np.pad(self._counts, (0, rows.shape[1] - words))
+        targets = np.where(wanted > 0, np.pad(self._counts, (0, rows.shape[1] - words)), 0.0)
         with np.errstate(invalid="ignore"):  # where no legal word was ever seen, there is no target
             targets /= targets.sum(axis=1, keepdims=True)
         by_frequency[known] = grammatical_prediction_error(wanted > 0, targets, rows[known])

@@ -111,7 +111,9 @@ def test_counts_may_be_a_table_and_words_are_looked_up_without_their_punctuation
     Path("f.tsv").write_text("Word\tFREQcount\ndog\t6\nRuns\t1\n")
     rows = table(surprisal("s.txt", "Dog, Runs runs\n", "--frequencies", "f.tsv").stdout)
     assert column(rows, "log_frequency")[:3] == near([math.log2(7 / 8), -2, -2])
-    Path("f.tsv").write_text("word\tcount\ndog\t1,000\n")
+    Path("f.txt").write_text("Counts\nword\tcount\ndog\t1\n")
+    assert "f.txt:2: this looks like the header" in surprisal("s.txt", "dog", "--frequencies", "f.txt", status=1).stderr
+    Path("f.tsv").write_text("word\tcount\ndog\t1.000\n")
     assert "f.tsv:2: `count` must be" in surprisal("s.txt", "dog\n", "--frequencies", "f.tsv", status=1).stderr
 
 

@@ -76,6 +76,13 @@ def test_a_formula_can_count_the_end_of_the_sentence(learner, srn_command, caplo
         holds("(end;%cut%) > 0", [row | {"text": row["text"].replace("runs", "runs .")} for row in MISSING_VERB])
 
 
+def test_a_total_stays_infinite_after_an_impossible_word():
+    rows = [row | {"text": row["text"] or "run in"} for row in MISSING_VERB]
+    formulas = ["(*;%cut%) + (end;%cut%) > (*;%whole%) + (end;%whole%)", "(end;%cut%) > (end;%whole%)"]
+    found = srn.evaluate_suite(scfgkit.load("g.grammar"), rows, formulas, by="item")
+    assert (found["holds"], found["undefined"]) == ([True, False], [False, True])
+
+
 @pytest.mark.parametrize("name", ["n.tsv", "n.jsonl"])
 def test_negatives_are_pairs(name):
     scfg("negatives", "g.grammar", "-n", 6, "-o", name)
