@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.sentences import Sentence, Words, split
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import note
 
@@ -34,3 +34,7 @@ def noting_unknown_words(grammar: "Language", sentences: Iterable[Words]) -> Ite
             note(f"{unknown.total():,} of {total:,} words {was} of spelling: {commonest}")
 
     return counted(vocabulary) if isinstance(vocabulary, OpenVocabulary) else iter(sentences)
+
+
+def note_unknown_words(grammar: "Language", sentence: Sentence) -> None:
+    list(noting_unknown_words(grammar, [split(sentence)]))

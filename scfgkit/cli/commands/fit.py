@@ -11,9 +11,9 @@ from click.core import ParameterSource
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, numbered_corpus, output_option
 from scfgkit.cli.output import open_output
-from scfgkit.cli.unknown_words import noting_unknown_words
 from scfgkit.cli.vary import read_spans
 from scfgkit.plumbing.progress import note, progress
+from scfgkit.scoring.unknown_words import noting_unknown_words
 
 if TYPE_CHECKING:
     from scfgkit.experiments.fit_params import Fit

@@ -10,9 +10,9 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import format_option, output_option
 from scfgkit.cli.output import open_output
-from scfgkit.cli.unknown_words import note_unknown_words
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.display import probability_text
+from scfgkit.scoring.unknown_words import note_unknown_words
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar

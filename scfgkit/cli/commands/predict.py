@@ -11,11 +11,11 @@ from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of, refuse_idle_seed
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
 from scfgkit.cli.output import open_output
-from scfgkit.cli.unknown_words import note_unknown_words, noting_unknown_words
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.display import bar_table
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.plumbing.progress import note, progress
+from scfgkit.scoring.unknown_words import note_unknown_words, noting_unknown_words
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
