@@ -46,7 +46,9 @@ def _panels(stimuli: StimulusResults, scored: ScoredSet) -> Iterator[_Panel]:
     for regimen, learner in condition.cells:
         cell = DesignCell(condition.name, regimen, learner, next(iter(condition.tests)))
         runs = [Run(*cell[:3], record["replication"]) for record in stimuli.results.kept.get(cell, [])]
-        if scores := [scored.scores(run) for run in runs if run in scored.files]:
+        # A model that is not trained is the same in every replication.
+        runs = [run for run in runs if run in scored.files][: None if condition.regimens[regimen] else 1]
+        if scores := list(map(scored.scores, runs)):
             shared = set.intersection(*map(set, scores))
             for epoch in sorted(shared.intersection(scored.plan.epochs)) or [max(shared)]:
                 shown = epoch if condition.regimens[regimen] else None
@@ -102,9 +104,10 @@ def _draw_panel(axes: Axes, panel: _Panel, handles: dict[str, Any]) -> Iterator[
 
 
 def by_region(shown: Sequence[_Panel]) -> Drawing:
-    name_of = naming(shown, ("learner", "condition", "regimen"))
+    has_several_regimens = len({(each.learner, each.regimen) for each in shown}) > len({each.learner for each in shown})
+    name_of = naming(shown, ("learner", "condition", *["regimen"] * has_several_regimens))
     titles = [name_of(panel) + (f", epoch {panel.epoch}" if panel.epoch is not None else "") for panel in shown]
-    figure, grid = panels(titles, "region", STIMULUS_MEASURES[shown[0].scored.plan.measure])
+    figure, grid = panels(titles, "region", STIMULUS_MEASURES[shown[0].scored.plan.measure], 2 * (len(shown) == 4))
     handles: dict[str, Any] = {}
     numbers = [row for axes, panel in zip(grid, shown, strict=True) for row in _draw_panel(axes, panel, handles)]
     grid[0].set_ylim(bottom=0)

@@ -101,11 +101,17 @@ def _word_by_word(stimuli: Stimuli, end: str) -> Stimuli:
     def divided(stimulus: Stimulus) -> Stimulus:
         words = stimulus.words[:-1] if stimulus.words[-1:] == (end,) else stimulus.words
         regions = [StimulusRegion(str(at), at, (word,)) for at, word in enumerate(words, 1)]
-        return stimulus_of(regions or [StimulusRegion("1", 1, ())], stimulus.where, stimulus.fields)
+        fields = dict(stimulus.fields)
+        if {"pair", "label", "fails_at"} <= fields.keys():  # as `scfg negatives` writes them
+            fields = {"item": fields["pair"], "condition": "good" if fields["label"] == "1" else "bad"} | fields
+        return stimulus_of(regions or [StimulusRegion("1", 1, ())], stimulus.where, fields)
 
-    are_pairs = stimuli.column("item") and {each.fields.get("condition") for each in stimuli.each} == {"good", "bad"}
+    each = list(map(divided, stimuli.each))
+    are_pairs = "item" in each[0].fields and {one.fields.get("condition") for one in each} == {"good", "bad"}
     formulas = (_GOOD_IS_LIKELIER,) if are_pairs else ()
-    return replace(stimuli, each=list(map(divided, stimuli.each)), has_regions=True, are_lines=False, formulas=formulas)
+    return replace(
+        stimuli, each=each, columns=tuple(each[0].fields), has_regions=True, are_lines=False, formulas=formulas
+    )
 
 
 def _with_items(stimuli: Stimuli) -> Stimuli:

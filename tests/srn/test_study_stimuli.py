@@ -12,6 +12,9 @@ from scipy import stats
 import scfgkit
 import srn
 from srn.study import report
+from srn.study.materials import load_grammar
+from srn.study.reading import read_study
+from srn.study.sources import Sources
 from tests.srn.conftest import STORED
 from tests.srn.test_study import contents, rows
 
@@ -155,10 +158,17 @@ def test_stimuli_can_be_added_to_a_finished_study(done, tmp_path, monkeypatch, u
     assert (tmp_path / "out/results.csv").read_text() == results
 
 
-def test_changed_stimuli_are_scored_afresh_and_a_report_needs_only_the_folder(done, tmp_path, undrawn):
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        "sentence_good,sentence_bad\ndog up runs,dog up\n",
+        "sentence,label,pair,edits,fails_at\ndog up runs,1,1,,0\ndog up,0,1,delete 3,3\n",
+    ],
+)
+def test_changed_stimuli_are_scored_afresh_and_a_report_needs_only_the_folder(done, tmp_path, undrawn, pairs):
     shutil.copytree(done[0], tmp_path, dirs_exist_ok=True)
     before = contents(tmp_path / "out/runs")
-    (tmp_path / "items.csv").write_text("sentence_good,sentence_bad\ndog up runs,dog up\n")
+    (tmp_path / "items.csv").write_text(pairs)
     table = study(tmp_path, STUDY + '[stimuli.given]\nfile = "items.csv"', "formulas")
     verdicts = [
         bits(net, "dog up", "runs") + bits(net, "dog up runs", "</s>") < bits(net, "dog up", "</s>")
@@ -221,3 +231,37 @@ def test_stored_stimuli_give_their_tables_again(tmp_path, undrawn):
     srn.report_study(tmp_path / "old")
     for name in ("stimuli.csv", "formulas.csv"):
         assert Path(tmp_path, "old", name).read_text() == (STORED / "study-2-stimuli" / name).read_text()
+
+
+@pytest.mark.parametrize(("name", "ungrammatical"), [("relative-clauses", set()), ("missing-verb", {"missing"})])
+def test_the_items_of_a_bundled_study_are_in_its_languages_unless_they_are_meant_not_to_be(name, ungrammatical):
+    sources = Sources(plan := read_study(name))
+    assert not sources.warnings
+    for stimuli, found in sources.stimuli:
+        grammar = load_grammar(plan.conditions[stimuli.condition].language, plan.path.parent)
+        outside = (each for each in found.closed.each if grammar.log_probability(each.words) == -np.inf)
+        assert {each.fields["condition"] for each in outside} == ungrammatical
+
+
+def test_a_lazy_grammar_is_scored_by_length_and_known_by_its_file(tmp_path, undrawn):
+    rules = """
+        lazy As
+        S -> As([])
+        As(owed) -> "a" As(owed + ["b"]) [0.5] | {owed}
+    """
+    (tmp_path / "lazy.grammar").write_text(rules)
+    text = """
+        curve_sentences = 0
+        conditions.lazy.grammar = "lazy.grammar"
+        regimens.short.stages = [{ sentences = 40, length = "..4" }]
+        learners.ngram = {}
+        learners.grammar = {}
+        test_sets.test = { sentences = 20, length = "4..", reference = "condition" }
+    """
+    table = study(tmp_path, text, "lengths")
+    assert {row["divergence"] > 1e-9 for row in where(table, learner="grammar")} == {False}
+    assert {row["divergence"] > 0.01 for row in where(table, learner="ngram")} == {True}
+    assert len(where(table, learner="ngram")) > 1
+    (tmp_path / "lazy.grammar").write_text(rules.replace("0.5", "0.5 if len(owed) < 99 else 0.4"))
+    with pytest.raises(scfgkit.ScfgError, match=r"different study.*grammars"):
+        study(tmp_path, text)
