@@ -87,11 +87,11 @@ class TableOptions:
         return read_frequencies(self.frequencies, given_encoding()) if self.frequencies else None
 
     def write(self, measurements: "Measurements") -> None:
-        from scfgkit.scoring.measurements import Drawing
-        from scfgkit.scoring.region_tables import Layout
+        from scfgkit.scoring.measurements import PlotRequest
+        from scfgkit.scoring.region_tables import TableLayout
 
-        layout = Layout(self.mean, self.spillover, self.word_length, self.counted)
-        table, pieces = measurements.pieces(self.by, layout, Drawing(self.plot, self.measure, self.panels))
+        layout = TableLayout(self.mean, self.spillover, self.word_length, self.counted)
+        table, pieces = measurements.pieces(self.by, layout, PlotRequest(self.plot, self.measure, self.panels))
         header = table.header
         with open_output(self.output) as file:
             if self.form in ("tsv", "csv"):

@@ -13,7 +13,7 @@ import numpy as np
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.scoring.region_tables import Column, Layout, Measured, SurprisalTable
+from scfgkit.scoring.region_tables import Column, Measured, SurprisalTable, TableLayout
 from scfgkit.scoring.stimuli import Stimuli
 
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -21,7 +21,7 @@ NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ROWS_IN_A_PIECE = 1 << 16
 
 
-class Drawing(NamedTuple):
+class PlotRequest(NamedTuple):
     plot: FilePath | None = None
     measure: str = "surprisal"
     panels: str = "model"
@@ -37,14 +37,16 @@ class Measurements:
     names_models: bool = False
     warnings: Callable[[], list[str]] = list  # known once the batches are read
 
-    def pieces(self, by: str | None, layout: Layout, drawing: Drawing) -> tuple[SurprisalTable, Iterator[list[Column]]]:
+    def pieces(
+        self, by: str | None, layout: TableLayout, drawing: PlotRequest
+    ) -> tuple[SurprisalTable, Iterator[list[Column]]]:
         """The table's columns, a piece at a time. The picture is saved after the last."""
         table, picture = SurprisalTable(self.stimuli, by, self.figures, self.names_models, layout), None
         if drawing.plot:
             from scfgkit.scoring.surprisal_plots import SurprisalPlot
 
             picture = SurprisalPlot(self.stimuli, self.figures, drawing.measure, drawing.panels, layout.mean)
-        elif drawing != Drawing(drawing.plot):
+        elif drawing != PlotRequest(drawing.plot):
             raise ScfgError("--measure and --panels are for the picture; add --plot FILE")
 
         def each() -> Iterator[list[Column]]:
@@ -59,8 +61,10 @@ class Measurements:
 
         return table, each()
 
-    def table(self, by: str | None = None, layout: Layout = Layout(), drawing: Drawing = Drawing()) -> ResultTable:  # noqa: B008
-        laid_out, pieces = self.pieces(by, layout, drawing)
+    def table(
+        self, by: str | None = None, layout: TableLayout | None = None, drawing: PlotRequest | None = None
+    ) -> ResultTable:
+        laid_out, pieces = self.pieces(by, layout or TableLayout(), drawing or PlotRequest())
         table = ResultTable({name: [] for name in laid_out.header})
         for columns in pieces:
             for whole, column in zip(table.values(), columns, strict=True):

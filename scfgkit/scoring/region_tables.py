@@ -38,7 +38,7 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     mean: bool = False
     spillover: int = 0
     word_length: bool = False
@@ -91,7 +91,7 @@ class SurprisalTable:
         by: str | None,
         figures: Sequence[str],
         names_models: bool = False,
-        layout: Layout = Layout(),
+        layout: TableLayout = TableLayout(),
     ) -> None:
         self._by = by = stimuli.by if by is None else by
         _check(stimuli, by, layout)
@@ -209,7 +209,7 @@ class SurprisalTable:
         return own + spilt
 
 
-def _check(stimuli: Stimuli, by: str, layout: Layout) -> None:
+def _check(stimuli: Stimuli, by: str, layout: TableLayout) -> None:
     if by not in _LEADING:
         raise ScfgError(f"`by` cannot be {by!r}; {choices_hint(str(by), _LEADING, 'choices')}")
     if by == "region" and not stimuli.has_regions:

@@ -14,8 +14,8 @@ from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.scoring.exact_surprisals import as_sentences_of
 from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
-from scfgkit.scoring.measurements import Drawing, Measurements
-from scfgkit.scoring.region_tables import Layout, Measured
+from scfgkit.scoring.measurements import Measurements, PlotRequest
+from scfgkit.scoring.region_tables import Measured, TableLayout
 from scfgkit.scoring.stimuli import Stimuli
 from scfgkit.scoring.stimulus_files import read_stimuli
 from srn.evaluation.opening import Model, opened
@@ -70,9 +70,9 @@ def surprisal_table(
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
     read = read_stimuli(stimuli, encoding, first=first, regions=regions)
     counted = None if frequencies is None else read_frequencies(frequencies, encoding)
-    drawing = Drawing(plot and PlotFile(plot, inches_of(plot_size) if plot_size else None), measure, panels)
+    drawing = PlotRequest(plot and PlotFile(plot, inches_of(plot_size) if plot_size else None), measure, panels)
     found = measurements(openers, read, against, counted, jobs, names_models=isinstance(model, Mapping))
-    return found.table(by, Layout(mean, spillover, word_length, counted), drawing)
+    return found.table(by, TableLayout(mean, spillover, word_length, counted), drawing)
 
 
 def measurements(
