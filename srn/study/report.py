@@ -101,7 +101,7 @@ def _untrained(results: Results) -> str:
 
 def tables(results: Results, stimuli: StimulusResults) -> dict[str, Iterable[ResultTable]]:
     """By the names of their files, each in pieces."""
-    return {name: [whole] for name, whole in results.tables().items()} | stimuli.tables()
+    return {**{name: [whole] for name, whole in results.tables().items()}, **stimuli.tables()}
 
 
 @styled()

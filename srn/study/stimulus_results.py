@@ -54,7 +54,7 @@ class ScoredSet:
     def labels(self) -> ResultTable:
         """What is known of each region before any run, with the file's other columns last."""
         closed = self.stimuli.closed
-        others = {}
+        others: dict[str, str] = {}
         for column in (*closed.columns, *closed.region_columns):
             if column not in ("item", "condition"):
                 name = column

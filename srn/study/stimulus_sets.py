@@ -39,8 +39,8 @@ class StimulusSet:
             grammar = load_grammar(source.language, home).given(**source.language.filters)
             design = grammar.design(source.items, source.seed, no_repeat=source.no_repeat, uniform=source.uniform)
             return cls(_of_design(design, source.language.grammar), end)
-        layout = {"regions": source.regions, "first": source.first}
-        read = read_stimuli(home / source.name, source.encoding or encoding, is_numbered=False, **layout)
+        encoding = source.encoding or encoding
+        read = read_stimuli(home / source.name, encoding, is_numbered=False, first=source.first, regions=source.regions)
         given = replace(read.without_rows().listed(), name=source.name)
         if not given.each:
             raise ScfgError(f"{source.name} holds no stimuli")
@@ -74,7 +74,7 @@ class StimulusSet:
             if stored["format"] > FORMAT_VERSION:
                 raise ScfgError(f"{where} is from a later release; upgrade scfgkit")
             each = [
-                stimulus_of((StimulusRegion(*region[:2], tuple(region[2]), region[3]) for region in regions), *rest)
+                stimulus_of((StimulusRegion(name, at, tuple(words), own) for name, at, words, own in regions), *rest)
                 for regions, *rest in stored["each"]
             ]
             return cls(Stimuli(each=each, has_regions=True, **{name: stored[name] for name in _STORED}), stored["end"])
