@@ -24,7 +24,7 @@ def grammars(folder):
 
 def test_a_copy_grammar_gives_a_divergence_for_each_length(srn_command):
     text = re.sub(r"\b(steps|batch) = \d+", r"\1 = 2", code_blocks(PAGE, "toml")[0])
-    Path("copy.toml").write_text(text.replace("600", "30").replace("2..30", "2..6"))
+    Path("copy.toml").write_text(text.replace("600", "30").replace('even_lengths = "2..30"', 'length = "2..6"'))
     srn_command(*shlex.split(STUDY)[1:], "--jobs", 1)
     rows = csv.DictReader(Path("copy/lengths.csv").read_text("utf-8-sig").splitlines())
     assert [row["length"] for row in rows if float(row["divergence"]) > 0] == ["2", "4", "6"]
