@@ -87,15 +87,15 @@ class Tracer:
                 raise RuntimeError("a transformation of the grammar lost the origins of its rules")
             self._cells_per_rule *= 2
 
-    def arguments(self, frames: Frames) -> Iterator[list[dict[str, int]]]:
-        """For each derivation, and each of its nonterminals in reading order: the values of its parameters."""
+    def bindings(self, frames: Frames) -> Iterator[list[tuple[Alternative, list[int]]]]:
+        """For each derivation, and each of its nonterminals in reading order: the values of its variables."""
         tape, roots = frames.tape[: frames.roots[-1]].tolist(), frames.roots.tolist()
         for frame, stop in pairwise(roots):
             nodes = []
             while frame < stop:
                 layout = self.layouts[tape[frame]]
-                slots = enumerate(layout.alternative.parameters, frame + 1)
-                nodes.append({name.text: tape[~tape[at]] if tape[at] < 0 else tape[at] for at, name in slots})
+                held = tape[frame + 1 : frame + 1 + len(layout.variables)]
+                nodes.append((layout.alternative, [tape[~each] if each < 0 else each for each in held]))
                 frame += layout.width
             yield nodes
 

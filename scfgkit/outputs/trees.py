@@ -1,10 +1,12 @@
-"""Giving trees their outputs and the arguments of their nonterminals."""
+"""Giving trees their outputs and the variables of their nonterminals."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+from scfgkit.compiler.provenance import variables_of
+from scfgkit.language.tree import Alternative
 from scfgkit.language.values import Row, Value, plain, show
 from scfgkit.outputs.tracing import Settling, end_to_end
 from scfgkit.outputs.writing import Writer
@@ -27,9 +29,19 @@ def described(
         if not arguments:
             yield from batch
             continue
-        for tree, numbers in zip(batch, tracer.arguments(frames), strict=True):
-            values = ({name: argument(number) for name, number in node.items()} for node in numbers)
-            yield replace(tree, arguments=tuple({} if is_word else next(values) for _, _, is_word in tree.nodes))
+        for tree, nodes in zip(batch, tracer.bindings(frames), strict=True):
+            yield with_bindings(tree, ((alternative, map(argument, numbers)) for alternative, numbers in nodes))
+
+
+def with_bindings(tree: Tree, bindings: Iterable[tuple[Alternative, Iterable[Argument]]]) -> Tree:
+    """For each nonterminal in reading order: its alternative, and its arguments followed by what it drew."""
+    arguments: list[dict[str, Argument]] = [{} for _ in tree.nodes]
+    draws: list[dict[str, Argument]] = [{} for _ in tree.nodes]
+    phrases = (at for at, (_, _, is_word) in enumerate(tree.nodes) if not is_word)
+    for at, (alternative, values) in zip(phrases, bindings, strict=True):
+        named, count = list(zip(variables_of(alternative), values, strict=True)), len(alternative.parameters)
+        arguments[at], draws[at] = dict(named[:count]), dict(named[count:])
+    return replace(tree, arguments=tuple(arguments), draws=tuple(draws))
 
 
 def as_argument(value: Value) -> Argument:

@@ -33,7 +33,7 @@ class Tree:
     """`nodes` lists (depth, label, is_word) in reading order. The end marker is not part of a tree.
 
     `outputs` maps each declared output to its words. If they were asked for, `arguments` maps the parameters of each
-    node to their values, and the tree shows them.
+    node to their values, and the tree shows them; `draws` then maps the variables that its alternative drew.
     """
 
     nodes: tuple[tuple[int, str, bool], ...]
@@ -42,6 +42,7 @@ class Tree:
     arguments: tuple[Mapping[str, Argument], ...] = field(default=(), hash=False, repr=False)
     # The origin of each rule of its leftmost derivation, from which those two are worked out.
     origins: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    draws: tuple[Mapping[str, Argument], ...] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def words(self) -> tuple[str, ...]:

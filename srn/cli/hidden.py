@@ -57,12 +57,13 @@ def hidden(
     SENTENCE (by default, all) with their labels.
 
     A LABEL is token, token_id, category or depth; depth.RC, the number of RC phrases above the word; NP.n, the argument
-    n of the nearest NP above it; or NP.n.number, a cell of that row.
+    or drawn variable n of the nearest NP above it; NP.n.number, a cell of that row; or A|B.n, for the nearest A or B.
 
     \b
     Examples:
       srn hidden net.npz rohde-plaut/e "boy who chases girls walks" "boys who chase girls walk" -o paths.png
       srn hidden net.npz rohde-plaut/e -o states.tsv --label NP.n.number
+      srn hidden net.npz rohde-plaut/e --probe "Intransitive|Transitive.s.number"
       srn hidden net.npz rohde-plaut/e --probe depth.RC --probe RC.n.number --layer embedding --layer hidden
     """
     draws = extension(output) in _PICTURES

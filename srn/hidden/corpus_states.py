@@ -1,5 +1,6 @@
 """`HiddenStates` and `probe`: a model's states over a corpus, beside what the grammar knows of each word."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -12,7 +13,7 @@ from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.display import Delimited
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import counted, progress
-from srn.hidden.labels import Token, label_names, tokens_of
+from srn.hidden.labels import Token, label_names, names_a_variable, tokens_of
 from srn.hidden.probe import probe_label
 from srn.hidden.states import states_after
 from srn.models.protocol import Learner, TextModel
@@ -25,6 +26,7 @@ Layer = str | int | None
 Item = TypeVar("Item")
 
 _PATHS = 3
+_ROUNDING = 1e-9
 
 
 class HiddenStates:
@@ -69,7 +71,7 @@ class HiddenStates:
 
         With several `layers`, a unit's name starts with its layer's, as in `2.h1`.
         """
-        names, (units, states) = label_names(self._trees, _listed(labels)), self._units(layers)
+        names, (units, states) = self._label_names(labels), self._units(layers)
         numbers = [number for number, tokens in enumerate(self._tokens, 1) for _ in tokens]
         cells = {name: [token.label(name) or None for tokens in self._tokens for token in tokens] for name in names}
         counts = {name: [int(cell or 0) for cell in cells[name]] for name in names if _is_a_count(name)}
@@ -77,7 +79,7 @@ class HiddenStates:
 
     def lines(self, labels: Sequence[str] = (), layers: Sequence[Layer] = (), form: str = "tsv") -> Iterator[str]:
         """The `table` of these `labels` and `layers` as text, in the `form` "tsv" or "csv", a line at a time."""
-        names, (units, states) = label_names(self._trees, _listed(labels)), self._units(layers)
+        names, (units, states) = self._label_names(labels), self._units(layers)
         table, rows = Delimited(None, form), iter(states)
         numbers = table.delimiter.join(["%.6g"] * len(units))
         yield table.header(["sentence_id", *names, *units])
@@ -88,7 +90,7 @@ class HiddenStates:
 
     def probe(self, labels: Sequence[str], layers: Sequence[Layer] = ()) -> ResultTable:
         """What `srn.probe` gives for these `labels` and `layers`."""
-        label_names(self._trees, labels := _listed(labels))
+        self._label_names(labels := _listed(labels))
         tokens = [token for tokens in self._tokens for token in tokens]
         return ResultTable.from_rows(
             {"label": name, "layer": layer}
@@ -131,6 +133,24 @@ class HiddenStates:
         names = [f"{prefixes[layer]}h{unit + 1}" for layer, each in states.items() for unit in range(each.shape[1])]
         return names, np.hstack(list(states.values()))
 
+    def _label_names(self, labels: Sequence[str]) -> list[str]:
+        names = label_names(self._trees, labels := _listed(labels))
+        if not self._is_sample and any(map(names_a_variable, labels)) and (doubt := self._doubt()):
+            logging.getLogger("scfgkit").warning(
+                f"warning: {doubt}, so a variable has its likeliest value in the best parse, which may be a guess; "
+                "in a sample it has the value that was drawn"
+            )
+        return names
+
+    def _doubt(self) -> str:
+        """Derivations that differ only in what they drew may be one parse, so the parses' shares would not tell."""
+        try:
+            each = self._grammar.derivation_entropies(self.sentences)
+        except ScfgError:
+            return "the derivations of a lazy grammar's sentences cannot be counted"
+        count = sum(entropies.derivation_entropy[-1] > _ROUNDING for entropies in each)
+        return f"{count:,} of the {len(self.sentences):,} sentences can be derived in several ways" if count else ""
+
     @cached_property
     def _trees(self) -> list[Tree]:
         if self._is_sample:
@@ -153,7 +173,7 @@ def _is_a_count(label: str) -> bool:
     return label == "token_id" or label.partition(".")[0] == "depth"
 
 
-def _listed(given: Iterable[Item] | Item) -> list[Item]:
+def _listed(given: Sequence[Item]) -> list[Item]:
     """One name stands for a list of it."""
     return list(dict.fromkeys(given)) if isinstance(given, Iterable) and not isinstance(given, str) else [given]  # type: ignore[list-item]
 

@@ -12,7 +12,7 @@ _NESTING = "depth."
 
 class Phrase(NamedTuple):
     name: str
-    arguments: Mapping[str, str]
+    variables: Mapping[str, str]  # its arguments, and what its alternative drew
 
 
 class Token(NamedTuple):
@@ -24,32 +24,37 @@ class Token(NamedTuple):
     above: tuple[Phrase, ...]
 
     def label(self, name: str) -> str:
-        """An argument is that of the nearest phrase of its name, and empty if there is none."""
+        """A variable is that of the nearest phrase so named. It is empty if there is none, or if that one lacks it."""
         if name == "depth":
             return str(len(self.above))
         if name in PLAIN:
             return str(getattr(self, name))
         if name.startswith(_NESTING):
             return str(sum(phrase.name == name.removeprefix(_NESTING) for phrase in self.above))
-        nonterminal, parameter, *column = name.split(".", 2)
+        heads, variable, *column = name.split(".", 2)
         for phrase in reversed(self.above):
-            if phrase.name == nonterminal:
-                value = phrase.arguments.get(parameter, "")
+            if phrase.name == heads or phrase.name in heads.split("|"):
+                value = phrase.variables.get(variable, "")
                 return str(getattr(value, "cells", {}).get(column[0], "") if column else value)
         return ""
+
+
+def _variables(tree: Tree) -> Sequence[Mapping[str, str]]:
+    """A grammar from another tool draws nothing."""
+    return [{**given, **drawn} for given, drawn in zip(tree.arguments, tree.draws, strict=False)] or tree.arguments
 
 
 def tokens_of(tree: Tree, end: str) -> Iterator[Token]:
     """The end marker comes last, and is in no phrase."""
     above: tuple[Phrase, ...] = ()
     position = 0
-    for (depth, label, is_word), arguments in zip(tree.nodes, tree.arguments, strict=True):
+    for (depth, label, is_word), variables in zip(tree.nodes, _variables(tree), strict=True):
         above = above[:depth]
         if is_word:
             position += 1
             yield Token(position, label, tree.categories[position - 1], above)
         else:
-            above += (Phrase(label, arguments),)
+            above += (Phrase(label, variables),)
     yield Token(position + 1, end, end, ())
 
 
@@ -58,16 +63,26 @@ def label_names(trees: Sequence[Tree], wanted: Sequence[str]) -> list[str]:
     arguments: set[str] = set()
     further: set[str] = set()
     for tree in trees:
-        for (_, label, is_word), values in zip(tree.nodes, tree.arguments, strict=True):
+        for (_, label, is_word), given, values in zip(tree.nodes, tree.arguments, _variables(tree), strict=True):
             if not is_word:
                 further.add(_NESTING + label)
-            for parameter, value in values.items():
-                arguments.add(f"{label}.{parameter}")
-                further.update(f"{label}.{parameter}.{column}" for column in getattr(value, "cells", ()))
+            arguments.update(f"{label}.{parameter}" for parameter in given)
+            for variable, value in values.items():
+                further.add(f"{label}.{variable}")
+                further.update(f"{label}.{variable}.{column}" for column in getattr(value, "cells", ()))
     usual = [*PLAIN, *sorted(arguments)]
-    for name in wanted:
-        if name not in usual and name not in further:
-            known = [*usual, *sorted(further)]
+    known = [*usual, *sorted(further - arguments)]
+    for name in (each for whole in wanted if whole not in known for each in _for_each_head(whole)):
+        if name not in known:
             hint = did_you_mean(name, known) or f"they have {listing(known, 40)}"
             raise ScfgError(f"these sentences have no label `{name}`; {hint}")
     return list(dict.fromkeys([*usual, *wanted]))
+
+
+def _for_each_head(name: str) -> list[str]:
+    heads, dot, rest = str(name).partition(".")
+    return [head + dot + rest for head in heads.split("|")] if dot and "depth" not in heads.split("|") else [name]
+
+
+def names_a_variable(name: str) -> bool:
+    return name not in PLAIN and not name.startswith(_NESTING)
