@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from scfgkit.plain.trees import Tree
     from scfgkit.plumbing.result_table import ResultTable
     from scfgkit.scoring.closest import closest_memory
+    from scfgkit.scoring.generated import Judgement, judge
     from scfgkit.scoring.measures import Scores
     from scfgkit.scoring.scorer import score
 
@@ -57,6 +58,7 @@ __all__ = [
     "Grammar",
     "GrammarError",
     "GrammarWarning",
+    "Judgement",
     "Language",
     "LanguageState",
     "LimitError",
@@ -81,6 +83,7 @@ __all__ = [
     "fit",
     "fit_weights",
     "induce",
+    "judge",
     "load",
     "load_predictions",
     "loads",
@@ -116,6 +119,7 @@ _MODULES = {
     "plain.trees": ["Tree"],
     "plumbing.result_table": ["ResultTable"],
     "scoring.closest": ["closest_memory"],
+    "scoring.generated": ["Judgement", "judge"],
     "scoring.measures": ["Scores"],
     "scoring.scorer": ["score"],
     "experiments.pairs": ["minimal_pairs"],

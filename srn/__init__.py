@@ -4,7 +4,10 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from srn.evaluation.generating import sample
     from srn.evaluation.pairs import evaluate_pairs
+    from srn.evaluation.revisions import revision_curve
+    from srn.evaluation.shots import evaluate_shots
     from srn.evaluation.suites import evaluate_suite
     from srn.evaluation.surprisal_tables import surprisal_table
     from srn.hidden.corpus_states import HiddenStates, probe
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from srn.models.protocol import Learner
     from srn.models.storage import load, save
     from srn.pretrained.causal import Pretrained as Pretrained
+    from srn.pretrained.masked import MaskedModel as MaskedModel
     from srn.study.api import report_study, run_study
     from srn.training.epochs import train
     from srn.training.log import training_figure, training_log
@@ -31,13 +35,16 @@ __all__ = [
     "NGram",
     "PrefixModel",
     "evaluate_pairs",
+    "evaluate_shots",
     "evaluate_suite",
     "load",
     "predict_file",
     "predict_next",
     "probe",
     "report_study",
+    "revision_curve",
     "run_study",
+    "sample",
     "save",
     "surprisal_table",
     "train",
@@ -59,10 +66,14 @@ _OTHERS = {
     "Learner": "srn.models.protocol",
     "evaluate_pairs": "srn.evaluation.pairs",
     "evaluate_suite": "srn.evaluation.suites",
+    "evaluate_shots": "srn.evaluation.shots",
+    "revision_curve": "srn.evaluation.revisions",
+    "sample": "srn.evaluation.generating",
     "surprisal_table": "srn.evaluation.surprisal_tables",
     "load": "srn.models.storage",
     "save": "srn.models.storage",
     "Pretrained": "srn.pretrained.causal",
+    "MaskedModel": "srn.pretrained.masked",
     "HiddenStates": "srn.hidden.corpus_states",
     "probe": "srn.hidden.corpus_states",
     "predict_file": "srn.models.predicting",

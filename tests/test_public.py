@@ -11,7 +11,9 @@ import pytest
 import scfgkit
 import srn
 
-NEEDS = dict.fromkeys(["LSTM", "GRU", "Transformer"], "torch") | {"Pretrained": "transformers"}
+NEEDS = dict.fromkeys(["LSTM", "GRU", "Transformer"], "torch") | dict.fromkeys(
+    ["Pretrained", "MaskedModel"], "transformers"
+)
 EXTRAS = {"to_frame": "pandas", "LSTM": "torch", "GRU": "torch", "Transformer": "torch", "hf:": "transformers"}
 PUBLIC = {*dir(scfgkit), *dir(srn)}
 EDITORS = {"Alternative", "Highlight", "Occurrence", "Place", "Referent"}  # parts of an Analysis, for editors alone

@@ -28,11 +28,11 @@ def sets_by_size(build: Build) -> list[Iterator[tuple[str, ...]]]:
 def explain_failure(build: Build, words: Words, position: int) -> SentenceError:
     """The error for a sentence whose first impossible word is at this index."""
     prefix = words[: position + 1]
-    if build.conditions and _possible(build.unconditioned(), prefix):
+    if build.conditions and is_possible(build.unconditioned(), prefix):
         why = f"the condition {' and '.join(map(str, build.conditions))}"
     else:
         try:
-            cause = _cause(build, prefix)
+            cause = cause_of(build, prefix)
             why = "its structure, which no constraint decides" if cause == STRUCTURE else f"`{cause}`"
             why = "its spelling" if cause == STRUCTURE and prefix[-1] not in build.vocabulary else why
         except ScfgError as error:
@@ -40,15 +40,15 @@ def explain_failure(build: Build, words: Words, position: int) -> SentenceError:
     return failure(build.reader, words, position, f"the sentence fails at word {position + 1} on {why}\n")
 
 
-def _cause(build: Build, words: Words) -> str:
+def cause_of(build: Build, words: Words) -> str:
     """For the last of these words. It reads "a + b" if both must be relaxed, and "a or b" if either would do."""
     by_size = sets_by_size(build)
-    if by_size and _possible(build.relaxed(build.compiled.constraints), words):
+    if by_size and is_possible(build.relaxed(build.compiled.constraints), words):
         for sets in by_size:
-            if enough := [" + ".join(each) for each in sets if _possible(build.relaxed(each), words)]:
+            if enough := [" + ".join(each) for each in sets if is_possible(build.relaxed(each), words)]:
                 return " or ".join(enough)
     return STRUCTURE
 
 
-def _possible(build: Build, prefix: Words) -> bool:
+def is_possible(build: Build, prefix: Words) -> bool:
     return bool(np.isfinite(build.reader.read([prefix])[0].log_probabilities).all())

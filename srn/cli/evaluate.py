@@ -1,13 +1,13 @@
 """`srn eval`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scfgkit.cli.memory_options import memory_options, note_drawn_rows, reader_of
-from scfgkit.cli.options import INPUT, given_encoding
+from scfgkit.cli.options import INPUT, given_encoding, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
 from scfgkit.cli.surprisal_options import first_option
@@ -23,11 +23,13 @@ from srn.cli.options import (
     model_progress,
     optional_grammar,
 )
+from srn.cli.shot_options import shot_options
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, Scores
+    from scfgkit.plumbing.plot_file import PlotFile
 
-_SENTENCES_FOR_PRETRAINED = 1_000
+_SENTENCES_FOR_PRETRAINED, _SENTENCES_FOR_SHOTS = 1_000, 100
 
 
 @click.command("eval", short_help="Score a model against a grammar, on minimal pairs or on a suite.")
@@ -38,7 +40,7 @@ _SENTENCES_FOR_PRETRAINED = 1_000
     "--sentences",
     metavar="N",
     type=click.IntRange(1),
-    help=f"Draw so many sentences from G [{SENTENCES:,}; for hf: models, {_SENTENCES_FOR_PRETRAINED:,}].",
+    help=f"Draw so many from G [{SENTENCES:,}; hf: {_SENTENCES_FOR_PRETRAINED:,}; --shots: {_SENTENCES_FOR_SHOTS}].",
 )
 @click.option("--input", "file", type=INPUT, metavar="FILE", help="Score these sentences instead.")
 @click.option(
@@ -52,6 +54,8 @@ _SENTENCES_FOR_PRETRAINED = 1_000
 @click.option(
     "--formula", metavar="TEXT", multiple=True, help='In place of the suite\'s own, as "(2;%bad%) > (2;%good%)".'
 )
+@shot_options
+@plot_option
 @memory_options
 @scoring_options
 @model_options
@@ -67,6 +71,8 @@ def evaluate(
     skip_unknown: bool,
     suite: tuple[str, ...],
     formula: tuple[str, ...],
+    prompting: dict[str, Any],
+    plot: "PlotFile | None",
     memory: str | None,
     draws: int | None,
     blame: bool,
@@ -80,6 +86,7 @@ def evaluate(
     """Score MODEL against the exact predictions of G. With --pairs or --suite, G may be left out.
 
     MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY. --memory is G's, if G is given.
+    hf:NAME@REVISION is one revision, and several, between commas, give a curve by step.
 
     \b
     Examples:
@@ -89,10 +96,14 @@ def evaluate(
       srn eval rohde-plaut/e@window=3 --pairs agreement.jsonl
       srn eval hf:openai-community/gpt2 --suite center_embed.json --subwords sum
       srn eval hf:distilbert/distilbert-base-uncased rohde-plaut/e --masked
+      srn eval hf:openai-community/gpt2 oz --shots 0,1,4,16 --plot shots.png
+      srn eval hf:runs@checkpoint-500,checkpoint-1000 --pairs agreement.jsonl --plot steps.png
     """
-    if masked and (pairs or suite or blame or memory or open_model.settings.keys() - {"prose"}):
+    if masked and (blame or memory or open_model.settings.keys() - {"prose"}):
+        raise click.UsageError("--masked takes none of --blame, --memory, --subwords and --start-token.")
+    if prompting and (masked or pairs or suite or blame or by or memory or draws or extra_words):
         raise click.UsageError(
-            "--masked takes none of --pairs, --suite, --blame, --memory, --subwords and --start-token."
+            "--shots takes none of --masked, --pairs, --suite, --blame, --by, --memory, --draws and --extra-words."
         )
     if grammar is None and not (pairs or suite):
         raise click.UsageError("Missing argument 'G'; only --pairs and --suite can do without it.")
@@ -106,15 +117,25 @@ def evaluate(
     from scfgkit.scoring.accuracy import Suite
     from scfgkit.scoring.stimulus_files import read_stimuli
     from srn.evaluation.pairs import accuracies, as_pairs_table, for_model, read_pairs
+    from srn.evaluation.revisions import revision_curve
+    from srn.evaluation.shots import evaluate_shots
     from srn.evaluation.suites import suite_accuracies
+    from srn.models.revisions import each_revision
     from srn.models.storage import is_pretrained
 
     if masked and not is_pretrained(model):
         raise click.UsageError(
             "--masked is for a masked model from Hugging Face, as in hf:google-bert/bert-base-cased."
         )
+    is_curve = len(each_revision(model)) > 1
+    if plot and not (prompting or is_curve):
+        raise click.UsageError("--plot draws a curve, by --shots or by the revisions of hf:NAME@ONE,ANOTHER.")
+    if is_curve and (by or "answers" in prompting):
+        raise click.UsageError("--by and --answers are for one revision at a time.")
     if not (sentences or file):
-        sentences = _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
+        sentences = (
+            _SENTENCES_FOR_SHOTS if prompting else _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
+        )
     reference: Any = grammar
     if grammar is not None and memory is not None:
         reference, open_model = reader_of(grammar, memory, draws, seed), replace(open_model, draws=draws, seed=seed)
@@ -123,15 +144,23 @@ def evaluate(
     note_drawn_rows(draws)
     items = read_pairs(pairs, given_encoding(), first) if pairs else None
     suites = [Suite(read_stimuli(path, given_encoding()), formula) for path in suite]
-    loaded: Any = None if masked else open_model(model, grammar.vocabulary if grammar else ())
-    items = items and for_model(items, loaded, skip_unknown)
-    results: dict[str, Any] = {}
-    texts = []
-    with open_output(output) as out:
+    words, total = grammar.vocabulary if grammar else (), None if file else sentences
+    corpus: Any = grammar and corpus_of(grammar, file, sentences, seed)
+    corpus = list(corpus) if corpus and (is_curve or prompting) else corpus
+
+    def evaluated(name: str) -> tuple[dict[str, Any], list[str]]:
+        loaded = _open_masked(name, open_model, words) if masked else open_model(name, words)
+        known = items and for_model(items, loaded, skip_unknown)
+        results: dict[str, Any] = {}
+        texts = []
+        if grammar is not None and prompting:
+            with model_progress(loaded, "Scoring sentences", len(corpus) * len(set(prompting["shots"]))):
+                drawn = None if is_curve else plot
+                curve = evaluate_shots(loaded, grammar, sentences=corpus, seed=seed, plot=drawn, **prompting)
+            return {"shots": list(curve.rows())}, [curve.text()]
         if grammar is not None:
-            corpus, total = corpus_of(grammar, file, sentences, seed), None if file else sentences
             if masked:
-                scores = _score_masked(model, open_model, grammar, corpus, total, jobs)
+                scores = _score_masked(loaded, grammar, corpus, total, jobs)
             else:
                 with model_progress(loaded, "Scoring sentences", total) as advance:
                     scores = score(
@@ -139,24 +168,49 @@ def evaluate(
                     )
             results |= scores_as_dict(scores)
             texts.append(scores_as_text(scores, by))
-        if items:
+        if known:
             with model_progress(loaded, "Scoring pairs' sentences and prefixes"):
-                results["pairs"] = groups = accuracies(loaded, items)
+                results["pairs"] = groups = accuracies(loaded, known)
             texts.append(as_pairs_table(groups).text())
         if suites:
             with model_progress(loaded, "Scoring suites' sentences", sum(len(each.stimuli) for each in suites)):
                 results |= suite_accuracies(loaded, suites)
             texts.append(_suites_as_text(results))
+        return results, texts
+
+    with open_output(output) as out:
+        if is_curve:
+            table = revision_curve(model, lambda name: _main_figures(evaluated(name)[0]), plot=plot)
+            results, texts = {"revisions": list(table.rows())}, [table.text()]
+        else:
+            results, texts = evaluated(each_revision(model)[0])
         out.write(as_json(results) if style == "json" else "\n".join(texts))
 
 
-def _score_masked(
-    name: str, opener: ModelOpener, grammar: "Grammar", corpus: Iterable[Any], total: int | None, jobs: int | None
-) -> "Scores":
-    from srn.evaluation.masked import score_masked
+def _main_figures(results: dict[str, Any]) -> dict[str, float | None]:
+    """Those that a curve by step shows."""
+    figures: dict[str, float | None] = {name: results[name] for name in ("divergence", "illegal") if name in results}
+    figures |= {f"{cause}.illegal": amount for cause, amount in results.get("blame", {}).items()}
+    figures |= {f"{group}.accuracy": row["accuracy"] for group, row in results.get("pairs", {}).items()}
+    for number, each in enumerate(results.get("suites", ()), 1):
+        name = f"{each['suite']}.accuracy"
+        figures[f"{name}.{number}" if name in figures else name] = each["accuracy"]
+    for row in results.get("shots", ()):
+        figures |= {f"{row['shots']}-shot.{name}": row[name] for name in ("divergence", "accuracy") if name in row}
+    return figures
+
+
+def _open_masked(name: str, opener: ModelOpener, vocabulary: Sequence[str]) -> Any:
     from srn.pretrained.masked import MaskedModel
 
-    model = MaskedModel(name, grammar.vocabulary, opener.settings.get("prose"), opener.device or "cpu")
+    return MaskedModel(name, vocabulary, opener.settings.get("prose"), opener.device or "cpu")
+
+
+def _score_masked(
+    model: Any, grammar: "Grammar", corpus: Iterable[Any], total: int | None, jobs: int | None
+) -> "Scores":
+    from srn.evaluation.masked import score_masked
+
     if model.long_words:
         note(
             f"Some words are several tokens ({listing(model.long_words, 5)}), so at each gap both the model and the "

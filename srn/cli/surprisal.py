@@ -53,6 +53,7 @@ def surprisal(
       srn surprisal hf:openai-community/gpt2 net.npz agree.jsonl --against rohde-plaut/e --plot agree.png
     """
     from srn.evaluation.surprisal_tables import measurements
+    from srn.models.revisions import each_revision
     from srn.models.storage import is_pretrained
 
     refuse_idle_seed(draws)
@@ -65,5 +66,5 @@ def surprisal(
         chosen = replace(open_model, device=None, settings={}) if is_spared else open_model
         return lambda: chosen(name, grammar.vocabulary if grammar else ())
 
-    openers = {name: opener(name) for name in models}
+    openers = {name: opener(name) for model in models for name in each_revision(model)}
     table.write(measurements(openers, table.read(file), grammar, table.counted, jobs, len(openers) > 1, model_progress))

@@ -118,6 +118,8 @@ def for_model(pairs: Pairs, model: Any, skip_unknown: bool = False) -> Pairs:
     if isinstance(model, TextModel):
         for pair in pairs.each:
             _refuse_empty(pair)
+        if getattr(model, "sees_ahead", False):  # a masked model would take a prefix for a whole sentence
+            pairs = pairs._replace(each=[pair._replace(one_prefix=None, two_prefixes=None) for pair in pairs.each])
         return pairs._replace(skipped=skipped if skip_unknown else None)
     vocabulary, closed, unknown = Vocabulary(model.vocabulary), [], Counter[str]()
     for pair in pairs.each:

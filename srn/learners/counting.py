@@ -20,6 +20,8 @@ History = tuple[int, ...]
 class _Counting(BuiltIn):
     """Keeps how often each sentence was seen, which is its state, and how often each word followed each history."""
 
+    reads_afresh = True
+
     def __init__(self, vocabulary: Iterable[str], seed: int) -> None:
         super().__init__(vocabulary, seed)
         self._seen: Counter[History] = Counter()

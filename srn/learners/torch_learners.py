@@ -49,6 +49,8 @@ def _groups_by_length(longest_first: np.ndarray, lengths: np.ndarray, least_savi
 
 
 class _TorchLearner(BuiltIn):
+    reads_afresh = True
+
     def _build(self, network: Callable[[], nn.Module], rate: float, batch: int, threads: int, device: str) -> None:
         self.settings |= {
             "rate": number("rate", rate, below=1e6),

@@ -1,5 +1,6 @@
 """`Pretrained`: a causal language model as a learner that has done its learning."""
 
+import copy
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,8 +31,8 @@ class Pretrained:
     With a `vocabulary`, such as `grammar.vocabulary`, its sentences are a grammar's: they are closed by the end marker,
     and shown to the model as prose. Without one they are text, which is scored as typed. `prose` overrules either.
     `subwords="sum"` gives a word the plain sum over its tokens, and not the probability that it also ends there. `name`
-    is the model's, or its folder; `start_token` is put before each text, in place of the model's own; and it runs on
-    the `device`.
+    is the model's, or its folder, and may end in `@REVISION`; `start_token` is put before each text, in place of the
+    model's own; and it runs on the `device`.
 
     >>> srn.Pretrained("gpt2").predict("The keys to the cabinet", top=3)  # doctest: +SKIP
     """
@@ -171,6 +172,17 @@ class Pretrained:
                 f"{self.name} has no start token, so it cannot predict a first word; if it was trained with one, "
                 "name it with --start-token (start_token=)"
             )
+
+
+def reader_of(model: Pretrained, sentences: Sequence[Words] = ()) -> WordReader:
+    """The way behind a model, for prompting it and for having it write. It is not public."""
+    return model._reader(bool(model.vocabulary), sentences)
+
+
+def reading_with(model: Pretrained, reader: WordReader) -> Pretrained:
+    other = copy.copy(model)
+    other._readers = {bool(model.vocabulary): reader}
+    return other
 
 
 def _texts(sentences: Sequence[Words]) -> tuple[list[Words], list[int]]:

@@ -1,9 +1,11 @@
 """The sequences of tokens that a model is to read, as a trie, and its division into packs for the model."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from scfgkit.plumbing.errors import LimitError
 
 NOTHING = 0
 
@@ -18,16 +20,25 @@ class Pack(NamedTuple):
     is_chain: bool
 
 
+class Past(NamedTuple):
+    """Tokens that come before all the others. `layers` has their keys and values, if the model can be given those."""
+
+    tokens: tuple[int, ...] = ()
+    layers: tuple[tuple[Any, Any], ...] = ()
+
+
 class Contexts:
     """A node stands for the tokens on the path to it, so a prefix that many texts share is one node.
 
-    No path is longer than the window: one that would be starts again from the last half of its tokens.
+    No path is longer than the window: one that would be starts again from the last half of its tokens. After a
+    `past`, which is a prompt but for its last token, it is refused instead.
     """
 
-    def __init__(self, start: int | None, window: int) -> None:
+    def __init__(self, start: int | None, window: int, past: Past | None = None) -> None:
         self.parents, self.tokens, self.depths = [NOTHING], [0], [0]
-        self.has_slid = False
-        self._window = window
+        self.has_slid, self._may_slide, self.past = False, past is None, past or Past()
+        self.is_after_a_word = False  # whether the first word must show that it starts, as later ones do
+        self._window = window - len(self.past.tokens)
         self._steps: dict[tuple[int, int], int] = {}
         self.first = NOTHING if start is None else self.after(NOTHING, start)
 
@@ -42,6 +53,9 @@ class Contexts:
                 self.parents.append(node)
                 self.tokens.append(token)
                 self.depths.append(self.depths[node] + 1)
+            elif not self._may_slide:
+                window = self._window + len(self.past.tokens)
+                raise LimitError(f"a prompt and its sentence pass the {window:,} tokens that the model reads at once")
             else:
                 self.has_slid = True
                 following = self.after_all(self.first, [*self.text(node)[-(self._window // 2) :], token])

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
 from scfgkit.plumbing.ledger import will_read
 
 try:
@@ -18,6 +18,7 @@ except ImportError as error:
     raise ScfgError(f"a Hugging Face model needs {error.name}: install scfgkit with its extra `hf`") from None
 
 from srn.models.devices import usable_device
+from srn.models.revisions import name_and_revisions
 
 # The outputs for a window are held at once, and some models have windows of a million tokens.
 _LONGEST_WINDOW = 4096
@@ -40,19 +41,22 @@ class LoadedModel(NamedTuple):
 
 def load_model(source: str, device: str, masked: bool) -> LoadedModel:
     name, place = f"hf:{source}", usable_device(device)
-    source = _checked_source(os.path.expanduser(source))
+    source, revision = _located(source)
     loader = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
     with _explaining(name), _quiet():
-        config = _read_config(source)
+        config = _read_config(source, revision)
         _check_kind(config, masked)
-        _check_no_pickles(source, config)
-        tokenizer = _tokenizer_class(source).from_pretrained(source, trust_remote_code=False)
+        _check_no_pickles(source, revision, config)
+        tokenizer = _tokenizer_class(source, revision).from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
         if not tokenizer.is_fast:
             raise ScfgError("its tokenizer cannot say where in the text each token is; it needs a tokenizer.json")
         if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
             raise ScfgError("it has no tokenizer; write one beside it, with tokenizer.save_pretrained")
         network, report = loader.from_pretrained(
             source,
+            revision=revision,
             config=config,
             dtype=torch.float32,
             use_safetensors=True,
@@ -68,6 +72,31 @@ def load_model(source: str, device: str, masked: bool) -> LoadedModel:
         if window < _SHORTEST_WINDOW:
             raise ScfgError(f"it reads only {window} tokens at once")
     return LoadedModel(name, network, tokenizer, int(window))
+
+
+def check_exists(source: str) -> None:
+    """Without fetching its weights."""
+    located = _located(source)
+    with _explaining(f"hf:{source}"), _quiet():
+        _read_config(*located)
+
+
+def _located(source: str) -> tuple[str, str]:
+    """The name or folder, and the revision. That of a folder is a folder within it, which transformers would ignore."""
+    name, revisions = name_and_revisions(os.path.expanduser(source))
+    if len(revisions) > 1:
+        raise ScfgError(
+            f"hf:{source} is several models; `srn eval`, `srn surprisal` and `srn.revision_curve` take those"
+        )
+    if not revisions:
+        return _checked_source(name), "main"
+    if not os.path.isdir(name):
+        return _checked_source(name), revisions[0]
+    within = sorted(config.parent.name for config in Path(name).glob("*/config.json"))
+    if revisions[0] not in within:
+        hint = choices_hint(revisions[0], within, "models in it") if within else "no folder in it holds a model"
+        raise ScfgError(f"the folder {name} has no revision `{revisions[0]}`; {hint}")
+    return _checked_source(os.path.join(name, revisions[0])), "main"
 
 
 def _checked_source(source: str) -> str:
@@ -87,29 +116,33 @@ def _checked_source(source: str) -> str:
     return source
 
 
-def _read_config(source: str) -> Any:
+def _read_config(source: str, revision: str) -> Any:
     try:
-        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        return transformers.AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
     except OSError as error:
         if os.path.isdir(source):
             raise
         raise ScfgError(
-            "there is no such folder, and the hub gave no such model; check the name, the network and, for a gated "
-            f"model, your login. {error}"
+            f"there is no such folder, and the hub gave no such model{' or revision' * (revision != 'main')}; check "
+            f"the name, the network and, for a gated model, your login. {error}"
         ) from None
 
 
-def _tokenizer_class(source: str) -> Any:
+def _tokenizer_class(source: str, revision: str) -> Any:
     """Beside some configs, such as Qwen2's, `AutoTokenizer` takes that model's class, whatever class was saved."""
-    saved = _read_json(source, "tokenizer_config.json").get("tokenizer_class")
+    saved = _read_json(source, revision, "tokenizer_config.json").get("tokenizer_class")
     is_whole = saved in _GENERIC_TOKENIZERS or (
-        not saved and _read_json(source, "tokenizer.json").get("model", {}).get("type") == "WordLevel"
+        not saved and _read_json(source, revision, "tokenizer.json").get("model", {}).get("type") == "WordLevel"
     )
     return transformers.PreTrainedTokenizerFast if is_whole else transformers.AutoTokenizer
 
 
-def _read_json(source: str, name: str) -> dict[str, Any]:
-    file = transformers.utils.cached_file(source, name, _raise_exceptions_for_missing_entries=False)
+def _fetched(source: str, revision: str, name: str) -> str | None:
+    return transformers.utils.cached_file(source, name, revision=revision, _raise_exceptions_for_missing_entries=False)
+
+
+def _read_json(source: str, revision: str, name: str) -> dict[str, Any]:
+    file = _fetched(source, revision, name)
     return json.loads(Path(file).read_bytes()) if file else {}
 
 
@@ -123,12 +156,10 @@ def _check_kind(config: Any, masked: bool) -> None:
         raise ScfgError("it is a masked model, which does not predict the next word; use `srn eval --masked`")
 
 
-def _check_no_pickles(source: str, config: Any) -> None:
+def _check_no_pickles(source: str, revision: str, config: Any) -> None:
     """`use_safetensors` does not cover the files that a config or an index of shards names."""
     named = getattr(config, "transformers_weights", None)
-    index = transformers.utils.cached_file(
-        source, named or "model.safetensors.index.json", _raise_exceptions_for_missing_entries=False
-    )
+    index = _fetched(source, revision, named or "model.safetensors.index.json")
     files = [index] if index else []
     if index and index.endswith(".json"):
         files = json.loads(Path(index).read_bytes())["weight_map"].values()

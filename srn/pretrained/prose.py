@@ -50,3 +50,21 @@ class Rendering:
 
     def text(self, words: Words) -> str:
         return "".join(self.pieces(words))
+
+    def words(self, text: str, starts_sentence: bool) -> list[str]:
+        """The reverse, for the rest of one sentence. What is no word of the vocabulary stays as it was written."""
+        if not (self.prose and self._words):
+            return text.split()
+        words: list[str] = []
+        for chunk in text.split():
+            stem = chunk.rstrip(PUNCTUATION)
+            stems = (chunk[:stop] for stop in range(len(chunk), len(stem) - 1, -1))
+            opens = starts_sentence and not words
+            word = next(filter(None, (self._known(each, opens) for each in stems)), stem)
+            marks = chunk[len(word) :]
+            words += [word] * bool(word) + ([marks] if marks in self._words else list(marks))
+        return [END_OF_TEXT if word == self._end else word for word in words]
+
+    def _known(self, written: str, may_have_capital: bool) -> str | None:
+        forms = (written, written[:1].lower() + written[1:])[: 1 + may_have_capital]
+        return next((form for form in forms if form in self._words and len(form) == len(written)), None)

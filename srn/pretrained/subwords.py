@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -33,7 +33,7 @@ class Subwords:
         self._description = json.loads(backend.to_str())
         self._description["model"].pop("merges", None)
         self._description["model"].pop("vocab", None)
-        self._special = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+        self.special = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
         self._warnings: set[str] = set()
         self.is_word_level = self._description["model"]["type"] == "WordLevel"
         self.end: int | None = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
@@ -44,7 +44,7 @@ class Subwords:
         if start_token is not None:
             self.start = backend.token_to_id(start_token)
             if self.start is None:
-                special = [backend.id_to_token(number) for number in sorted(self._special)]
+                special = [backend.id_to_token(number) for number in sorted(self.special)]
                 hint = did_you_mean(start_token, special) or f"its special tokens are {listing(special) or 'none'}"
                 raise ScfgError(f"{self._name} has no token `{start_token}`; {hint}")
 
@@ -104,10 +104,30 @@ class Subwords:
         except ScfgError:
             return False
 
+    def prompt_tokens(self, text: str) -> Tokens:
+        """Here alone, the name of a special token stands for that token."""
+        self._backend.encode_special_tokens = False
+        try:
+            encoding = self._encoding(text)
+        finally:
+            self._backend.encode_special_tokens = True
+        for token, (start, stop) in zip(encoding.ids, encoding.offsets, strict=True):
+            if token == self._unknown and token != self.end:
+                raise ScfgError(f"the tokenizer of {self._name} does not know `{text[start:stop]}`, in the prompt")
+        return tuple(encoding.ids)
+
+    def own_words(self, pieces: Sequence[str], tokens: Sequence[int]) -> list[int | None]:
+        """For each of the sentence's `tokens`, the tokenizer's number for its word, which may be a part of a piece."""
+        encoding = self._encoding("".join(pieces))
+        return list(encoding.word_ids) if encoding.ids == list(tokens) else [None] * len(tokens)
+
+    def text_of(self, tokens: Sequence[int]) -> str:
+        return str(self._backend.decode(list(tokens), skip_special_tokens=False))
+
     def word_of(self, tokens: Tokens) -> str | None:
         """The one word that these tokens spell, if they do."""
-        words = self._backend.decode(list(tokens), skip_special_tokens=False).split()
-        is_text = self._special.isdisjoint(tokens) and len(words) == 1 and "\ufffd" not in words[0]
+        words = self.text_of(tokens).split()
+        is_text = self.special.isdisjoint(tokens) and len(words) == 1 and "\ufffd" not in words[0]
         return words[0] if is_text else None
 
     def _tokens(self, text: str) -> Tokens:
@@ -148,7 +168,7 @@ class Subwords:
             self.warn_once("unmarked", f"warning: the tokens of {self._name} do not show where a word ends")
             return [None, None]
         marks = {number for number, first in firsts.items() if first and first in PUNCTUATION}
-        return [np.sort(list(spaces | self._special | more)) for more in (set(), marks)]
+        return [np.sort(list(spaces | self.special | more)) for more in (set(), marks)]
 
     def _first_characters(self, tokens: list[str]) -> list[str]:
         from tokenizers.decoders import ByteLevel
@@ -161,6 +181,11 @@ class Subwords:
             chr(int(byte[1], 16)) if (byte := _BYTE.fullmatch(token)) else token[:1].replace("▁", " ")
             for token in tokens
         ]
+
+
+def common_start(sequences: Collection[Tokens]) -> Tokens:
+    first, last = min(sequences), max(sequences)
+    return first[: next((at for at, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1]), None)]
 
 
 def _share_out(pieces: Sequence[str], tokens: list[int], offsets: list[tuple[int, int]]) -> list[Tokens] | None:

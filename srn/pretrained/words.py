@@ -43,16 +43,16 @@ class WordReader:
         self, model: LoadedModel, network: CausalNetwork, subwords: Subwords, rendering: Rendering, to_their_ends: bool
     ) -> None:
         self.rendering, self.network, self.subwords = rendering, network, subwords
-        self._model = model
+        self.model = model
         self._prepared: dict[tuple[Words, Place], tuple[Contexts, _Questions]] = {}
-        self._boundaries = subwords.boundaries(rendering.prose) if to_their_ends else None
+        self.boundaries = subwords.boundaries(rendering.prose) if to_their_ends else None
 
     @cached_property
     def _boundary_set(self) -> frozenset[int]:
-        return frozenset(() if self._boundaries is None else self._boundaries.tolist())
+        return frozenset(() if self.boundaries is None else self.boundaries.tolist())
 
     def new_contexts(self) -> Contexts:
-        return Contexts(self.subwords.start, self._model.window)
+        return Contexts(self.subwords.start, self.model.window)
 
     def encode(self, sentences: Sequence[Words]) -> list[list[Tokens]]:
         return self.subwords.encode([self.rendering.pieces(words) for words in sentences])
@@ -63,7 +63,7 @@ class WordReader:
         if self.subwords.start is None:
             self.subwords.warn_once(
                 "start",
-                f"warning: {self._model.name} has no start token, so a first word has no probability (nan); "
+                f"warning: {self.model.name} has no start token, so a first word has no probability (nan); "
                 "if it was trained with one, name it with --start-token",
             )
         for words, spelt in zip(sentences, encoded, strict=True):
@@ -75,7 +75,7 @@ class WordReader:
         starts, ends = [], []
         for words in sentences:
             tokens = list(chain.from_iterable(words))
-            sees_end = bool(tokens) and self._boundaries is not None and words[-1] != (self.subwords.end,)
+            sees_end = bool(tokens) and self.boundaries is not None and words[-1] != (self.subwords.end,)
             path = list(accumulate(tokens if sees_end else tokens[:-1], contexts.after, initial=contexts.first))
             stops = list(accumulate(map(len, words)))
             starts += [len(nodes) + stop - len(word) for stop, word in zip(stops, words, strict=True)]
@@ -89,7 +89,7 @@ class WordReader:
 
     def _answer(self, contexts: Contexts, asked: _Questions, done: Share) -> tuple[np.ndarray, np.ndarray]:
         self._note_sliding(contexts)
-        scores = self.network.score(contexts, asked.nodes, asked.tokens, asked.ends, self._boundaries, done)
+        scores = self.network.score(contexts, asked.nodes, asked.tokens, asked.ends, self.boundaries, done)
         before = asked.nodes[asked.starts]
         logs = np.add.reduceat(scores.log_probabilities, asked.starts) if len(before) else np.zeros(0)
         logs += scores.log_boundaries[asked.ends] - scores.log_boundaries[before]
@@ -97,18 +97,18 @@ class WordReader:
 
     def _note_sliding(self, contexts: Contexts) -> None:
         if contexts.has_slid:
-            window = self._model.window
+            window = self.model.window
             self.subwords.warn_once(
                 "window",
-                f"warning: a text is longer than the {window:,} tokens that {self._model.name} reads at once, so the "
+                f"warning: a text is longer than the {window:,} tokens that {self.model.name} reads at once, so the "
                 f"window slides: each later token is predicted from at least {window // 2:,} before it",
             )
 
     def _check_starts(self, words: Sequence[str], spellings: Sequence[Tokens]) -> None:
         for word, tokens in zip(words, spellings, strict=True):
-            if self._boundaries is not None and tokens[0] not in self._boundary_set:
+            if self.boundaries is not None and tokens[0] not in self._boundary_set:
                 raise ScfgError(
-                    f"the tokens of {self._model.name} do not show that `{word}` starts a word; use --subwords sum"
+                    f"the tokens of {self.model.name} do not show that `{word}` starts a word; use --subwords sum"
                 )
 
     def rows(
@@ -147,15 +147,18 @@ class WordReader:
         candidates = self._candidates(tuple(vocabulary), self.rendering.place(prefix, len(prefix)))
         return self._rows_after([spine.text(node)], *candidates, lambda _: None)[0]
 
+    def spellings(self, vocabulary: Words, place: Place) -> list[Tokens]:
+        return self.subwords.spell_all(vocabulary, self.rendering, place)
+
     def _candidates(self, vocabulary: Words, place: Place) -> tuple[Contexts, _Questions]:
         """The trie of the vocabulary's tokens, and the questions about it. Its `first` stands for any context."""
-        spellings = self.subwords.spell_all(vocabulary, self.rendering, place)
+        spellings = self.spellings(vocabulary, place)
         if not place.is_first:
             self._check_starts(vocabulary, spellings)
         words = dict(zip(spellings, vocabulary, strict=True))
         for tokens, word in words.items():
             for length in range(1, len(tokens)):
-                if tokens[:length] in words and (self._boundaries is None or tokens[length] in self._boundary_set):
+                if tokens[:length] in words and (self.boundaries is None or tokens[length] in self._boundary_set):
                     shorter = words[tokens[:length]]
                     self.subwords.warn_once("overlap", f"warning: the probability of `{shorter}` includes `{word}`")
         template = Contexts(0, max(map(len, spellings)) + 1)

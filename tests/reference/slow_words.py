@@ -24,6 +24,11 @@ class SlowWords:
         with torch.no_grad():
             return self.network(torch.tensor([seen])).logits[0, -1].double().softmax(0).tolist()
 
+    def every_next_token(self, tokens):
+        """A row after the start, and after each token."""
+        with torch.no_grad():
+            return self.network(torch.tensor([[self.start, *tokens]])).logits[0].double().softmax(1)
+
     def ends_a_word(self, token, prose):
         text = self.texts[token]
         if self.tokenizer.cls_token:
