@@ -24,10 +24,10 @@ def evaluate_suite(
 ) -> ResultTable:
     """For how many items of a suite a model meets the predictions, as `srn eval --suite` gives.
 
-    `model` is a learner, the path of a model file, or "hf:NAME". `suite` is a SyntaxGym file or a table of regions in
-    this `encoding`, or such a table's rows, or a `Design`. `formulas` take the place of its own. `by` gives one row
-    for the "suite", whose items are correct if every formula holds; or one for each "formula"; or one for each "item"
-    and formula.
+    `model` is a learner, a grammar or `Reader`, the path of a model file, or "hf:NAME". `suite` is a SyntaxGym file or
+    a table of regions in this `encoding`, or such a table's rows, or a `Design`. `formulas` take the place of its own.
+    `by` gives one row for the "suite", whose items are correct if every formula holds; or one for each "formula"; or
+    one for each "item" and formula.
 
     >>> import srn
     >>> learner = srn.NGram(["cats", "run", "runs", "."]).fit(["cats run"])

@@ -45,8 +45,8 @@ def surprisal_table(
 ) -> ResultTable:
     """A model's surprisal at each word of some stimuli, and the entropy before it, in bits, as `srn surprisal` gives.
 
-    `model` is a learner, a grammar, a `Reader`, the path of a model file or "hf:NAME"; a dict of these adds a column
-    `model`. `against` sets a grammar's exact predictions beside the model's, on `jobs` cores.
+    `model` is a learner, a grammar or `Reader`, a grammar, a `Reader`, the path of a model file or "hf:NAME"; a dict of
+    these adds a column `model`. `against` sets a grammar's exact predictions beside the model's, on `jobs` cores.
 
     `stimuli` is a file in this `encoding`, a list of sentences, a table's rows, a pandas frame or a `Design`. With a
     sentence a row, `regions` names its columns; with pairs on alternating lines, `first` is "good" or "bad".
