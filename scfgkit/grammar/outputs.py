@@ -39,6 +39,7 @@ def enumerated_outputs(build: Build, n: int | None) -> Iterator[tuple[Words, dic
     if build.settings.output:
         raise ScfgError(f"the output `{build.settings.output}` is the language here, so it has none beside it to list")
     outputs = declared(build, "to list")
+    found: Iterator[tuple[tuple[Words, ...], float]]
     if (lazy := build.lazy_engine) and lazy is build.any_engine:
         found = (each for words, log in lazy.listed() for each in _combinations_of(build, words, log))
     else:

@@ -108,11 +108,9 @@ class Evaluator:
             case "index":
                 return self._applied(self._metered(operators.index), node.place, *parts)
             case "slice":
-                bounds = dict(zip(detail, parts[1:], strict=True))
-                filled = (bounds.get(at) or Expression("constant", node.place) for at in range(3))
-                return self._applied(self._metered(operators.sliced), node.place, parts[0], *filled)
+                return self._slice(node)
             case "list":
-                return self._applied(lambda *values: Items.of(values), node.place, *parts)
+                return self._applied(operators.listed, node.place, *parts)
             case "method":
                 return self._applied(self._metered(operators.METHODS[detail][0]), node.place, *parts)
             case "binary" if detail == "or":
@@ -142,19 +140,51 @@ class Evaluator:
         return apply
 
     def _applied(self, function: Callable[..., Value], place: Place, *parts: Expression) -> Closure:
+        """A lazy grammar runs these for every word, so each usual shape has a closure that makes the fewest calls."""
         operands = [self.closure(part) for part in parts]
-        count = len(operands)
-        first, second, *_ = *operands, _absent, _absent
+        first, second = [*operands, _absent, _absent][:2]
+        constant = parts[-1].detail if parts else None
 
-        def apply(bindings: Bindings) -> Value:
+        def of_one(bindings: Bindings) -> Value:
             try:
-                if count == 2:
-                    return function(first(bindings), second(bindings))
-                if count == 1:
-                    return function(first(bindings))
+                return function(first(bindings))
+            except BadValue as error:
+                raise error_at(place, error.message, error.hint) from None
+
+        def with_constant(bindings: Bindings) -> Value:
+            try:
+                return function(first(bindings), constant)
+            except BadValue as error:
+                raise error_at(place, error.message, error.hint) from None
+
+        def of_two(bindings: Bindings) -> Value:
+            try:
+                return function(first(bindings), second(bindings))
+            except BadValue as error:
+                raise error_at(place, error.message, error.hint) from None
+
+        def of_any(bindings: Bindings) -> Value:
+            try:
                 return function(*[operand(bindings) for operand in operands])
             except BadValue as error:
                 raise error_at(place, error.message, error.hint) from None
+
+        if len(parts) == 2:
+            return with_constant if parts[1].kind == "constant" else of_two
+        return of_one if len(parts) == 1 else of_any
+
+    def _slice(self, node: Expression) -> Closure:
+        whole, *written = map(self.closure, node.parts)
+        start, stop, step = map(dict(zip(node.detail, written, strict=True)).get, range(3))
+        sliced = self._metered(operators.sliced)
+
+        def apply(bindings: Bindings) -> Value:
+            try:
+                return sliced(
+                    whole(bindings), start and start(bindings), stop and stop(bindings), step and step(bindings)
+                )
+            except BadValue as error:
+                raise error_at(node.place, error.message, error.hint) from None
 
         return apply
 

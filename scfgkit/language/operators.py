@@ -2,7 +2,7 @@
 
 import hashlib
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
@@ -32,7 +32,6 @@ from scfgkit.plumbing import limits
 from scfgkit.plumbing.text import normalise
 
 _SHORT_RANGE = 256
-_BOUNDS = frozenset({int, type(None)})
 
 
 def _arithmetic(function: Callable[[Number, Number], Number]) -> Callable[[Value, Value], Number]:
@@ -71,7 +70,7 @@ _sum = _arithmetic(operator.add)
 
 def _plus(left: Value, right: Value) -> Value:
     if type(left) is int and type(right) is int:
-        return _sum(left, right)
+        return total if (total := left + right).bit_length() <= NUMBER_BITS else simplest(total)
     if type(left) is Items and type(right) is Items:
         joined = Items(left + right)
         return joined if left.is_simple and right.is_simple and len(joined) <= limits.LIST_ITEMS else Items.of(joined)
@@ -150,24 +149,30 @@ def index(indexed: Value, key: Value) -> Value:
 
 
 def sliced(whole: Value, start: "Value | None", stop: "Value | None", step: "Value | None") -> Items:
-    bounds: Sequence[Any] = start, stop, step
-    if not _BOUNDS.issuperset(map(type, bounds)):
-        bounds = [None if bound is None else as_whole(bound) for bound in bounds]
-    if bounds[2] == 0:
+    if start is not None and type(start) is not int:
+        start = as_whole(start)
+    if stop is not None and type(stop) is not int:
+        stop = as_whole(stop)
+    if step is not None and not (step := as_whole(step)):
         raise BadValue("the step of a slice cannot be 0")
     if type(whole) is Items and whole.is_simple:
-        return Items(whole[bounds[0] : bounds[1] : bounds[2]])
-    return Items.of(as_list(whole)[bounds[0] : bounds[1] : bounds[2]])
+        return Items(whole[start:stop:step])
+    return Items.of(as_list(whole)[start:stop:step])
+
+
+def listed(*values: Value) -> Items:
+    return Items(values) if len(values) == 1 and type(values[0]) in SIMPLE else Items.of(values)
 
 
 def _sorted(value: Value) -> Items:
     """By number if all are or spell numbers, and otherwise as texts, in code-point order."""
-    items: Sequence[Any] = as_list(value)
-    if type(value) is Items and value.is_simple and (not items or type(items[0]) is int):
+    items: Any = value
+    if type(items) is Items and items.is_simple and (not items or type(items[0]) is int):
         try:
             return Items(sorted(items))
         except TypeError:  # there is text among them
             pass
+    items = as_list(value)
     try:
         return Items.of(sorted(items, key=as_number))
     except BadValue as error:

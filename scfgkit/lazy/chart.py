@@ -11,9 +11,10 @@ from heapq import heappop, heappush
 from itertools import count
 
 from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread, log_add, log_sum
-from scfgkit.lazy.uses import Option, Use
+from scfgkit.lazy.loops import USES_AT_ONCE, Read, read_on
+from scfgkit.lazy.uses import RAISE, Option, Use
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import LimitError
+from scfgkit.plumbing.errors import GrammarError, LimitError, error_at
 
 _DONE = Option([])
 _AGES = count(1)
@@ -33,17 +34,23 @@ _Item = tuple[Option, int, Stack]
 _Weighted = tuple[Option, int, Stack, float]
 
 _BOTTOM = Stack([])
+_NO_TERMS: tuple[list[Spread], list[float]] = [], []
+_LAST = _DONE, 0, _BOTTOM
+# The steps from a column are kept if it is so likely to come again.
+_LOG_LIKELY = math.log(1e-3)
 
 
 class Column:
     """What may come after some words, with log probabilities that sum to 1. It never changes."""
 
-    __slots__ = ("calls", "log_end", "steps", "waiting")
+    __slots__ = ("calls", "log_end", "log_path", "steps", "terms", "waiting")
 
     def __init__(self) -> None:
         self.waiting: dict[_Item, float] = {}  # for a word
         self.calls: dict[Use, dict[_Item, float]] = {}  # the items that go on after a use, which is not to be empty
         self.log_end, self.steps = NEVER, 0
+        self.log_path = 0.0  # of the words since a column that is kept for its own sake
+        self.terms: tuple[list[Spread], list[float]] | None = None  # its row, once that is asked for
 
 
 class Chart:
@@ -52,42 +59,101 @@ class Chart:
 
     def first(self) -> Column:
         self._uses.pause()
-        return self._advanced([(Option([self._uses.start()]), 0, _BOTTOM, 0.0)], 0.0, 0)
+        return self._before(self._uses.start())
 
-    def add_row(self, column: Column, spreads: list[Spread], shares: list[float]) -> None:
-        """The next word's distribution is the sum of the spreads that this adds, each times its share."""
-        corners = self._corners
+    def _before(self, use: Use) -> Column:
+        """When one use is all that is left. The words so far no longer matter, so this is a state of an automaton."""
+        if use.is_passing or (column := self._uses.kept.get(use)) is None:
+            column, corner = Column(), use.corner or self._corners.of(use)
+            if corner.first_words:
+                column.calls[use] = {_LAST: corner.log_nonempty}
+            column.log_end, column.log_path = corner.log_empty, NEVER if use.is_passing else 0.0
+            if not use.is_passing:
+                self._uses.kept[use] = column
+        return column
+
+    def row(self, column: Column) -> tuple[list[Spread], list[float]]:
+        """The next word's distribution is the sum of these spreads, each times its share."""
+        corners, spreads, shares = self._corners, [], []
         for (option, dot, _), log in column.waiting.items():
             spreads.append(corners.single(option.symbols[dot]))
             shares.append(math.exp(log))
         for use, callers in column.calls.items():
-            called = sum(map(math.exp, callers.values()))
+            called = 0.0
+            for log in callers.values():
+                called += math.exp(log)
             for spread, share, _ in (use.corner or corners.of(use)).first_words:
                 spreads.append(spread)
                 shares.append(called * share)
         if column.log_end > NEVER:
             spreads.append(corners.single(self._end))
             shares.append(math.exp(column.log_end))
+        column.terms = spreads, shares
+        return column.terms
 
     def after(self, column: Column, word: str) -> tuple[Column | None, float]:
         """None if the word is impossible; and its log probability."""
+        uses = self._uses
+        if (is_likely := column.log_path > _LOG_LIKELY) and (known := uses.kept.get((column, word))):
+            return known
         if word == self._end:
             return (None if column.log_end == NEVER else column), min(column.log_end, 0.0)
-        self._uses.pause()
+        uses.pause()
         read: list[_Weighted] = []
-        for (option, dot, stack), log in column.waiting.items():
-            if option.symbols[dot] == word:
-                read.append((option, dot + 1, stack, log))
+        if column.waiting:
+            read = [(o, dot + 1, s, log) for (o, dot, s), log in column.waiting.items() if o.symbols[dot] == word]
         if column.calls:
             self._descend(column.calls, word, read)
         if not read:
             return None, NEVER
-        total = read[0][3] if len(read) == 1 else log_sum([item[3] for item in read])
-        return self._advanced(read, total, column.steps), total if total < 0 else 0.0
+        option, dot, stack, total = read[0]
+        if len(read) > 1:
+            total = log_sum([item[3] for item in read])
+        if len(read) == 1 and stack is _BOTTOM and dot == len(option.symbols) - 1 and type(option.symbols[dot]) is Use:
+            longer = self._before(option.symbols[dot])
+        else:
+            longer = self._advanced(read, total, column.steps)
+            longer.log_path = column.log_path + total
+        known = longer, total if total < 0 else 0.0
+        if is_likely:
+            uses.kept[column, word] = known
+            uses.work += 4 * (1 + len(longer.waiting) + len(longer.calls))
+        return known
+
+    def read(
+        self, column: Column, words: list[str], first: int, room: int, wants_rows: bool, read: list[Read]
+    ) -> tuple[Column | None, int]:
+        """Adds as many words to `read` as there is room for. It gives their number; None after an impossible one."""
+        at, stop = first, min(first + room, len(words))
+        while at < stop:
+            if column.log_path < _LOG_LIKELY and (looped := self._loop(column, words, range(at, stop), read)):
+                column, at = looped[0], at + looped[1]
+                continue
+            spreads, shares = (column.terms or self.row(column)) if wants_rows else _NO_TERMS
+            longer, log = self.after(column, words[at])
+            read.append((log, spreads, shares))
+            at += 1
+            if longer is None:
+                return None, at - first
+            column = longer
+        return column, at - first
+
+    def _loop(self, column: Column, words: list[str], places: range, read: list[Read]) -> tuple[Column, int] | None:
+        """The column after as many words as the short cut can read, and their number, if it can read any."""
+        if len(column.calls) == 1 and not column.waiting and column.log_end == NEVER:
+            ((use, callers),) = column.calls.items()
+            if use.is_passing and len(callers) == 1 and (item := next(iter(callers)))[0] is _DONE:
+                self._uses.pause()
+                before, use = len(read), read_on(self._uses, use, map(words.__getitem__, places[:USES_AT_ONCE]), read)
+                if len(read) > before:
+                    column = self._advanced([(Option([use]), 0, item[2], 0.0)], 0.0, column.steps)
+                    column.log_path = NEVER
+                    return column, len(read) - before
+        return None
 
     def _descend(self, calls: dict[Use, dict[_Item, float]], word: str, read: list[_Weighted]) -> None:
         """Down from the calls to the word. Higher uses go first, so that those below gather all their callers."""
-        corners = self._corners
+        corners, most_work = self._corners, self._uses.work + self._uses.most_work
         lower: dict[Use, dict[_Item, float]] = {}
         agenda: list[tuple[int, int, Use]] = []
         while True:
@@ -95,6 +161,8 @@ class Chart:
                 corner = use.corner or corners.of(use)
                 if (starts := corner.by_word.get(word)) is None:
                     starts = corners.beginning_with(use, corner, word)
+                    if self._uses.work > most_work:
+                        raise _too_many_readings(use, word)
                 if not starts:
                     continue
                 if len(callers) == 1:
@@ -161,3 +229,8 @@ class Chart:
             raise LimitError(f"reading this sentence passes the limit of {limits.CHART_ITEMS:,} items in the chart")
         column.steps = steps
         return column
+
+
+def _too_many_readings(use: Use, word: str) -> GrammarError:
+    message = f"reading `{word}` passes the limit on the work of expansion: it leads to too many uses, such as `{use}`"
+    return error_at(use.head.place, message, f"draw a value only where a word shows it; else {RAISE}")

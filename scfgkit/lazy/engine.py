@@ -1,7 +1,7 @@
 """The engine of a lazy grammar."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from scfgkit.lazy import sampler
 from scfgkit.lazy.chart import Chart, Column
 from scfgkit.lazy.exploring import explore
 from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread
+from scfgkit.lazy.loops import Read
 from scfgkit.lazy.uses import Uses
 from scfgkit.lazy.vocabulary import possible_words
 from scfgkit.plain.scfg import Array, runs, sums
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 _USES_AT_LOADING = 1_000
 _CELLS_AT_ONCE = 1 << 16
 _PREFIXES_KEPT = 5_000
-_LEAST = 5e-324
+_LEAST, _TINY = 5e-324, 1e-300
 
 
 class LazyEngine(Reads, Lists, Traces):
@@ -53,7 +54,7 @@ class LazyEngine(Reads, Lists, Traces):
 
     @property
     def categories(self) -> dict[str, str]:
-        tables = {word: set(self._possible.tables.get(word, ())) for word in self.vocabulary.words}
+        tables = {word: set(self._possible.tables.get(word) or ()) for word in self.vocabulary.words}
         for word, table in self.program.listed_words:
             tables[word].add(table)
         parents = self._possible.parents
@@ -85,11 +86,9 @@ class LazyEngine(Reads, Lists, Traces):
             return self._chart.after(column, self.vocabulary.words[word])
 
     def row(self, column: Column) -> Array:
-        spreads: list[Spread] = []
-        shares: list[float] = []
         with self._lock:
-            self._chart.add_row(column, spreads, shares)
-        return self._rows(spreads, shares, [len(spreads)])[0]
+            spreads, shares = self._chart.row(column)
+        return self._rows([spreads], [shares])[0]
 
     def read_corpus(
         self, corpus: Corpus, rows: bool = False, entropies: bool = False, jobs: int | None = None
@@ -98,50 +97,43 @@ class LazyEngine(Reads, Lists, Traces):
 
         size, width = len(corpus.tokens), len(self.vocabulary)
         out = Reading(np.full(size, np.nan), np.full(size * entropies, np.nan), np.zeros((size * rows, width)))
-        spreads: list[Spread] = []
-        shares: list[float] = []
-        # The tokens whose rows are waiting to be summed, and where the terms of each stop.
+        at_once, spelt = max(1, _CELLS_AT_ONCE // width), [*self.vocabulary.words, ""]  # no option has an unknown word
+        # The tokens that are read but not yet written out.
         tokens: list[int] = []
-        stops: list[int] = []
+        read: list[Read] = []
 
         def flush() -> None:
-            block = self._rows(spreads, shares, stops)
-            if rows:
-                out.rows[tokens] = block
-            if entropies:
-                logs = np.log(block, out=np.zeros_like(block), where=block > 0)
-                out.entropies[tokens] = np.abs(np.einsum("ij,ij->i", block, logs))
-            for each in (spreads, shares, tokens, stops):
-                each.clear()
+            logs, spreads, shares = zip(*read, strict=True)
+            out.log_probabilities[tokens] = logs
+            if rows or entropies:
+                block = self._rows(spreads, shares)
+                if rows:
+                    out.rows[tokens] = block
+                if entropies:
+                    out.entropies[tokens] = np.abs(np.einsum("ij,ij->i", block, np.log(np.maximum(block, _TINY))))
+            tokens.clear()
+            read.clear()
 
-        chart, at_once, wants_rows = self._chart, max(1, _CELLS_AT_ONCE // width), rows or entropies
-        spelt = [*self.vocabulary.words, ""]  # no option has the last, which stands for an unknown word
         with self._lock:
             for first, stop in pairwise(corpus.offsets.tolist()):
                 if stop - first > limits.SENTENCE_WORDS + 1:
                     raise LimitError(f"this sentence passes the limit of {limits.SENTENCE_WORDS:,} words")
-                column: Column | None = chart.first()
-                logs = []
-                for token, word in enumerate(corpus.tokens[first:stop].tolist(), first):
-                    if column is None:
-                        break
-                    if wants_rows:
-                        chart.add_row(column, spreads, shares)
-                        tokens.append(token)
-                        stops.append(len(spreads))
-                        if len(tokens) == at_once:
-                            flush()
-                    column, log = chart.after(column, spelt[word])
-                    logs.append(log)
-                out.log_probabilities[first : first + len(logs)] = logs
-        if tokens:
+                words, at = list(map(spelt.__getitem__, corpus.tokens[first:stop].tolist())), 0
+                column: Column | None = self._chart.first()
+                while column and at < len(words):
+                    column, count = self._chart.read(column, words, at, at_once - len(read), rows or entropies, read)
+                    tokens += range(first + at, first + (at := at + count))
+                    if len(read) >= at_once:
+                        flush()
+        if read:
             flush()
         return out
 
-    def _rows(self, spreads: list[Spread], shares: list[float], stops: list[int]) -> Array:
-        """Each row is the sum of a run of the spreads, times their shares."""
+    def _rows(self, terms: Sequence[Sequence[Spread]], shares: Sequence[Sequence[float]]) -> Array:
+        """Each row is the sum of some spreads, times their shares."""
+        spreads = list(chain.from_iterable(terms))
         width, distinct = len(self.vocabulary), {spread: at for at, spread in enumerate(dict.fromkeys(spreads))}
-        lengths = np.array([len(spread.words) for spread in distinct])
+        lengths = np.array([len(spread.words) for spread in distinct], np.int64)
         spelt = chain.from_iterable([spread.words for spread in distinct])
         words, first = (
             np.fromiter(map(self.vocabulary.numbers.__getitem__, spelt), np.int64),
@@ -153,10 +145,10 @@ class LazyEngine(Reads, Lists, Traces):
                 chances[first[at] : first[at] + len(spread.chances)] = spread.chances
         which = np.fromiter(map(distinct.__getitem__, spreads), np.int64)
         cells, counts = runs(first[which], lengths[which]), lengths[which]
-        row_starts = np.repeat(np.arange(len(stops)) * width, np.diff(stops, prepend=0))
-        weights = np.maximum(chances[cells] * np.repeat(shares, counts), _LEAST)
-        block = sums(np.repeat(row_starts, counts) + words[cells], weights, len(stops) * width)
-        return np.minimum(block, 1, out=block).reshape(len(stops), width)
+        row_starts = np.repeat(np.arange(len(terms)) * width, np.fromiter(map(len, terms), np.int64))
+        weights = np.maximum(chances[cells] * np.fromiter(chain.from_iterable(shares), float).repeat(counts), _LEAST)
+        block = sums(np.repeat(row_starts, counts) + words[cells], weights, len(terms) * width)
+        return np.minimum(block, 1, out=block).reshape(len(terms), width)
 
     @cached_property
     def is_finite(self) -> bool:
@@ -168,7 +160,7 @@ class LazyEngine(Reads, Lists, Traces):
             kept: list[tuple[Words, Column, float]] = [((), self._chart.first(), 0.0)]
         beyond = fruitless = 0
         while kept:
-            reached = []
+            reached: list[tuple[Words, Column, float]] = []
             for prefix in chain.from_iterable(self._longer(each, beyond) for each in kept):
                 words, column, log = prefix
                 reached += [prefix] * (len(reached) <= _PREFIXES_KEPT)
@@ -191,9 +183,8 @@ class LazyEngine(Reads, Lists, Traces):
             if len(words) == length:
                 yield prefix
                 continue
-            spreads: list[Spread] = []
             with self._lock:
-                self._chart.add_row(column, spreads, [])
+                spreads, _ = self._chart.row(column)
                 for word in sorted({word for each in spreads for word in each.words} - {self.end}, reverse=True):
                     longer, log_word = self._chart.after(column, word)
                     assert longer
@@ -211,4 +202,4 @@ class _Step:
 
     def extended(self, word: int, ahead: Array | None = None) -> tuple["_Step | None", float]:
         column, log_probability = self._engine.after(self._column, word)
-        return column and _Step(self._engine, column), log_probability
+        return _Step(self._engine, column) if column else None, log_probability

@@ -6,7 +6,7 @@ alternative's first draw needs no helper unless some item comes before it.
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from scfgkit.compiler.draws import as_domain, weighted_values
@@ -31,15 +31,13 @@ class Head:
         # Whether it can end whatever its arguments, so that nobody need look ahead through it.
         self.is_sure = is_lazy
         self.branches: list[Branch] = []
+        self.parameters: tuple[str, ...] | None = None  # if all its rules name them alike
         # The switches and weights that depend on the arguments, with the weight of each branch for what they come to.
         self.deciders: list[tuple[int, Closure]] = []
         self.weights: dict[tuple[object, ...], Any] = {}
-
-    @cached_property
-    def parameters(self) -> tuple[str, ...] | None:
-        """None if its rules name them differently."""
-        first = self.branches[0].parameters
-        return first if all(branch.parameters == first for branch in self.branches) else None
+        # All that its weights and menus read: arguments, by position, each with whether only its length is read.
+        # None if that is every argument whole.
+        self.outline: list[tuple[int, bool]] | None = None
 
 
 class Part(NamedTuple):
@@ -67,9 +65,14 @@ class Branch:
         self.variable = stage.draw.variable.text if stage.draw else ""
         self.domain = stage.draw and evaluator.closure(stage.draw.domain, as_domain)
         self.tests_of_each = [_for_each(evaluator, test, self.variable, as_truth) for _, test in stage.tests]
+        # Whether it is some words and then one lazy use, as a loop is written.
+        self.goes_on = bool(parts and parts[-1].head and parts[-1].head.is_lazy and not any(p.head for p in parts[:-1]))
+        # The first word of its first item; and the same, but empty unless it is the item's only word.
         self.first_words: ForEach | None = None
+        self.only_words: ForEach | None = None
         if parts and isinstance(first := parts[0].item, Expression):
             self.first_words = _for_each(evaluator, first, self.variable, _first_word)
+            self.only_words = _for_each(evaluator, first, self.variable, _only_word)
         # The rest is set once it is known which heads are sure.
         self.awaited: list[Part] = []
         self.menu_inputs: tuple[str, ...] = ()
@@ -126,7 +129,27 @@ def prepared(program: Program, evaluator: Evaluator) -> list[Head]:
     for head in heads:
         for each in head.branches:
             each.find_inputs()
+        namings = {each.parameters for each in head.branches}
+        head.outline, head.parameters = _outline(head), namings.pop() if len(namings) == 1 else None
     return heads
+
+
+def _outline(head: Head) -> list[tuple[int, bool]] | None:
+    only_length: dict[int, bool] = {}
+    for branch in head.branches:
+        pending = [*_drawing(branch.draw), *(test for _, test in branch.tests)]
+        pending += (node for part in branch.awaited if isinstance(part.item, Call) for node in part.item.arguments)
+        pending += () if head.is_helper else filter(None, [branch.alternative.switch, branch.alternative.weight])
+        while pending:
+            node = pending.pop()
+            is_length = (node.kind, node.detail) == ("call", "len") and node.parts[0].kind == "variable"
+            if is_length or node.kind == "variable":
+                for position in (at for at, name in enumerate(branch.parameters) if name in node.variables):
+                    only_length[position] = is_length and only_length.get(position, True)
+            else:
+                pending += node.parts
+    is_whole = len(only_length) == len(head.branches[0].parameters) and not any(only_length.values())
+    return None if is_whole else list(only_length.items())
 
 
 def _decider(alternative: Alternative, evaluator: Evaluator) -> Closure | None:
@@ -172,7 +195,14 @@ def _drawing(draw: Draw | None) -> list[Expression]:
 def words_in(value: Any) -> list[str]:
     if isinstance(value, str):
         return value.split()
+    if type(value) is int:
+        return [str(value)]
     if type(value) is Items and value.is_simple:
+        if value and type(value[0]) is str:
+            try:
+                return " ".join(value).split()  # type: ignore[arg-type]
+            except TypeError:  # there is a number among them
+                pass
         return " ".join(map(str, value)).split()
     return [word for word, _ in words_of(value)]
 
@@ -182,6 +212,11 @@ def _first_word(value: Value) -> str:
     return next(iter((type(value) is Items and value and words_in(value[0])) or words_in(value)), "")
 
 
+def _only_word(value: Value) -> str:
+    words = [] if type(value) is Items and len(value) > 1 else words_in(value)
+    return words[0] if len(words) == 1 else ""
+
+
 def _for_each(evaluator: Evaluator, node: Expression, variable: str, convert: Callable[[Value], Any]) -> ForEach:
     """An expression that reads only the drawn `i`, or only `xs[i]`, is evaluated once for each value of that."""
     closure, known = evaluator.closure(node, convert), dict[object, Any]()
@@ -189,21 +224,21 @@ def _for_each(evaluator: Evaluator, node: Expression, variable: str, convert: Ca
     listed = read.pop() if len(read) == 1 else None
 
     def keys_of(bindings: Bindings, values: Any) -> Sequence[object] | None:
-        if listed is None or type(values) is not Items or not values.is_simple:
+        if listed is None or type(values) is not Items or not values.is_simple or not values:
             return None
         if listed == variable:
             return values
         if type(items := bindings[listed]) is not Items or not items.is_simple:
             return None
         try:
-            return list(map(items.__getitem__, values))
+            return itemgetter(*values)(items) if len(values) > 1 else [items[values[0]]]  # type: ignore[call-overload]
         except (IndexError, TypeError):
             return None
 
     def for_each(bindings: Bindings, values: Sequence[Value]) -> list[Any]:
         if (keys := keys_of(bindings, values)) is not None:
             try:
-                return list(map(known.__getitem__, keys))
+                return list(itemgetter(*keys)(known)) if len(keys) > 1 else [known[keys[0]]]
             except KeyError:
                 pass
         inner, results = dict(bindings), []

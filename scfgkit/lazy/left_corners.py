@@ -32,10 +32,12 @@ class Spread:
         words = self.words
         if self._asked < _ASKED_BEFORE_INDEXING:
             self._asked += 1
-            found = [-1]
-            for _ in range(words.count(word)):
+            if word not in words:
+                return ()
+            found = [words.index(word)]
+            for _ in range(words.count(word) - 1):
                 found.append(words.index(word, found[-1] + 1))
-            return found[1:]
+            return found
         if self._asked == _ASKED_BEFORE_INDEXING:
             self._asked += 1
             self._places: dict[str, list[int]] = {}
@@ -51,12 +53,14 @@ Share = tuple[Spread, float, int]
 class Corner:
     """All but `log_empty` is given that the use is not empty."""
 
-    log_empty, log_nonempty, height = NEVER, 0.0, 0  # a use is higher than all that it can begin with
-    starts: Sequence[Start] = ()
+    __slots__ = ("by_word", "first_words", "height", "leads", "log_empty", "log_nonempty", "starts")
 
     def __init__(self, leads: list[Share]) -> None:
         # `leads` are the branches that begin with a word of their own, whose options are not made until it is read.
         self.leads = self.first_words = leads
+        self.starts: Sequence[Start] = ()  # of the other branches
+        self.log_empty, self.log_nonempty = NEVER, 0.0
+        self.height = 0  # a use is higher than all that it can begin with
         self.by_word: dict[str, list[Start]] = {}
 
 
@@ -67,7 +71,9 @@ def log_add(a: float, b: float) -> float:
 
 
 def log_sum(logs: Sequence[float]) -> float:
-    peak = max(logs, default=NEVER)
+    if len(logs) == 2:
+        return log_add(*logs)
+    peak = max(logs) if logs else NEVER
     return peak if len(logs) < 2 or peak == NEVER else peak + math.log(math.fsum([math.exp(x - peak) for x in logs]))
 
 
@@ -111,7 +117,7 @@ class LeftCorners:
         """Its branches that begin with a word, and the options of the others, with their log probabilities."""
         if use.opening is None:
             uses, leads, options = self.uses, [], []
-            positions, chances, _ = uses.live_branches(use)
+            positions, chances, _ = (use.shape or uses.expand(use)).live or uses.live_branches(use)
             for position, chance in zip(positions, chances or (), strict=True):
                 branch = use.head.branches[position]
                 first_words = branch.first_words
@@ -182,11 +188,12 @@ class LeftCorners:
         return Spread(list(sums), list(sums.values()))
 
     def beginning_with(self, use: Use, corner: Corner, word: str) -> list[Start]:
-        starts = []
+        starts, is_kept = [], not use.is_passing
         for spread, share, position in corner.leads:
             for place in spread.places(word):
                 chance = spread.chances[place] if spread.chances else 1 / len(spread.words)
                 starts.append((self.uses.option(use, position, place), 0, math.log(share) + math.log(chance)))
+                is_kept = is_kept and (position, place) in use.options
         for start in corner.starts:
             symbol = start[0].symbols[start[1]]
             if symbol == word or (
@@ -194,8 +201,9 @@ class LeftCorners:
                 and any(spread.places(word) for spread, _, _ in (symbol.corner or self.of(symbol)).first_words)
             ):
                 starts.append(start)
-        self.uses.work += 1 + (len(starts) >> 3)
-        corner.by_word[word] = starts
+        if is_kept:
+            self.uses.work += 1 + (len(starts) >> 3)
+            corner.by_word[word] = starts
         return starts
 
 

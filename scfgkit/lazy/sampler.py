@@ -14,7 +14,8 @@ from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.tree import Call, Expression, Item
 from scfgkit.language.values import words_of
 from scfgkit.lazy.left_corners import LeftCorners
-from scfgkit.lazy.uses import Use
+from scfgkit.lazy.loops import told_on
+from scfgkit.lazy.uses import Use, Uses
 from scfgkit.outputs.following import Node, followed
 from scfgkit.plain.trees import Argument, Tree, category_at
 from scfgkit.plumbing import limits
@@ -26,7 +27,7 @@ Choice = tuple[Use, int, Any]
 
 # Seeding a generator costs more than a short sentence does, so each sentence's first numbers come from one for all.
 _FIRST_NUMBERS, _BLOCK = 24, 256
-_USES_BETWEEN_CHECKS = 4096
+_USES_BETWEEN_CHECKS, _LONGEST_RUN = 4096, 256
 
 
 def streams(seed: int) -> Iterator[Stream]:
@@ -46,44 +47,82 @@ def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Ch
     """A sentence without its end marker; no more than `cut` words of it. `choices` gains its leftmost derivation."""
     uses, stop = corners.uses, limits.SENTENCE_WORDS + 1 if cut is None else min(cut, limits.SENTENCE_WORDS + 1)
     words: list[str] = []
+    uses.pause()
     pending: list[Any] = [uses.start()]
     began, until_check, checked = uses.work, _USES_BETWEEN_CHECKS, -1
-    use = pending[0]
     while pending:
-        if type(symbol := pending.pop()) is str:
-            words.append(symbol)
+        if type(use := pending.pop()) is str:
+            words.append(use)
             continue
         if len(words) >= stop:
             break
-        use = symbol
         if (until_check := until_check - 1) < 0:
-            uses.check_work(began)
+            uses.check_work(began, use)
             uses.pause()
             if len(words) == checked:  # no word for long: see that one will come
                 use.corner = use.corner or corners.of(use)
             else:
                 until_check, checked = _USES_BETWEEN_CHECKS, len(words)
-        if (branches := use.branches) is None:
+        if use.run and choices is None:
+            words += use.run[0]
+            pending += use.run[1]
+            continue
+        position = place = None
+        if use.is_passing and choices is None and until_check > 0:
+            use, position, place, passed = told_on(uses, use, stream, words, stop)
+            until_check -= passed
+            if position is None and passed:
+                pending.append(use)
+                continue
+        if is_new := (shape := use.shape) is None:
             uses.pause()
-            branches = uses.expand(use)
-        positions, _, totals = branches
-        if len(positions) > 1:
-            position = positions[bisect(totals, stream())]
-        else:
-            position = (positions or uses.live_branches(use).choices)[0]
-        values, chances, totals = use.menus[position] or uses.menu(use, position)
+            shape = uses.expand(use)
+        positions, _, totals = shape.branches
+        if position is None:
+            if len(positions) > 1:
+                position = positions[bisect(totals, stream())]
+            else:
+                position = (positions or uses.live_branches(use).choices)[0]
+        values, chances, totals = shape.menus[position] or uses.menu(use, position)
         if not values:  # choosing again among the live ones gives each just its scaled chance
-            positions, _, totals = uses.live_branches(use)
-            position = positions[bisect(totals, stream())]
+            live, _, totals = uses.live_branches(use)
+            position = live[bisect(totals, stream())]
             values, chances, totals = uses.menu(use, position)
-        place = 0 if len(values) == 1 else bisect(totals, stream()) if chances else int(stream() * len(values))
+        if len(values) > 1:
+            if place is None:
+                place = bisect(totals, stream()) if chances else int(stream() * len(values))
+        else:
+            place = 0
+            if len(positions) == 1 and not is_new and not use.is_passing:
+                use.run = _run(uses, use)
         if choices is not None:
             choices.append((use, position, values[place]))
         pending += (use.options.get((position, place)) or uses.option(use, position, place)).symbols[::-1]
     if len(words) > limits.SENTENCE_WORDS and (cut is None or cut > limits.SENTENCE_WORDS):
+        use = uses.start() if type(use) is str else use
         message = f"a sentence passes the limit of {limits.SENTENCE_WORDS:,} words, at `{use}`"
         raise error_at(use.head.place, message, "the story may never end; stop it with --cut, or make it likelier to")
     return tuple(words[:cut])
+
+
+def _run(uses: Uses, use: Use) -> tuple[list[Any], ...]:
+    """For a use that leaves no choice: the words that are known to follow, and what is then pending."""
+    words: list[str] = []
+    pending: list[Any] = [use]
+    for _ in range(_LONGEST_RUN):
+        if not pending:
+            break
+        if type(symbol := pending[-1]) is str:
+            words.append(pending.pop())
+            continue
+        if not symbol.shape or len(symbol.shape.branches.choices) != 1 or len(symbol.options) != 1:
+            break
+        (((position, _), option),) = symbol.options.items()
+        if len(uses.menu(symbol, position).choices) != 1:
+            break
+        pending[-1:] = option.symbols[::-1]
+    uses.work += (len(words) + len(pending)) >> 3
+    return (words, pending) if pending != [use] else ()
 
 
 def tree_of(choices: list[Choice], outputs: tuple[str, ...], arguments: bool, evaluator: Evaluator) -> Tree:

@@ -26,7 +26,7 @@ from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import GrammarError, LimitError, ScfgError, error_at
 
 # Expansion is given up early if, past so many nonterminals, they multiply by so much with each word.
-_MANY, _FAST = 3_000, 1.3
+_MANY, _FAST = 1_000, 1.3
 
 
 def around(engine: LazyEngine, words: Words) -> Provenance:
@@ -53,7 +53,7 @@ def up_to(engine: LazyEngine, most_words: int) -> Provenance:
             wanted = [each for each in expander.left_out if around_each[each] <= most_words]
             if not wanted:
                 break
-            reached, size = min(around_each[each] for each in wanted), len(draft.options)
+            reached, size = int(min(around_each[each] for each in wanted)), len(draft.options)
             work += sum(map(len, draft.options))
             if work > engine.max_rules or (size > _MANY and _outgrows(before, (reached, size), most_words, most_uses)):
                 raise LimitError(f"its first {reached:,} words already need {size:,} nonterminals")
@@ -120,9 +120,9 @@ class _Truncating(Expander):
         ends = draft.can_end()
         for nonterminal in self._reached([stand_ins[self._lazy[each]] for each in self._lazy]):
             if nonterminal in self._lazy and not ends[nonterminal]:
-                head = program.rules[self._lazy[nonterminal]][0].head
+                place = program.rules[self._lazy[nonterminal]][0].head.place
                 message = f"`{draft.labels[nonterminal].name}` cannot end, though `lazy` promises that each use can"
-                raise error_at(head.place, message)
+                raise error_at(place, message)
         draft.prune()
         draft.words = self._engine.words
         if outside := sorted(draft.words_used() - draft.words):

@@ -27,9 +27,12 @@ from scfgkit.plumbing.errors import GrammarError, error_at
 _Kept = TypeVar("_Kept")
 
 # Work is counted in about the time, and the memory, that 8 items of a list take.
-_WORK_OF_A_USE, _WORK_OF_AN_OPTION = 16, 4
+WORK_OF_A_USE, _WORK_OF_AN_OPTION = 16, 4
 _WORK_KEPT = 400_000
 _WEIGHTS_KEPT = 10_000
+# A lazy use with lists of so many items is *passing*: it will hardly come again, and keeping it would only keep the
+# garbage collector busy. It is known for a few words, so that the chart can merge those who call it.
+_LONG, _PASSING_KEPT = 6, 8
 _NO_DRAW: Sequence[Any] = (None,)
 RAISE = "--max-rules raises the limit"
 
@@ -39,10 +42,7 @@ class Chances(NamedTuple):
 
     choices: Sequence[Any]
     chances: list[float] | None  # None if they are even
-    totals: list[float]
-
-
-_NOTHING = Chances((), None, [])
+    totals: Sequence[float]
 
 
 class Option:
@@ -54,22 +54,50 @@ class Option:
         self.symbols = symbols  # each a word or a Use
 
 
-class Use:
-    ends: bool | None = None
-    # The branches that are switched on, by position; None until it is expanded. Then it has the next three too.
-    branches: Chances | None = None
-    bindings: list[Bindings]
-    menus: list[Chances | None]
-    options: dict[tuple[int, int], Option]
-    # What left_corners.py has found out.
-    opening: Any = None
-    corner: Any = None
+_NO_OPTIONS: dict[tuple[int, int], Option] = {}
 
-    def __init__(self, head: Head, values: Sequence[Value]) -> None:
-        self.head, self.values = head, values
+
+class Shape:
+    """What uses have in common if their arguments differ in nothing that a weight or a menu reads."""
+
+    __slots__ = ("branches", "live", "menus")
+
+    def __init__(self, branches: Chances, count: int) -> None:
+        self.branches = branches  # those that are switched on, by position
+        self.live: Chances | None = None
+        self.menus: list[Chances | None] = [None] * count
+
+
+class Use:
+    __slots__ = ("bindings", "corner", "ends", "head", "is_passing", "opening", "options", "run", "shape", "values")
+
+    bindings: list[Bindings]  # for each branch, once it is expanded
+
+    def __init__(self, head: Head, values: Sequence[Value], is_passing: bool = False) -> None:
+        self.head, self.values, self.is_passing = head, values, is_passing
+        self.ends: bool | None = None
+        self.shape: Shape | None = None  # until it is expanded
+        self.options = _NO_OPTIONS
+        # What left_corners.py and the sampler have found out.
+        self.opening: Any = None
+        self.corner: Any = None
+        self.run: Any = None
 
     def __str__(self) -> str:
         return self.head.name if self.head.is_helper else label_of(self.head.name, self.values)
+
+
+def bound(names: tuple[str, ...], values: Sequence[Value]) -> dict[str, Value]:
+    return {names[0]: values[0]} if len(names) == 1 else dict(zip(names, values))  # noqa: B905 (it is slow)
+
+
+def outlined(head: Head, values: Sequence[Value]) -> Hashable:
+    """The key of a use's shape."""
+    key: tuple[Hashable, ...] = (head,)
+    for position, only_length in head.outline or ():
+        value = values[position]
+        key += (len(value) if only_length and type(value) is Items else (key_of(value),),)
+    return key
 
 
 def broken_promise(use: Use, problem: str, hint: str) -> GrammarError:
@@ -86,12 +114,13 @@ class Uses:
         self.heads = prepared(program, self.evaluator)
         self.work = self._forgotten_at = 0
         self._uses: dict[Hashable, Use] = {}
-        self._shared: dict[Hashable, Any] = {}
+        self._passing: dict[Hashable, Use] = {}
+        self.kept: dict[Hashable, Any] = {}  # whatever else is forgotten with the uses
         self._ended: dict[Hashable, bool | None] = {}
         self._start = next(head for head in self.heads if head.name == program.start)
 
     def start(self) -> Use:
-        use = self._use(self._start, ())
+        use = self._uses.get((self._start,)) or self.use(self._start, ())
         if not (use.ends or self._can_end(use)):
             hint = "each alternative has no weight, fails its `where`, or leads to a nonterminal that cannot end"
             raise error_at(use.head.place, f"the start symbol `{use}` has no sentence", hint)
@@ -99,39 +128,56 @@ class Uses:
 
     def pause(self) -> None:
         """A use that is forgotten stays good: it is only expanded again, into new uses."""
+        if len(self._passing) > _PASSING_KEPT:
+            self._passing.clear()
         if self.work - self._forgotten_at > _WORK_KEPT:
             # Which uses can end is kept one round longer, or a count of n would be followed down to 0 again.
             self._ended = {key: use.ends for key, use in self._uses.items() if not use.head.is_sure}
             for use in self._uses.values():
-                use.branches = use.opening = use.corner = None
+                use.shape = use.opening = use.corner = use.run = None
                 use.options = _NO_OPTIONS
-            self._uses, self._shared, self._forgotten_at = {}, {}, self.work
+            self._uses, self.kept, self._forgotten_at = {}, {}, self.work
 
-    def check_work(self, began: int) -> None:
+    def check_work(self, began: int, use: Use) -> None:
         """For the work on one sentence."""
         if self.work - began > limits.LAZY_STEPS_PER_RULE * self.most_work:
-            use = next(reversed(self._uses.values()), None) or self.start()
             message = f"one sentence passes the limit on the work of expansion, at `{use}`"
             raise error_at(use.head.place, message, f"if it may never end, stop it with --cut; else {RAISE}")
 
-    def _use(self, head: Head, values: Sequence[Value]) -> Use:
-        key = head, *map(key_of, values)
-        if (use := self._uses.get(key)) is None:
-            use = self._uses[key] = Use(head, values)
+    def use(self, head: Head, values: Sequence[Value]) -> Use:
+        size, is_simple = 0, True
+        for value in values:
+            if type(value) is Items and value.is_simple:
+                size += len(value)
+            elif type(value) is not int:
+                size, is_simple = size + (value.size if type(value) is Items else 0), False
+        is_passing = size >= _LONG and head.is_lazy
+        known, key = (
+            self._passing if is_passing else self._uses,
+            (head, *(values if is_simple else map(key_of, values))),
+        )
+        if (use := known.get(key)) is None:
+            use = known[key] = Use(head, values, is_passing)
             use.ends = head.is_sure or self._ended.get(key)
-            self.work += _WORK_OF_A_USE
-            for value in values:
-                if type(value) is Items:
-                    self.work += value.size >> 3
+            self.work += WORK_OF_A_USE + (size >> 3)
         return use
 
-    def expand(self, use: Use) -> Chances:
-        head, count = use.head, len(use.head.branches)
-        if head.parameters is None:
-            use.bindings = [dict(zip(branch.parameters, use.values)) for branch in head.branches]  # noqa: B905
+    def expand(self, use: Use) -> Shape:
+        head, values = use.head, use.values
+        if (names := head.parameters) is None:
+            use.bindings = [dict(zip(branch.parameters, values, strict=True)) for branch in head.branches]
         else:
-            use.bindings = [dict(zip(head.parameters, use.values))] * count  # noqa: B905
-        bindings = use.bindings
+            use.bindings = [bound(names, values)] * len(head.branches)
+        if head.outline is None:
+            shape = self._shape(use)
+        elif (shape := self.kept.get(key := outlined(head, values))) is None:
+            shape = self.kept[key] = self._shape(use)
+            self.work += _WORK_OF_AN_OPTION
+        use.shape = shape
+        return shape
+
+    def _shape(self, use: Use) -> Shape:
+        head, bindings = use.head, use.bindings
         try:
             decided = tuple([decide(bindings[position]) for position, decide in head.deciders])
             if (branches := head.weights.get(decided)) is None:
@@ -140,8 +186,7 @@ class Uses:
                 branches = head.weights[decided] = self._weighed(head, bindings)
         except GrammarError as error:
             raise _during(use, error) from None
-        use.branches, use.menus, use.options = branches, [None] * count, {}
-        return branches
+        return Shape(branches, len(bindings))
 
     def _weighed(self, head: Head, bindings: list[Bindings]) -> Chances:
         if head.is_helper:
@@ -162,24 +207,24 @@ class Uses:
 
     def live_branches(self, use: Use) -> Chances:
         """Those that can end, with their chances scaled to sum to 1."""
-        branches = use.branches or self.expand(use)
-        for position in branches.choices:
-            if not (use.menus[position] or self.menu(use, position)).choices:
-                break
-        else:
-            if branches.choices:
-                return branches
-        live = [bool(self.menu(use, position).choices) for position in branches.choices]
-        if not any(live):
-            problem = "it has no alternative that has a weight, meets its `where`, and leads to what can end"
-            raise broken_promise(use, problem, "give it one, or keep the rule that leads here from doing so")
-        return _scaled(use.head, list(compress(branches.choices, live)), list(compress(branches.chances or (), live)))
+        shape = use.shape or self.expand(use)
+        if shape.live is None:
+            positions, chances, _ = shape.branches
+            live = [bool(self.menu(use, position).choices) for position in positions]
+            if not any(live):
+                problem = "it has no alternative that has a weight, meets its `where`, and leads to what can end"
+                raise broken_promise(use, problem, "give it one, or keep the rule that leads here from doing so")
+            shape.live = shape.branches
+            if not all(live):
+                shape.live = _scaled(use.head, list(compress(positions, live)), list(compress(chances or (), live)))
+        return shape.live
 
     def menu(self, use: Use, position: int) -> Chances:
         """The values of a branch's draw with which it can end; for a branch with no draw, None or nothing."""
-        if (menu := use.menus[position]) is None:
+        menus = (use.shape or self.expand(use)).menus
+        if (menu := menus[position]) is None:
             branch = use.head.branches[position]
-            menu = use.menus[position] = self.shared(branch, branch.menu_inputs, use, position, self._menu)
+            menu = menus[position] = self.shared(branch, branch.menu_inputs, use, position, self._menu)
         return menu
 
     def shared(
@@ -190,19 +235,21 @@ class Uses:
             if len(inputs) == len(use.values):
                 return make(use, position)
             kind = kind, *[key_of(use.bindings[position][name]) for name in inputs]
-        if (kept := self._shared.get(kind)) is None:
-            kept = self._shared[kind] = make(use, position)
+        if (kept := self.kept.get(kind)) is None:
+            kept = self.kept[kind] = make(use, position)
+            self.work += _WORK_OF_AN_OPTION + sum(len(each) for each in use.values if type(each) is Items) // 8
         return kept
 
     def _menu(self, use: Use, position: int) -> Chances:
         branch, bindings = use.head.branches[position], use.bindings[position]
         values, weights = self._candidates(use, branch, bindings)
+        assert use.shape
         # A use that is not lazy was reached only because it can end. If it has just one way, that is how.
-        is_only_way = len(values) == 1 and not use.head.is_lazy and len((use.branches or _NOTHING).choices) == 1
+        is_only_way = len(values) == 1 and not use.head.is_lazy and len(use.shape.branches.choices) == 1
         if branch.awaited and values and not is_only_way:
             live = [all(map(self._can_end, self._awaited(use, branch, bindings, value))) for value in values]
             values, weights = _kept(values, weights, live)
-        return _scaled(use.head, values, weights) if weights else Chances(values, None, _NOTHING.totals)
+        return _scaled(use.head, values, weights) if weights else Chances(values, None, ())
 
     def _candidates(self, use: Use, branch: Branch, bindings: Bindings) -> tuple[Sequence[Value], list[float] | None]:
         """The values that meet the tests, and their weights unless those are even."""
@@ -246,7 +293,7 @@ class Uses:
         for head, closures, _ in branch.awaited:
             assert head
             try:
-                yield self._use(head, [argument(inner) for argument in closures])
+                yield self.use(head, [argument(inner) for argument in closures])
             except GrammarError as error:
                 raise _during(use, error) from None
 
@@ -283,30 +330,37 @@ class Uses:
         return bool(root.ends)
 
     def _ways(self, use: Use) -> Iterator[Iterator[Use]]:
-        for position in (use.branches or self.expand(use)).choices:
+        for position in (use.shape or self.expand(use)).branches.choices:
             branch, bindings = use.head.branches[position], use.bindings[position]
             for value in self._candidates(use, branch, bindings)[0]:
                 yield self._awaited(use, branch, bindings, value)
 
     def option(self, use: Use, position: int, place: int) -> Option:
-        """For the value at this place in the menu of a branch."""
-        if (option := use.options.get((position, place))) is None:
-            branch, bindings = use.head.branches[position], use.bindings[position]
-            if branch.draw:
-                bindings = {**bindings, branch.variable: use.menus[position].choices[place]}  # type: ignore[union-attr]
-            symbols: list[Any] = []
-            try:
-                for head, closures, item in branch.parts:
-                    if head:
-                        symbols.append(self._use(head, [argument(bindings) for argument in closures]))
-                    else:
-                        symbols += (words := closures[0](bindings))
-                        if self.vocabulary is None or not self.vocabulary.issuperset(words):
-                            self._check_words(words, item)
-            except GrammarError as error:
-                raise _during(use, error) from None
-            self.work += _WORK_OF_AN_OPTION + (len(symbols) >> 1)
-            option = use.options[position, place] = Option(symbols)
+        """For the value at this place in the menu of a branch. One that holds a passing use is not kept."""
+        if (option := use.options.get((position, place))) is not None:
+            return option
+        branch, bindings, is_passing = use.head.branches[position], use.bindings[position], use.is_passing
+        if branch.variable:
+            bindings = {**bindings, branch.variable: use.shape.menus[position].choices[place]}  # type: ignore[union-attr]
+        symbols: list[Any] = []
+        try:
+            for head, closures, item in branch.parts:
+                if head is None:
+                    symbols += (words := closures[0](bindings))
+                    if self.vocabulary is None or not self.vocabulary.issuperset(words):
+                        self._check_words(words, item)
+                    continue
+                values = [closures[0](bindings)] if len(closures) == 1 else [each(bindings) for each in closures]
+                symbols.append(child := self.use(head, values))
+                is_passing |= child.is_passing
+        except GrammarError as error:
+            raise _during(use, error) from None
+        option = Option(symbols)
+        self.work += _WORK_OF_AN_OPTION + (len(symbols) >> 1)
+        if not is_passing:
+            if use.options is _NO_OPTIONS:
+                use.options = {}
+            use.options[position, place] = option
         return option
 
     def options(self, use: Use, position: int) -> list[tuple[Option, float]]:
@@ -338,9 +392,6 @@ class Uses:
             if self.vocabulary is not None and word not in self.vocabulary:
                 message = f"this produces the word `{word}`, which is not in the vocabulary"
                 raise error_at(item.place, message, "add it to the `words` statement, or bound the arguments")
-
-
-_NO_OPTIONS: dict[tuple[int, int], Option] = {}
 
 
 def _kept(

@@ -99,8 +99,8 @@ def _tips(tree):
     return [tree] if isinstance(tree, tuple) else [tip for _, subtree in tree for tip in _tips(subtree)]
 
 
-def tell(story, relaxed=()):
-    """For each (head, arguments) that can end: a list of (probability, items), one for every run of choices."""
+def trees_of(story, relaxed=()):
+    """The choices of each (head, arguments) that any run of choices leads to, whether or not it can end."""
     trees = {}
     pending = [("S", ())]
     while pending:
@@ -111,8 +111,12 @@ def tell(story, relaxed=()):
             weighted = _weighted_alternatives(alternatives, variables)
             trees[symbol] = [(weight, _choices(each, 0, variables)) for each, weight in weighted if weight]
             pending += [item for tip in _tips(trees[symbol]) for item in tip if isinstance(item, tuple)]
+    return trees
 
-    ending = set()
+
+def tell(story, relaxed=()):
+    """For each (head, arguments) that can end: a list of (probability, items), one for every run of choices."""
+    trees, ending = trees_of(story, relaxed), set()
 
     def can_end(tree):
         return any(all(isinstance(item, str) or item in ending for item in tip) for tip in _tips(tree))

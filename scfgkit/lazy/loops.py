@@ -1,0 +1,102 @@
+"""Short cuts through a loop, such as `Run(open) -> "(" Run(open + [k])`, in which nearly every use is new.
+
+Making an option, a corner and a column for each takes longer than evaluating the rule. Both short cuts stop at
+anything unusual, errors too, and leave it to the sampler or the chart, whose results they give exactly.
+"""
+
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from scfgkit.language.values import key_of
+from scfgkit.lazy.left_corners import Spread
+from scfgkit.lazy.uses import WORK_OF_A_USE, Use, Uses, bound, outlined
+from scfgkit.plumbing.errors import GrammarError
+
+USES_AT_ONCE = 256
+_LEAST = 1e-290  # below it a product loses digits
+
+# A word's log probability, and the spreads and shares whose sum is the row before it.
+Read = tuple[float, list[Spread], list[float]]
+
+
+def told_on(
+    uses: Uses, use: Use, stream: Callable[[], float], words: list[str], stop: int
+) -> tuple[Use, int | None, int | None, int]:
+    """Follows a loop of passing uses without making them, with the same random numbers, while their shapes are known.
+
+    It gives the use at which it stops, what it has chosen there, and how many uses it has passed.
+    """
+    head, values, vocabulary, kept = use.head, use.values, uses.vocabulary or frozenset(), uses.kept
+    position = place = None
+    passed = 0
+    while head.outline is not None and passed < USES_AT_ONCE and len(words) < stop:
+        if not (shape := kept.get(outlined(head, values))) or not (positions := shape.branches.choices):
+            break
+        position = positions[bisect(shape.branches.totals, stream()) if len(positions) > 1 else 0]
+        branch, menu = head.branches[position], shape.menus[position]
+        if not (branch.goes_on and menu and (count := len(drawn := menu.choices))):
+            break
+        place = 0 if count == 1 else bisect(menu.totals, stream()) if menu.chances else int(stream() * count)
+        bindings, own = bound(branch.parameters, values), []
+        bindings[branch.variable] = drawn[place]
+        try:
+            for callee, closures, _ in branch.parts:
+                if callee is None:
+                    own += closures[0](bindings)
+            arguments = [closures[0](bindings)] if len(closures) == 1 else [each(bindings) for each in closures]
+        except GrammarError:  # the usual way raises it again, and says more
+            break
+        if not vocabulary.issuperset(own):
+            break
+        words += own
+        head, values, passed, position, place = callee, arguments, passed + 1, None, None
+    if passed:
+        before, use = uses.work, uses.use(head, values)
+        uses.work += max(uses.work - before, WORK_OF_A_USE) * passed
+    return use, position, place, passed
+
+
+def read_on(uses: Uses, use: Use, words: Iterable[str], read: list[Read]) -> Use:
+    """Adds words to `read` while each leads to just one use, and gives the last of those."""
+    with suppress(GrammarError):
+        for word in words:
+            if not (following := _after(uses, use, word, read)):
+                break
+            use = following
+    return uses.use(use.head, use.values)
+
+
+def _after(uses: Uses, use: Use, word: str, read: list[Read]) -> Use | None:
+    shape, vocabulary = use.shape or uses.expand(use), uses.vocabulary or frozenset()
+    positions, shares, _ = shape.live or uses.live_branches(use)
+    assert shares
+    spreads, following, total = [], None, 0.0
+    for at, position in enumerate(positions):
+        branch, bindings = use.head.branches[position], use.bindings[position]
+        drawn, chances, _ = shape.menus[position]  # type: ignore[misc]
+        if not (only_words := branch.only_words):
+            return None
+        if branch.word_inputs or not (spread := uses.kept.get(only_words)):
+            spread = Spread(only_words(bindings, drawn), chances)
+            if not vocabulary.issuperset(spread.words):
+                return None
+            if not branch.word_inputs:
+                uses.kept[only_words] = spread
+        spreads.append(spread)
+        for place in spread.places(word):
+            callee, closures, _ = branch.parts[-1]
+            if not (callee and branch.goes_on and len(branch.parts) == 2):
+                return None
+            inner = {**bindings, branch.variable: drawn[place]}
+            values = [closures[0](inner)] if len(closures) == 1 else [each(inner) for each in closures]
+            if following is None:
+                following = Use(callee, values, is_passing=True)
+            elif following.head is not callee or list(map(key_of, values)) != list(map(key_of, following.values)):
+                return None
+            total += shares[at] * (chances[place] if chances else 1 / len(drawn))
+    if total < _LEAST:
+        return None
+    read.append((math.log(total) if total < 1 else 0.0, spreads, shares))
+    return following
