@@ -18,7 +18,7 @@ from scfgkit.lazy.exploring import explore
 from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread
 from scfgkit.lazy.loops import Read
 from scfgkit.lazy.uses import Uses
-from scfgkit.lazy.vocabulary import possible_words
+from scfgkit.lazy.vocabulary import sentence_words
 from scfgkit.plain.scfg import Array, runs, sums
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing import limits
@@ -41,7 +41,8 @@ class LazyEngine(Reads, Lists, Traces):
             f"{program.source.file} is lazy, and its nonterminals may be endless in number; "
             "with an upper bound on --length it is compiled to one, if that fits"
         )
-        self._explored, self._possible = explore(program, max_rules, _USES_AT_LOADING), possible_words(program)
+        self._explored = explore(program, max_rules, _USES_AT_LOADING)
+        self._possible = sentence_words(program, self._explored.words)
         words = self._explored.words if not self._explored.unexplored else self._possible.tables.keys()
         if self._explored.unexplored and self._possible.unknown and not program.source.word_lists:
             message = "the vocabulary cannot be worked out: these words are made from arguments that may grow"

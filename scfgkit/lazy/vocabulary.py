@@ -7,7 +7,7 @@ again from that, which recovers a count that is taken `% 5`. The result may hold
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Set
 from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from scfgkit.plumbing.errors import GrammarError
 
 # Among the keys of values: any number or text, and some list.
 _ANY, _LIST = object(), object()
-_GAINS, _GROWN, _EVALUATIONS, _NARROWINGS = 70, 2_000, 400_000, 3
+_GAINS, _GROWN, _EVALUATIONS, _NARROWINGS = 70, 2_000, 150_000, 3
 _REORDERS = (("call", "sorted"), ("call", "reversed"), ("call", "shuffled"))
 _COUNTS = (("call", "len"), ("call", "sum"), ("method", "count"))
 
@@ -53,15 +53,22 @@ class PossibleWords(NamedTuple):
     unknown: list[Expression]  # the items that may give other words
 
 
+def sentence_words(program: Program, met: Set[str]) -> PossibleWords:
+    """Giving up on each argument at once is far quicker, and no worse if it gives only words that have been `met`."""
+    hasty = _Analysis(program, (), 1).words(None)
+    return hasty if not hasty.unknown and hasty.tables.keys() <= met else possible_words(program)
+
+
 def possible_words(
     program: Program, items: list[tuple[Alternative, Expression]] | None = None, vocabulary: Collection[str] = ()
 ) -> PossibleWords:
     """Of the sentences; or of some items of templates, given the sentences' vocabulary."""
-    return _Analysis(program, vocabulary).words(items)
+    return _Analysis(program, vocabulary, _GAINS).words(items)
 
 
 class _Analysis:
-    def __init__(self, program: Program, vocabulary: Collection[str]) -> None:
+    def __init__(self, program: Program, vocabulary: Collection[str], most_gains: int) -> None:
+        self._most_gains = most_gains
         self._program, self._evaluator, self._evaluations = program, Evaluator(UNLIMITED), 0
         self._values: dict[Hashable, Value] = {}
         self._vocabulary = self._known(vocabulary)
@@ -101,7 +108,8 @@ class _Analysis:
             for slot, old in list(self._slots.items()):
                 if (new := _union([old, self._arriving(slot)])) != old:
                     gains[slot] += 1
-                    grows = gains[slot] > _GAINS or (gains[slot] > 5 and len(new.own) + len(new.inside) > _GROWN)
+                    is_large = gains[slot] > 5 and len(new.own) + len(new.inside) > _GROWN
+                    grows = is_large or gains[slot] > self._most_gains
                     self._slots[slot] = _Possible(*map(self._widened, old, new)) if grows else new
         for _ in range(_NARROWINGS):
             self._variables = {}

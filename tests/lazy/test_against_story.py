@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import scfgkit
 from scfgkit.grammar.grammar import build_of
 from scfgkit.lazy import engine, uses
-from scfgkit.lazy.vocabulary import possible_words
+from scfgkit.lazy.vocabulary import possible_words, sentence_words
 from tests.reference import slow_scfg
 from tests.reference.random_scfgs import plain_grammars, unless_too_slow
 from tests.reference.random_stories import relays, stories, with_templates
@@ -67,7 +67,8 @@ def test_sentences_have_the_probabilities_of_the_story(grammars, data, kept):
         expected = slow_scfg.sentence_probabilities(as_rules(told), START, LONGEST)
     with patch.multiple(uses, **kept):
         assert short_sentences(grammar) == close(expected)
-    assert set(grammar.vocabulary[:-1]) <= possible_words(build_of(grammar).compiled.lazy).tables.keys()
+    words, program = set(grammar.vocabulary[:-1]), build_of(grammar).compiled.lazy
+    assert all(words <= found.tables.keys() for found in (possible_words(program), sentence_words(program, words)))
 
 
 @some

@@ -43,7 +43,7 @@ def test_case(case, monkeypatch):
         'lazy -> words\nwords -> "a"',
         'S -> lazy(1)\nlazy(n) -> words (n)\nwords (n) -> "a"',
         'S -> lazy-x\nlazy-x -> "a"',
-        'param sum = "a"\nparam words = sum\ntable lazy\n| sorted |\n| a |\nS -> {words} for x in lazy by len(x.sorted)',
+        'param sum = "a"\nparam words = sum\ntable lazy\n| sorted |\n| a |\nS -> {words} for x in lazy by len(x)',
         'define sorted(x) = "a"\ndefine words(x) = x\noutputs o\nS -> {sorted(1)} => o: {words(1)}',
         'S -> {words} for x in [1],\n  words in ["a"],\n  lazy in [1]',
         'constraint c = false\nconstraint lazy = false\nrelax c,\n  lazy\nS -> "a" where c and lazy',
