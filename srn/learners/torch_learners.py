@@ -290,14 +290,12 @@ class Transformer(_TorchLearner):
         device: str = "cpu",
     ) -> None:
         super().__init__(vocabulary, seed)
-        self.settings = sizes = {
-            "hidden": whole_number("hidden", hidden, 1, _MOST_UNITS),
-            "layers": whole_number("layers", layers, 1, _MOST_LAYERS),
-            "heads": whole_number("heads", heads, 1),
-        }
+        hidden, layers = whole_number("hidden", hidden, 1, _MOST_UNITS), whole_number("layers", layers, 1, _MOST_LAYERS)
+        heads = whole_number("heads", heads, 1)
+        self.settings = {"hidden": hidden, "layers": layers, "heads": heads}
         if hidden % heads:
             raise ScfgError(f"`hidden` ({hidden}) must be a multiple of `heads` ({heads})")
-        shape = (len(self.vocabulary), *sizes.values())
+        shape = (len(self.vocabulary), hidden, layers, heads)
         # Only where it is not the default, so that such a network's file stays one that every release reads.
         if choice("positions", positions, _POSITIONS) != "sinusoidal":
             self.settings["positions"] = positions
