@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scfgkit.experiments.fit_weights import FittedWeights, fit_weights
     from scfgkit.experiments.negatives import negative_examples
     from scfgkit.experiments.pairs import minimal_pairs
+    from scfgkit.experiments.preparing import prepare
     from scfgkit.experiments.sample_files import write_sample
     from scfgkit.experiments.split_folder import split
     from scfgkit.experiments.tuning import tune
@@ -93,6 +94,7 @@ __all__ = [
     "plot_next_word",
     "plot_statistics",
     "predict_after",
+    "prepare",
     "read_sentences",
     "score",
     "split",
@@ -123,6 +125,7 @@ _MODULES = {
     "scoring.measures": ["Scores"],
     "scoring.scorer": ["score"],
     "experiments.pairs": ["minimal_pairs"],
+    "experiments.preparing": ["prepare"],
     "experiments.tuning": ["tune"],
     "corpora.sentences": ["Unfinished", "read_sentences"],
     "experiments.sample_files": ["write_sample"],

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from srn.evaluation.surprisal_tables import surprisal_table
     from srn.hidden.corpus_states import HiddenStates, probe
     from srn.learners.counting import NGram, PrefixModel
+    from srn.learners.preparing import prepare
     from srn.learners.simple_recurrent import SRN
     from srn.learners.torch_learners import GRU as GRU
     from srn.learners.torch_learners import LSTM as LSTM
@@ -40,6 +41,7 @@ __all__ = [
     "load",
     "predict_file",
     "predict_next",
+    "prepare",
     "probe",
     "report_study",
     "revision_curve",
@@ -70,6 +72,7 @@ _OTHERS = {
     "revision_curve": "srn.evaluation.revisions",
     "sample": "srn.evaluation.generating",
     "surprisal_table": "srn.evaluation.surprisal_tables",
+    "prepare": "srn.learners.preparing",
     "load": "srn.models.storage",
     "save": "srn.models.storage",
     "Pretrained": "srn.pretrained.causal",
@@ -89,7 +92,7 @@ _OTHERS = {
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, since numba and PyTorch take seconds."""
+    """Import on first use, since PyTorch takes seconds."""
     if name in _LEARNERS:
         from srn.models.registry import find
 

@@ -21,7 +21,7 @@ class Forward(NamedTuple):
     agenda: Array
 
 
-@kernel(allocates=False)
+@kernel("derivation entropy")
 def read_forward(tries: RuleTries, corners: Chains, onward: Array, chart: SpanChart, forward: Forward) -> None:
     """`onward` is the weight of all that may follow each arc in its rules."""
     entries, contexts = chart.entries, forward.contexts

@@ -34,7 +34,7 @@ class Outer(NamedTuple):
     uses: Array  # by arc: outer times inner weight is added to it
 
 
-@kernel(allocates=False)
+@kernel("outer weights")
 def read_backward(tries: RuleTries, chart: SpanChart, last_column: int, outer: Outer) -> None:
     items, item_of = chart.items, chart.scratch.item_of
     for column in range(last_column, -1, -1):
@@ -128,8 +128,9 @@ def _count_unit_rules(tries: RuleTries, chart: SpanChart, start: int, stop: int,
             else:
                 if scratch.sums[head, MANTISSA] == 0:
                     _step_back(tries, chart, head, outer, scratch.sums, head)
-                    scratch.touched[found] = head
-                    found += scratch.sums[head, MANTISSA] > 0
+                    if scratch.sums[head, MANTISSA]:
+                        scratch.touched[found] = head
+                        found += 1
                 around = normal(load(scratch.sums, head))
             _count(outer, arc, around, times(load(tries.weights, arc), load(chart.item_weights, item)))
     for at in range(found):

@@ -38,7 +38,7 @@ class Paths(NamedTuple):
     is_exact: bool
 
 
-@kernel(allocates=False)
+@kernel("tracing derivations")
 def trace(
     tracing: Tracing,
     paths: Paths,

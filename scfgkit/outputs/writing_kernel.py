@@ -74,7 +74,7 @@ def _entry(templates: Templates, memory: Memory, step: Any, tape: Array, frame: 
     return int(entry)
 
 
-@kernel(allocates=False)
+@kernel("writing outputs")
 def write(
     templates: Templates,
     memory: Memory,
@@ -146,5 +146,5 @@ def write(
             closing = memory.entries[columns[column]["closing"] if words else columns[column]["closing_if_empty"]]
             if written + closing["bytes"] + STRIDE > len(output):
                 return NO_ROOM, line, line_start, column
-            written = copy_piece(closing, memory.content, output, written - (words > 0))
+            written = copy_piece(closing, memory.content, output, written - 1 if words else written)
     return DONE, len(roots), written, 0

@@ -9,22 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit.parsing.steps import mark, predict, report, share_prefix, sum_chains
+from scfgkit.parsing.agenda import is_waiting, pop, push
+from scfgkit.parsing.steps import mark, predict, sentence_reader, sum_chains
 from scfgkit.parsing.storage import (
     ACTIVE_STATES,
-    DEPTH,
     DONE,
     ENTRIES_FULL,
     IMPOSSIBLE,
     ITEMS_FULL,
     NODES_FULL,
-    ORIGINS,
     OUT_OF_RANGE,
-    PAUSED,
-    PREDICTED_COLUMN,
     PREDICTED_SYMBOLS,
-    RESUMES,
-    SENTENCE,
     TOO_LONG,
     WORK,
     Chart,
@@ -32,8 +27,8 @@ from scfgkit.parsing.storage import (
     Reading,
 )
 from scfgkit.parsing.tables import Tables
-from scfgkit.parsing.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply
 from scfgkit.plain.scfg import Array
+from scfgkit.plain.wide import add, at_least_trace, divide, is_unsafe, logarithm, multiply
 from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 
 # Short sentences gain nothing from collapsing chains, and an ambiguous chart could grow by it without bound.
@@ -45,8 +40,8 @@ _i: Any = np.int64  # one type for an argument spares compiling its function twi
 
 
 @subroutine(inline=True)
-def _sum_by_state(chart: Chart, column: int) -> int:
-    """Lists the states of the column's items, with their forward probabilities, and gives their number."""
+def _predict(tables: Tables, chart: Chart, column: int) -> int:
+    """Sums the forward probabilities of the column's items by state, and predicts from those."""
     items, scratch = chart.items, chart.scratch
     for at in range(scratch.counters[ACTIVE_STATES]):
         state = _u(scratch.active_states[_u(at)])
@@ -59,14 +54,14 @@ def _sum_by_state(chart: Chart, column: int) -> int:
             active += 1
         scratch.state_items[state] += 1
         scratch.state_forward[state] = add(scratch.state_forward[state], items.weight[_u(item)])
-    return active
+    return predict(tables, scratch, column, active, tables.floor)
 
 
 @subroutine(inline=True)
 def _index_waiting(tables: Tables, chart: Chart, column: int, word: int) -> int:
     """Makes the column's nodes and entries for the next word, whose own node comes first."""
     arcs, openings = tables.arcs, tables.openings
-    columns, items, entries, nodes, scratch = chart
+    columns, items, entries, nodes, scratch = chart.columns, chart.items, chart.entries, chart.nodes, chart.scratch
     open_node, forward, size = scratch.open_node, scratch.forward, len(tables.tail_recursive)
     first = node = _i(columns.first_node[column])
     if first + size + 1 > len(nodes.symbol):
@@ -78,7 +73,8 @@ def _index_waiting(tables: Tables, chart: Chart, column: int, word: int) -> int:
         for arc in range(openings.first[symbol], openings.first[symbol + 1]):
             head = _u(openings.head[_u(arc)])
             if forward[head] != 0:
-                count += openings.target[_u(arc)] >= 0
+                if openings.target[_u(arc)] >= 0:
+                    count += 1
                 if open_node[head] < 0:
                     nodes.symbol[_u(stop)], open_node[head] = head, stop
                     stop += 1
@@ -121,37 +117,17 @@ def _index_waiting(tables: Tables, chart: Chart, column: int, word: int) -> int:
 
 
 @subroutine(inline=True)
-def _enqueue(bucket: Array, heap: Array, next_in_bucket: Array, counters: Array, node: int, origin: int) -> None:
-    next_in_bucket[_u(node)] = bucket[_u(origin)]
+def _enqueue(chart: Chart, node: int, origin: int) -> None:
+    bucket = chart.columns.bucket
     if bucket[_u(origin)] < 0:
-        at = counters[ORIGINS]
-        counters[ORIGINS] += 1
-        while at and heap[_u((at - 1) >> 1)] < origin:
-            heap[_u(at)] = heap[_u((at - 1) >> 1)]
-            at = (at - 1) >> 1
-        heap[_u(at)] = origin
-    bucket[_u(origin)] = node
-
-
-@subroutine(inline=True)
-def _pop_latest(heap: Array, counters: Array) -> int:
-    counters[ORIGINS] -= 1
-    count = counters[ORIGINS]
-    latest, moved, at = heap[0], heap[_u(count)], 0
-    while 2 * at + 1 < count:
-        child = 2 * at + 1
-        child += child + 1 < count and heap[_u(child + 1)] > heap[_u(child)]
-        if heap[_u(child)] <= moved:
-            break
-        heap[_u(at)], at = heap[_u(child)], child
-    heap[_u(at)] = moved
-    return latest
+        push(chart.origins, -float(origin), _i(origin))
+    chart.nodes.next_in_bucket[_u(node)], bucket[_u(origin)] = bucket[_u(origin)], node
 
 
 @subroutine(inline=True)
 def _gather(chart: Chart, origin: int, count: int) -> int:
     """Adds up, by state, the entries with this origin of all the nodes being completed, and moves those nodes on."""
-    columns, _, entries, nodes, scratch = chart
+    columns, entries, nodes, scratch = chart.columns, chart.entries, chart.nodes, chart.scratch
     node = columns.bucket[_u(origin)]
     while node >= 0:
         following = nodes.next_in_bucket[_u(node)]
@@ -159,21 +135,15 @@ def _gather(chart: Chart, origin: int, count: int) -> int:
         while entry < stop and entries.origin[_u(entry)] == origin:
             state = _u(entries.state[_u(entry)])
             earlier = scratch.gathered[state]
-            scratch.touched[_u(count)] = state
-            count += earlier == 0
+            if earlier == 0:
+                scratch.touched[_u(count)] = state
+                count += 1
             scratch.gathered[state] = add(earlier, at_least_trace(multiply(inner, entries.weight[_u(entry)])))
             entry += 1
         scratch.counters[WORK] += entry - nodes.position[_u(node)] + 4
         if entry < stop:
             nodes.position[_u(node)] = entry
-            _enqueue(
-                columns.bucket,
-                columns.heap,
-                nodes.next_in_bucket,
-                scratch.counters,
-                _i(node),
-                entries.origin[_u(entry)],
-            )
+            _enqueue(chart, _i(node), entries.origin[_u(entry)])
         node = following
     columns.bucket[_u(origin)] = -1
     return count
@@ -186,12 +156,12 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
     The resulting items are written from `top`, and their end is returned. If `collapse_within` is not 0, only
     tail-recursive nonterminals are completed, and the result is TOO_LONG if there are more items than that.
     """
-    columns, items, entries, nodes, scratch = chart
-    size, counters, limit = len(tables.tail_recursive), scratch.counters, top + collapse_within
+    columns, items, entries, nodes, scratch = chart.columns, chart.items, chart.entries, chart.nodes, chart.scratch
+    size, limit = len(tables.tail_recursive), top + collapse_within
     nodes.position[node] = nodes.first[node]
-    _enqueue(columns.bucket, columns.heap, nodes.next_in_bucket, counters, node, entries.origin[nodes.first[node]])
-    while counters[ORIGINS]:
-        origin = _pop_latest(columns.heap, counters)
+    _enqueue(chart, node, entries.origin[nodes.first[node]])
+    while is_waiting(chart.origins):
+        origin = pop(chart.origins)
         if collapse_within and top > limit:
             columns.bucket[origin] = -1
             continue
@@ -248,7 +218,7 @@ def _complete(tables: Tables, chart: Chart, node: int, top: int, collapse_within
 @subroutine(inline=True)
 def _scan(tables: Tables, chart: Chart, column: int, word: int, log_probability: Array) -> int:
     """Reads a word after a predicted column, and puts its log probability in the first cell of `log_probability`."""
-    columns, items, entries, nodes, _ = chart
+    columns, items, entries, nodes = chart.columns, chart.items, chart.entries, chart.nodes
     status = _index_waiting(tables, chart, column, word)
     if status != DONE:
         return status
@@ -286,48 +256,20 @@ def _scan(tables: Tables, chart: Chart, column: int, word: int, log_probability:
     stop = _complete(tables, chart, word_node, top, _i(0))
     if stop < 0:
         return stop
-    columns.first_item[column + 2], columns.word[column] = stop, word
+    columns.first_item[column + 2] = stop
     log_probability[0] = min(logarithm(probability), 0.0)
     return DONE
 
 
-def _run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
-    """Reads until all is DONE or something is needed. Past an impossible word nothing is written."""
-    tokens, offsets, order, progress = job
-    columns, counters, spent = chart.columns, chart.scratch.counters, 0
-    while progress[SENTENCE] < len(order):
-        start, stop = offsets[order[progress[SENTENCE]]], offsets[order[progress[SENTENCE]] + 1]
-        if not progress[RESUMES]:
-            share_prefix(columns.word, job, out)
-        for token in range(start + progress[DEPTH], stop):
-            column = token - start
-            if spent > work_before_pause:
-                return PAUSED
-            if columns.work[column] > most_work:
-                return TOO_LONG
-            if counters[PREDICTED_COLUMN] != column and (
-                predict(tables, chart.scratch, column, _sum_by_state(chart, column), tables.floor) != DONE
-            ):
-                return OUT_OF_RANGE
-            counters[WORK] = 0
-            status = IMPOSSIBLE
-            if tokens[token] >= 0:
-                status = _scan(tables, chart, column, tokens[token], out.log_probabilities[token:])
-            if status < 0:
-                return status
-            report(tables, chart.scratch, job, out, token)
-            if status == IMPOSSIBLE:
-                out.log_probabilities[token] = -np.inf
-                break
-            columns.work[column + 1] = columns.work[column] + counters[WORK]
-            spent += counters[WORK]
-            progress[DEPTH] = column + 1
-        progress[SENTENCE] += 1
-        progress[RESUMES] = 0
-    return DONE
+_read = sentence_reader(_predict, _scan)
 
 
-# The same code twice, so that a small job in wide numbers starts uncompiled even after a large one in floats.
-run, run_wide = (
-    kernel(allocates=False, patience=5, only_indexes=True, name=name)(_run) for name in ("run", "run_wide")
-)
+@kernel("prediction", patience=2.5, only_indexes=True)
+def run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
+    return _read(tables, chart, chart.columns.word, chart.columns.work, job, out, most_work, work_before_pause)
+
+
+@kernel("very small probabilities", patience=2.5, only_indexes=True)
+def run_wide(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
+    """A kernel of its own, so that a small job in wide numbers starts uncompiled even after a large one in floats."""
+    return _read(tables, chart, chart.columns.word, chart.columns.work, job, out, most_work, work_before_pause)

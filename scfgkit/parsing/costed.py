@@ -4,6 +4,9 @@ This is the expectation semiring. A cost is minus a log probability. A weight is
 and a cost, as a tuple or as a row of an array. The exponent counts in steps of 2³⁰⁰, so that most sums are between
 equal exponents and cost one addition. A product of three normal weights is still in the range of a float.
 A row that is being added to holds mantissa times cost, and is not normal, until it is `settled`.
+
+The wide numbers of plain/wide.py fit one cell and can stand in for floats, but each of their sums calls the C library
+three times. That suits a rare second reading, and not this chart, which takes every sum in extended range.
 """
 
 import math

@@ -10,17 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit.parsing.lanes import LANES, add_scaled, clear, lane_sum, set_product
-from scfgkit.parsing.steps import mark, predict, report, share_prefix, sum_chains
+from scfgkit.parsing.steps import mark, predict, sentence_reader, sum_chains
 from scfgkit.parsing.storage import (
-    DEPTH,
     DONE,
     IMPOSSIBLE,
     OUT_OF_RANGE,
-    PAUSED,
-    PREDICTED_COLUMN,
-    RESUMES,
-    SENTENCE,
     WORK,
     Job,
     Reading,
@@ -28,11 +22,13 @@ from scfgkit.parsing.storage import (
     new_scratch,
 )
 from scfgkit.parsing.tables import Tables
-from scfgkit.parsing.wide import TRACE, is_unsafe
 from scfgkit.plain.scfg import Array
+from scfgkit.plain.wide import TRACE, is_unsafe
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.jit import kernel, subroutine, unsigned
+from scfgkit.plumbing.vectors import BYTES, aligned_zeros, load, store, total
 
+LANES = BYTES // 8
 # An odd number of vectors, so that the rows of different nonterminals do not compete for the same lines of the cache.
 MOST_TOKENS = 15 * LANES
 _FLOOR = 1e-100
@@ -53,6 +49,7 @@ class DenseChart(NamedTuple):
     """A column's entries are the arcs out of its items that read a nonterminal, sorted by that."""
 
     word: Array  # by column
+    work: Array
     first_item: Array
     first_cell: Array
     first_entry: Array  # by column and nonterminal
@@ -81,12 +78,11 @@ def new_dense_chart(tables: Tables) -> DenseChart:
     """Memory that is never touched costs nothing, so there is room for the longest sentence from the start."""
     size, states, columns = len(tables.tail_recursive), len(tables.arcs.first) - 1, MOST_TOKENS + 2
     fixed, entries = 3 * size * MOST_TOKENS, columns * len(tables.arcs.symbol)
-    cells = np.empty(fixed + min(states * columns * MOST_TOKENS, limits.CHART_ITEMS) + LANES)
-    cells = cells[-cells.ctypes.data % 64 // cells.itemsize :]
-    cells[:fixed] = 0
+    cells = aligned_zeros(fixed + min(states * columns * MOST_TOKENS, limits.CHART_ITEMS), np.float64)
     row_of = np.where(np.arange(states) < size, 3 * MOST_TOKENS * np.arange(states), -1).astype(np.int32)
     return DenseChart(
         np.zeros(columns, np.int32),
+        np.zeros(columns, np.int64),
         np.zeros(columns, np.int32),
         np.full(columns, fixed, np.int32),
         np.zeros((columns, size + 2), np.int32),
@@ -100,6 +96,11 @@ def new_dense_chart(tables: Tables) -> DenseChart:
         cells.view(np.uint64),
         new_scratch(tables, np.float64),
     )
+
+
+@subroutine(inline=True)
+def _add_scaled(cells: Array, target: int, source: int, factor: float) -> None:
+    store(cells, target, load(cells, target) + load(cells, source) * factor)
 
 
 @subroutine(inline=True)
@@ -119,7 +120,7 @@ def _row(chart: DenseChart, column: int, state: int) -> int:
     if row < 0:
         row = chart.row_of[_u(state)] = chart.first_cell[column + 1]
         for lane in range(0, _width(column), LANES):
-            clear(chart.cells, row + lane)
+            store(chart.cells, row + lane, 0.0)
         chart.item_state[_u(chart.first_item[column + 1])] = state
         chart.first_item[column + 1] += 1
         chart.first_cell[column + 1] += _width(column)
@@ -177,7 +178,7 @@ def _scan(tables: Tables, chart: DenseChart, column: int, symbol: int, scale: fl
             if arcs.symbol[_u(arc)] == symbol:
                 row = _row(chart, column + 1, _i(arcs.target[arc]))
                 for lane in range(0, _width(column), LANES):
-                    add_scaled(chart.cells, row + lane, source + lane, arcs.probability[arc] * scale)
+                    _add_scaled(chart.cells, row + lane, source + lane, arcs.probability[arc] * scale)
         source += _width(column)
     for arc in range(openings.first[symbol], openings.first[symbol + 1]):
         if forward[openings.head[arc]]:
@@ -209,11 +210,11 @@ def _complete(tables: Tables, chart: DenseChart, column: int, origin: int) -> in
         scratch.done[symbol], scratch.slot[symbol] = 0, 1
         first, stop = chart.first_entry[origin, symbol], chart.first_entry[origin, _u(symbol + 1)]
         for entry in range(first, stop):
-            row, source = _row(chart, column, _i(chart.entry_target[_u(entry)])), chart.entry_row[_u(entry)]
+            row, source = _row(chart, column, _i(chart.entry_target[_u(entry)])), _i(chart.entry_row[_u(entry)])
             factor = inner * chart.entry_probability[_u(entry)]
-            add_scaled(cells, row, source, factor)
+            _add_scaled(cells, row, source, factor)
             for lane in range(LANES, width, LANES):
-                add_scaled(cells, row + lane, source + lane, factor)
+                _add_scaled(cells, row + lane, source + lane, factor)
         scratch.counters[WORK] += stop - first
     return min(count, DONE)
 
@@ -230,12 +231,13 @@ def _open_rules(tables: Tables, chart: DenseChart, column: int) -> None:
         for lane in range(column, width):  # left by a longer sentence
             cells[_u(inner + lane)] = 0
         for arc in range(openings.first[symbol], openings.first[symbol + 1]):
-            predicted, total = _fixed_row(_i(openings.head[_u(arc)]), _PREDICTED), 0.0
+            predicted, forward = _fixed_row(_i(openings.head[_u(arc)]), _PREDICTED), 0.0
             for lane in range(0, width, LANES):
-                set_product(cells, row + lane, inner + lane, predicted + lane, openings.probability[_u(arc)])
-                total += lane_sum(cells, row + lane)
-            chart.item_state[_u(item)], chart.item_forward[_u(item)] = openings.target[_u(arc)], total
-            if total and openings.target[_u(arc)] >= 0:
+                product = load(cells, inner + lane) * load(cells, predicted + lane) * openings.probability[_u(arc)]
+                store(cells, row + lane, product)
+                forward += total(product)
+            chart.item_state[_u(item)], chart.item_forward[_u(item)] = openings.target[_u(arc)], forward
+            if forward and openings.target[_u(arc)] >= 0:
                 item, row = item + 1, row + width
     chart.first_item[column + 1], chart.first_cell[column + 1] = item, row
 
@@ -259,10 +261,10 @@ def _advance(tables: Tables, chart: DenseChart, column: int, word: int, log_prob
         if _complete(tables, chart, new, origin) != DONE:
             return OUT_OF_RANGE
     for item in range(chart.first_item[new], chart.first_item[new + 1]):
-        total = 0.0
+        item_forward = 0.0
         for lane in range(0, _width(new), LANES):
-            total += lane_sum(chart.cells, row + lane)
-        chart.row_of[_u(chart.item_state[_u(item)])], chart.item_forward[_u(item)] = -1, total
+            item_forward += total(load(chart.cells, row + lane))
+        chart.row_of[_u(chart.item_state[_u(item)])], chart.item_forward[_u(item)] = -1, item_forward
         row += _width(new)
     _open_rules(tables, chart, new)
     # Floats that are not negative are ordered as their bits are, and taking 1 from those puts zero last.
@@ -273,36 +275,14 @@ def _advance(tables: Tables, chart: DenseChart, column: int, word: int, log_prob
         return OUT_OF_RANGE
     _index_waiting(tables, chart, new)
     chart.scratch.counters[WORK] += len(bits) + len(tables.tail_recursive) * new
-    chart.word[column], log_probability[0] = word, min(math.log(probability), 0.0)
+    log_probability[0] = min(math.log(probability), 0.0)
     return DONE
 
 
-@kernel(allocates=False, patience=2.5)
+_read = sentence_reader(_predict, _advance)
+
+
+@kernel("prediction", patience=2.5)
 def run(tables: Tables, chart: DenseChart, job: Job, out: Reading, work_before_pause: int) -> int:
-    """As chart_kernel.run, for sentences of at most MOST_TOKENS. After OUT_OF_RANGE the chart must be replaced."""
-    tokens, offsets, order, progress = job
-    counters = chart.scratch.counters
-    counters[WORK] = 0
-    while progress[SENTENCE] < len(order):
-        start, stop = offsets[order[progress[SENTENCE]]], offsets[order[progress[SENTENCE]] + 1]
-        if not progress[RESUMES]:
-            share_prefix(chart.word, job, out)
-        for token in range(start + progress[DEPTH], stop):
-            column = token - start
-            if counters[WORK] > work_before_pause:
-                return PAUSED
-            if counters[PREDICTED_COLUMN] != column and _predict(tables, chart, column) != DONE:
-                return OUT_OF_RANGE
-            status = IMPOSSIBLE
-            if tokens[token] >= 0:
-                status = _advance(tables, chart, column, _i(tokens[token]), out.log_probabilities[token:])
-            if status < 0:
-                return status
-            report(tables, chart.scratch, job, out, token)
-            if status == IMPOSSIBLE:
-                out.log_probabilities[token] = -np.inf
-                break
-            progress[DEPTH] = column + 1
-        progress[SENTENCE] += 1
-        progress[RESUMES] = 0
-    return DONE
+    """For sentences of at most MOST_TOKENS. After OUT_OF_RANGE the chart must be replaced."""
+    return _read(tables, chart, chart.word, chart.work, job, out, _i(1 << 62), work_before_pause)

@@ -49,7 +49,7 @@ class Predictor:
         `by_terminal` gives rows a column for each terminal, not each word.
         """
         width = len(self.tables.terminals.entropy) if by_terminal else self.words
-        out = _blank(len(tokens), len(tokens) * entropies, len(tokens) * rows, width)
+        out = _blank(len(tokens), len(tokens) if entropies else 0, len(tokens) if rows else 0, width)
         cores = thread_count(jobs)
         if not len(tokens):
             return out

@@ -10,6 +10,7 @@ import numpy as np
 
 from scfgkit.parsing.chains import Chains
 from scfgkit.parsing.costed import ONE
+from scfgkit.parsing.tries import tries_of
 from scfgkit.plain.productions import Productions
 from scfgkit.plain.scfg import Array, starts
 
@@ -41,21 +42,9 @@ def lay_out(
 ) -> tuple[RuleTries, Array]:
     """The tries, and the arc that reads each entry of `rules.symbols`."""
     size, symbol_count, first_state = rules.size, rules.size + words, len(units.rank)
-    symbols = np.where(rules.symbols < 0, size + leaf_word[np.maximum(~rules.symbols, 0)], rules.symbols)
-    rule = np.arange(len(weights))
-    heads, state, position, nodes = rules.heads, rules.heads, rules.first_symbol[:-1], first_state
-    arc_at, layers, arc_count = np.zeros(len(symbols), np.int64), [], 0
-    while len(rule):
-        is_last = position + 1 == rules.first_symbol[rule + 1]
-        keys = np.where(is_last, ~rule, state * symbol_count + symbols[position])
-        _, example, arc = np.unique(keys, return_index=True, return_inverse=True)
-        is_inner, head = ~is_last[example], heads[rule[example]]
-        target = np.where(is_inner, nodes + np.cumsum(is_inner) - 1, units.entrance[head])
-        layers.append((state[example], symbols[position[example]], target, head, np.where(is_inner, -1, rule[example])))
-        arc_at[position] = arc_count + arc
-        nodes, arc_count = nodes + int(is_inner.sum()), arc_count + len(example)
-        rule, state, position = rule[~is_last], target[arc[~is_last]], position[~is_last] + 1
-    source, symbol, target, head, ends = map(np.concatenate, zip(*layers, strict=True))
+    source, symbol, target, rule, arc_at, nodes = tries_of(rules, leaf_word, words, first_state, merge_repeats=False)
+    head, is_inner = rules.heads[rule], target >= first_state
+    target, ends = np.where(is_inner, target, units.entrance[head]), np.where(is_inner, -1, rule)
     # An opening is sorted as if it left a further node, one for each symbol.
     key = np.where(source < size, nodes + symbol, source)
     order, steps = np.argsort(key, kind="stable"), len(units.target)

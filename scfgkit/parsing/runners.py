@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from scfgkit.parsing import chart_kernel, dense_kernel
+from scfgkit.parsing.agenda import new_agenda
 from scfgkit.parsing.storage import (
     DEPTH,
     DONE,
@@ -26,6 +27,7 @@ from scfgkit.plain.scfg import Array
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import LimitError
 from scfgkit.plumbing.jit import Kernel
+from scfgkit.plumbing.kernel_forms import Flat
 
 WORK_BETWEEN_PAUSES = 20_000_000
 # A job that starts uncompiled and proves large goes on compiled after a pause.
@@ -38,7 +40,7 @@ _LEAST_WORDS_TO_JUDGE = 16
 _PARTS = {ITEMS_FULL: "items", ENTRIES_FULL: "entries", NODES_FULL: "nodes"}
 
 
-def _until_a_pause(run: Kernel[..., int], tables: Tables, chart: Any, job: Job, *arguments: Any) -> int:
+def _until_a_pause(run: Kernel[..., int], tables: Any, chart: Any, job: Job, *arguments: Any) -> int:
     sentences_left = 1 - job.progress[SENTENCE] / max(len(job.order), 1)
     if not run.is_small(_LEAST_STEPS_A_WORD * (len(job.tokens) * sentences_left - job.progress[DEPTH])):
         return run(tables, chart, job, *arguments, WORK_BETWEEN_PAUSES)
@@ -51,6 +53,7 @@ class SparseRunner:
     def __init__(self, tables: Tables, weight: Any, most_work: int = limits.CHART_STEPS) -> None:
         self.tables, self.weight, self.most_work = tables, weight, most_work
         self.chart = new_chart(tables, weight)
+        self._flat_tables, self._flat_chart = Flat(tables), Flat(self.chart)
 
     def run(self, job: Job, out: Reading, stop: threading.Event | None = None) -> bool:
         """Goes on from the job's progress. False if the sentence that it has then reached needs wide numbers."""
@@ -59,16 +62,19 @@ class SparseRunner:
         if longest > limits.SENTENCE_WORDS + 1:
             raise LimitError(f"a sentence of {longest - 1:,} words passes the limit of {limits.SENTENCE_WORDS:,}")
         if longest + 2 > len(self.chart.columns.word):
-            self.chart = self.chart._replace(columns=enlarged(self.chart.columns, 2 * longest + 2))
+            room = 2 * longest + 2
+            self.chart = self.chart._replace(columns=enlarged(self.chart.columns, room), origins=new_agenda(room))
             self.chart.columns.bucket[:] = -1
         run = chart_kernel.run if self.weight is np.float64 else chart_kernel.run_wide
         while not (stop and stop.is_set()):
-            status = _until_a_pause(run, self.tables, self.chart, job, out, self.most_work)
+            if self._flat_chart.value is not self.chart:
+                self._flat_chart = Flat(self.chart)
+            status = _until_a_pause(run, self._flat_tables, self._flat_chart, job, out, self.most_work)
             if status == DONE:
                 break
             if status != PAUSED:
                 self.chart = self.chart._replace(scratch=new_scratch(self.tables, self.weight))
-                self.chart.columns.bucket[:] = -1
+                self.chart.columns.bucket[:], self.chart.origins[0] = -1, 0
                 if status == OUT_OF_RANGE:
                     return False
                 self._enlarge(_PARTS.get(status), int(progress[DEPTH]))

@@ -3,6 +3,10 @@
 The spans that end at a column are settled from the shortest. A finished symbol walks down the run of entries that wait
 for it, and is queued at the origin of each in turn. So all that a span sums is at hand together, in arrays the size
 of the grammar, and spans with nothing in them cost nothing.
+
+This is not chart_kernel.py with another semiring, because that one is fast by what it forgets: it reuses a column once
+a sentence is read, never makes an item of a finished nonterminal, merges words into terminals and collapses right
+recursion. Parses and outer weights need each of those, and a lattice has no one prefix probability to scale by.
 """
 
 from scfgkit.parsing.agenda import is_waiting, pop, push
@@ -43,7 +47,7 @@ from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 DONE, PAUSED, ITEMS_FULL, ENTRIES_FULL = range(4)
 
 
-@kernel(allocates=False)
+@kernel("parsing")
 def fill(tries: RuleTries, chart: SpanChart, lattice: Array, first: int, pause_at: int) -> tuple[int, int]:
     """Goes on from the column `first`. Gives a status, and the column that is next."""
     columns = chart.columns
@@ -99,7 +103,7 @@ def _find_viable(tries: RuleTries, scratch: SpanScratch, word: int) -> tuple[int
 @subroutine()
 def enqueue(items: Array, columns: Array, origins: Array, item: int, entry: int, origin: int, key: float) -> None:
     if columns[origin, QUEUE] < 0:
-        push(origins, key, origin)
+        push(origins, key, int(origin))
     items[item, CURSOR], items[item, LINK], columns[origin, QUEUE] = entry, columns[origin, QUEUE], item
 
 
@@ -220,6 +224,7 @@ def _keep_states(tries: RuleTries, chart: SpanChart, origin: int, touched: int, 
         goes_on = False
         for arc in range(tries.first_arc[node], tries.first_arc[node + 1]):
             symbol = unsigned(tries.arcs[unsigned(arc), SYMBOL])
+            # Which symbols are viable is as good as random, and a branch here would be mispredicted.
             scratch.tally[symbol] += scratch.is_viable[symbol]
             goes_on |= scratch.is_viable[symbol]
         if goes_on:
@@ -303,7 +308,7 @@ def _enter(tries: RuleTries, chart: SpanChart, column: int, viable: int, opened:
             scratch.last_opening[symbol] = -1
 
 
-@kernel(allocates=False)
+@kernel("parsing")
 def ways_to(tries: RuleTries, chart: SpanChart, item: int, column: int, ways: Array) -> int:
     """Each way to make an item of this column, as FROM_ENTRY and FROM_ITEM. Those that do not fit are only counted."""
     items, entries, count = chart.items, chart.entries, 0

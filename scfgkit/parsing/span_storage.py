@@ -66,7 +66,7 @@ def new_span_scratch(tries: RuleTries) -> SpanScratch:
         np.empty((nodes, 2), np.int32),
         np.full(nodes, -1, np.int32),
         np.empty(nodes, np.int32),
-        new_agenda(tries.first_state + int(tries.first_arc[tries.first_state]) * tries.takes_best),
+        new_agenda(tries.first_state + (int(tries.first_arc[tries.first_state]) if tries.takes_best else 0)),
         np.zeros(tries.symbols, np.bool_),
         np.empty(tries.symbols, np.int32),
         np.zeros(tries.symbols, np.int64),

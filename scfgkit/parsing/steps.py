@@ -1,9 +1,7 @@
-"""The steps that both chart kernels take: sums over chains, prediction, and what is reported of each column.
-
-All subroutines of the chart are inlined, since numba would otherwise copy every array of the tables at every call.
-"""
+"""What both chart kernels do: sums over chains, prediction, the report of each column, and the loop over sentences."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,19 +10,23 @@ from scfgkit.parsing.storage import (
     ACTIVE_STATES,
     DEPTH,
     DONE,
+    IMPOSSIBLE,
     OUT_OF_RANGE,
+    PAUSED,
     PREDICTED_COLUMN,
     PREDICTED_SYMBOLS,
     RESUMES,
     SENTENCE,
+    TOO_LONG,
+    WORK,
     Job,
     Reading,
     Scratch,
 )
 from scfgkit.parsing.tables import Tables
-from scfgkit.parsing.wide import SMALLEST_FLOAT, add, is_unsafe, logarithm, multiply, to_float
 from scfgkit.plain.closure import Closure
 from scfgkit.plain.scfg import Array
+from scfgkit.plain.wide import SMALLEST_FLOAT, add, is_unsafe, logarithm, multiply, to_float
 from scfgkit.plumbing.jit import subroutine, trailing_zeros, unsigned
 
 _u = unsigned
@@ -180,7 +182,7 @@ def _entropy(tables: Tables, scratch: Scratch) -> float:
 
 
 @subroutine(inline=True)
-def report(tables: Tables, scratch: Scratch, job: Job, out: Reading, token: int) -> None:
+def _report(tables: Tables, scratch: Scratch, job: Job, out: Reading, token: int) -> None:
     """Writes what was asked of the column that is predicted."""
     row = token - len(job.tokens) + len(out.rows)
     if row >= 0:
@@ -190,9 +192,9 @@ def report(tables: Tables, scratch: Scratch, job: Job, out: Reading, token: int)
 
 
 @subroutine(inline=True)
-def share_prefix(read: Array, job: Job, out: Reading) -> None:
+def _share_prefix(read: Array, job: Job, out: Reading) -> None:
     """Begins a sentence where it parts from the one before, whose terminals are `read`."""
-    tokens, offsets, order, progress = job
+    tokens, offsets, order, progress = job.tokens, job.offsets, job.order, job.progress
     start, stop = offsets[order[progress[SENTENCE]]], offsets[order[progress[SENTENCE]] + 1]
     previous, shared = offsets[order[progress[SENTENCE] - 1]], 0
     while shared < min(progress[DEPTH], stop - start) and read[_u(shared)] == tokens[start + shared]:
@@ -205,3 +207,44 @@ def share_prefix(read: Array, job: Job, out: Reading) -> None:
                 row[word] = same[word]
         shared += 1
     progress[DEPTH], progress[RESUMES] = shared, 1
+
+
+def sentence_reader(predict_column: Callable[..., int], read_word: Callable[..., int]) -> Callable[..., int]:
+    """The loop for one kind of chart, which keeps each column's word in `words`, and the steps before it in `work`."""
+
+    @subroutine(inline=True)
+    def read(
+        tables: Tables, chart: Any, words: Array, work: Array, job: Job, out: Reading, most_work: int, pause_at: int
+    ) -> int:
+        """Reads until all is DONE or something is needed. Past an impossible word nothing is written."""
+        tokens, offsets, order, progress = job.tokens, job.offsets, job.order, job.progress
+        counters, spent = chart.scratch.counters, 0
+        while progress[SENTENCE] < len(order):
+            start, stop = offsets[order[progress[SENTENCE]]], offsets[order[progress[SENTENCE]] + 1]
+            if not progress[RESUMES]:
+                _share_prefix(words, job, out)
+            for token in range(start + progress[DEPTH], stop):
+                column = token - start
+                if spent > pause_at:
+                    return PAUSED
+                if work[column] > most_work:
+                    return TOO_LONG
+                if counters[PREDICTED_COLUMN] != column and predict_column(tables, chart, column) != DONE:
+                    return OUT_OF_RANGE
+                counters[WORK], status = 0, IMPOSSIBLE
+                if tokens[token] >= 0:
+                    status = read_word(tables, chart, column, _i(tokens[token]), out.log_probabilities[token:])
+                if status < 0:
+                    return status
+                _report(tables, chart.scratch, job, out, token)
+                if status == IMPOSSIBLE:
+                    out.log_probabilities[token] = -np.inf
+                    break
+                words[column], work[column + 1] = tokens[token], work[column] + counters[WORK]
+                spent += counters[WORK]
+                progress[DEPTH] = column + 1
+            progress[SENTENCE] += 1
+            progress[RESUMES] = 0
+        return DONE
+
+    return read

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scfgkit.parsing.agenda import new_agenda
 from scfgkit.parsing.tables import Tables
 from scfgkit.plain.scfg import Array
 
 # Positions in Scratch.counters.
-PREDICTED_COLUMN, PREDICTED_SYMBOLS, ACTIVE_STATES, ORIGINS, WORK = range(5)
+PREDICTED_COLUMN, PREDICTED_SYMBOLS, ACTIVE_STATES, WORK = range(4)
 # Positions in Job.progress.
 SENTENCE, DEPTH, RESUMES = range(3)
 # What a step can come to. After a negative one the scratch arrays must be replaced.
@@ -46,7 +47,6 @@ class Columns(NamedTuple):
     first_entry: Array
     work: Array  # the steps spent on the words before
     bucket: Array  # the first of the nodes whose next entry has this origin, or -1
-    heap: Array  # the origins with a bucket
 
 
 class EarleyItems(NamedTuple):
@@ -91,6 +91,7 @@ class Chart(NamedTuple):
     items: EarleyItems
     entries: EarleyItems
     nodes: Nodes
+    origins: Array  # an agenda of those with a bucket, latest first
     scratch: Scratch
 
 
@@ -101,7 +102,7 @@ def _integers(size: int, fill: int = 0) -> Array:
 def new_scratch(tables: Tables, weight: Any) -> Scratch:
     size, symbols, states = len(tables.tail_recursive), len(tables.openings.first) - 1, len(tables.arcs.first) - 1
     return Scratch(
-        counters=np.array([-1, 0, 0, 0, 0]),
+        counters=np.array([-1, 0, 0, 0]),
         forward=np.zeros(symbols, weight),
         predicted=_integers(symbols),
         state_forward=np.zeros(states, weight),
@@ -124,11 +125,10 @@ def new_chart(tables: Tables, weight: Any) -> Chart:
     def arrays(size: int, integers: int, weights: int) -> list[Array]:
         return [*(_integers(size) for _ in range(integers)), *(np.zeros(size, weight) for _ in range(weights))]
 
-    columns = Columns(*arrays(64, 4, 0), np.zeros(64, np.int64), _integers(64, -1), _integers(64))  # type: ignore[call-arg]
+    columns = Columns(*arrays(64, 4, 0), np.zeros(64, np.int64), _integers(64, -1))  # type: ignore[call-arg]
     nodes = Nodes(*arrays(len(tables.tail_recursive) + 1024, 5, 2))
-    return Chart(
-        columns, EarleyItems(*arrays(4096, 2, 1)), EarleyItems(*arrays(4096, 2, 1)), nodes, new_scratch(tables, weight)
-    )
+    items, entries = EarleyItems(*arrays(4096, 2, 1)), EarleyItems(*arrays(4096, 2, 1))
+    return Chart(columns, items, entries, nodes, new_agenda(64), new_scratch(tables, weight))
 
 
 def enlarged(part: Any, size: int) -> Any:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.parsing.terminals import Terminals, find_terminals
-from scfgkit.parsing.wide import LOWEST_FLOOR, TRACE
+from scfgkit.parsing.tries import tries_of
 from scfgkit.plain.binary import source_of
 from scfgkit.plain.closure import Closure, closure
 from scfgkit.plain.graphs import Components
 from scfgkit.plain.scfg import Array, Scfg, starts, sums
+from scfgkit.plain.wide import LOWEST_FLOOR, TRACE
 
 
 class Arcs(NamedTuple):
@@ -65,8 +66,10 @@ def build_tables(grammar: Scfg) -> Tables:
 
         scfg = without_empty_rules(scfg)
     size, words = scfg.size, len(scfg.vocabulary)
-    symbols = np.where(scfg.symbols < 0, size + scfg.leaf_word[np.maximum(~scfg.symbols, 0)], scfg.symbols)
-    source, symbol, target, probability, states = _tries(scfg, symbols, size + words)
+    source, symbol, target, _, arc_at, states = tries_of(scfg, scfg.leaf_word, words, size, merge_repeats=True)
+    weight, so_far = sums(arc_at, scfg.probability[scfg.owners], len(source)), np.ones(states)
+    so_far[target[target >= size]] = weight[target >= size]
+    probability = weight / so_far[source]
     reads = np.flatnonzero(symbol >= size)
     place = source[reads] * states + target[reads]
     terminals, stay, merged = find_terminals(words, symbol[reads] - size, place, probability[reads])
@@ -92,8 +95,8 @@ def build_tables(grammar: Scfg) -> Tables:
     awaited = np.bincount(arcs.symbol, minlength=symbol_count)[size:] > 0
     begins = head[~is_corner], symbol[~is_corner] - size, probability[~is_corner]
     first_terminals = _first_terminals(size, *begins, awaited, terminals.entropy)
-    last = symbols[scfg.first_symbol[1:] - 1]
-    tail_recursive = Components(size, scfg.heads[last < size], last[last < size]).cyclic
+    last = scfg.symbols[scfg.first_symbol[1:] - 1]
+    tail_recursive = Components(size, scfg.heads[last >= 0], last[last >= 0]).cyclic
     least_arc = min(arcs.probability.min(initial=1.0), probability.min())
     least_paths = min(each.blocks.min(initial=1.0) for each in (left_corners, units))
     floor = float(max(LOWEST_FLOOR, TRACE / least_arc / least_paths))
@@ -103,26 +106,6 @@ def build_tables(grammar: Scfg) -> Tables:
 
 def _narrow(first: Array, second: Array, third: Array) -> tuple[Array, Array, Array]:
     return first.astype(np.int32), second.astype(np.int32), third.astype(np.int32)
-
-
-def _tries(scfg: Scfg, symbols: Array, symbol_count: int) -> tuple[Array, Array, Array, Array, int]:
-    """Every arc as (source, symbol, target, probability), with a head for the source of its first arcs."""
-    heads, position, stop = scfg.heads, scfg.first_symbol[:-1], scfg.first_symbol[1:]
-    state, weight, so_far = heads, scfg.probability, np.ones(len(heads))
-    states = scfg.size
-    layers = []
-    while len(state):
-        is_last = position + 1 == stop
-        keys = (state * symbol_count + symbols[position]) * 2 + is_last
-        _, example, arc = np.unique(keys, return_index=True, return_inverse=True)
-        arc_weight, is_inner = sums(arc, weight, len(example)), ~is_last[example]
-        target = np.where(is_inner, states + np.cumsum(is_inner) - 1, heads[example])
-        states += int(is_inner.sum())
-        layers.append((state[example], symbols[position[example]], target, arc_weight / so_far[example]))
-        columns = (heads, position + 1, stop, target[arc], weight, arc_weight[arc])
-        heads, position, stop, state, weight, so_far = (column[~is_last] for column in columns)
-    source, symbol, target, probability = map(np.concatenate, zip(*layers, strict=True))
-    return source, symbol, target, probability, states
 
 
 def _first_terminals(
@@ -136,6 +119,6 @@ def _first_terminals(
     return FirstTerminals(
         *_narrow(bounds[::2], bounds[1::2], terminal[order]),
         probability[order],
-        sums(head, probability * private, size),
-        sums(head, probability * (entropy[terminal] - np.log(probability)) * private, size),
+        sums(head[private], probability[private], size),
+        sums(head[private], (probability * (entropy[terminal] - np.log(probability)))[private], size),
     )

@@ -10,17 +10,13 @@ import numpy as np
 from scfgkit.plain.ancestors import copied_below, of_source
 from scfgkit.plain.binary import Binary, assemble, at, binarise, source_of
 from scfgkit.plain.graphs import Components, reachable
-from scfgkit.plain.intersection_kernel import AMOUNT, ENTRY, EXIT, SYMBOL, intersect
+from scfgkit.plain.intersection_kernel import AMOUNT, ENTRY, EXIT, SYMBOL, Problem, intersect
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, located
 from scfgkit.plain.partition import log_partition
 from scfgkit.plain.scfg import Array, Scfg, starts
 from scfgkit.plumbing.errors import LimitError, ScfgError
 
 Bounds = tuple[int, int | None]
-
-# A small intersection is made in less time than numba takes to start.
-_FEW_RULES = 3000
-_STEPS_PER_RULE = 16
 
 
 class Automaton(NamedTuple):
@@ -66,23 +62,19 @@ class Intersection:
         leaf, state = (grid.ravel() for grid in np.indices((leaves, states)))
         after = np.where(leaf > 0, automaton.moves[state, leaf], state)
         amount = np.minimum(automaton.word_amount * (leaf > 0), amounts - 1)
-        arguments = (
+        problem = Problem(
             plain.head,
             sides,
             starts(sides.ravel(), symbol_count),
             np.argsort(sides.ravel(), kind="stable"),
             automaton.counted.astype(np.int64),
             automaton.deepest_path,
-            np.stack([~leaf % symbol_count, state, after, amount], axis=1),
             np.ascontiguousarray(automaton.wasted),
         )
-        fits = False
-        if max(len(leaf), len(plain.head)) < _FEW_RULES and intersect.is_small(_STEPS_PER_RULE * _FEW_RULES):
-            self.variables, found, fits = intersect.uncompiled(*arguments, min(most_rules, _FEW_RULES))
-        if not fits:
-            self.variables, found, fits = intersect(*arguments, most_rules)
-        if not fits:
+        made = intersect(problem, np.stack([~leaf % symbol_count, state, after, amount], axis=1), most_rules)
+        if made is None:
             raise too_large(most_rules)
+        self.variables, found = made
         symbol = self.variables[:, SYMBOL]
         is_leaf = symbol >= plain.size
         as_child = np.arange(len(symbol), dtype=np.int32)

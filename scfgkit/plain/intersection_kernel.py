@@ -1,57 +1,84 @@
 """The kernel of intersection: it splits each nonterminal by what its derivations do to an automaton and a counter."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from scfgkit.plain.scfg import Array
-from scfgkit.plumbing.jit import integer_dict, kernel
+from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 
 # The columns of a variable: a symbol, the states before and after it, and the count. The last two chain the
 # finished variables of a symbol that start, or stop, in the same state.
 SYMBOL, ENTRY, EXIT, AMOUNT, _SAME_ENTRY, _SAME_EXIT = range(6)
 _PAIRS_PER_RULE = 20
+# A small intersection is made in less time than it takes to load the kernel.
+_FEW_RULES = 3000
+_STEPS_PER_RULE = 16
+# There is room for so many from the start, since pages that are never touched take no memory.
+_MANY_RULES = 1 << 23
 
 
-@kernel()
-def _grown(rows: Array) -> Array:
-    larger = np.empty((2 * len(rows), rows.shape[1]), rows.dtype)
-    larger.reshape(-1)[: rows.size] = rows.reshape(-1)
-    return larger
+class Problem(NamedTuple):
+    """Symbols are numbered from 0 here."""
+
+    head: Array
+    sides: Array  # (rules, 2)
+    first_use: Array  # by symbol
+    uses: Array  # 2 · rule + side
+    increment: Array
+    deepest_path: bool
+    wasted: Array  # by exit and amount: what no accepted sentence can hold. The last amount is where counts saturate
 
 
-@kernel()
-def intersect(
-    head: Array,
-    sides: Array,
-    first_use: Array,
-    uses: Array,
-    increment: Array,
-    deepest_path: bool,
-    seeds: Array,
-    wasted: Array,
-    most_rules: int,
-) -> tuple[Array, Array, bool]:
-    """Finds, from the leaves up, every variable that has a derivation, and every split rule.
+def intersect(problem: Problem, seeds: Array, most_rules: int) -> tuple[Array, Array] | None:
+    """From the variables of the leaves up, every variable that has a derivation, and every split rule.
 
-    Symbols are numbered from 0 here. `sides` is (rules, 2), `uses` lists 2 · rule + side by symbol, and `seeds`
-    holds the variables of the leaves. `wasted[exit, amount]` marks what no accepted sentence can hold, and its
-    shape gives the number of states and the count at which to saturate.
-
-    Returns the variables, the rules as (rule, head, left, right), and whether the limit was kept.
+    The rules are rows of (rule, head, left, right). None if they are too many.
     """
-    states, amounts = wasted.shape
-    variables = np.empty((2 * len(seeds), 6), np.int32)
-    for row in range(len(seeds)):
-        for column in range(4):
-            variables[row, column] = seeds[row, column]
-    found = np.empty((1024, 4), np.int32)
-    known = integer_dict()
-    latest = np.full((len(first_use), states, 2), -1, np.int32)
-    variable_count, rule_count, pairs, current = len(seeds), 0, 0, 0
+    is_small = max(len(seeds), len(problem.head)) < _FEW_RULES and _find.is_small(_STEPS_PER_RULE * _FEW_RULES)
+    find, most = (_find.uncompiled, _FEW_RULES) if is_small else (_find, _MANY_RULES)
+    while True:
+        room = max(min(most, most_rules), len(seeds)) + 1
+        variables, found, slots = (np.empty(shape, np.int32) for shape in [(room, 6), (room, 4), 4 * room])
+        variables[: len(seeds), :4] = seeds
+        latest = np.full((len(problem.first_use), len(problem.wasted), 2), -1, np.int32)
+        variable_count, rule_count = find(problem, variables, len(seeds), found, latest, slots, min(most, most_rules))
+        if rule_count >= 0:
+            return variables[:variable_count], found[:rule_count]
+        if most >= most_rules:
+            return None
+        find, most = _find, max(8 * most, _MANY_RULES)
+
+
+@subroutine(inline=True)
+def _slot(slots: Array, size: int, variables: Array, new: int) -> int:
+    """In a hash table of this size, the place of the variable that equals a new one, or else a free place."""
+    key = np.uint64(0)
+    for column in range(4):
+        key = (key + np.uint64(variables[new, column])) * np.uint64(0x9E3779B97F4A7C15)
+    place = int(np.int64(key >> np.uint64(32))) & (size - 1)
+    while slots[unsigned(place)] >= 0:
+        old, column = unsigned(slots[unsigned(place)]), 0
+        while column < 4 and variables[old, column] == variables[new, column]:
+            column += 1
+        if column == 4:
+            break
+        place = (place + 1) & (size - 1)
+    return place
+
+
+@kernel("conditions")
+def _find(
+    problem: Problem, variables: Array, seeds: int, found: Array, latest: Array, slots: Array, most_rules: int
+) -> tuple[int, int]:
+    """Gives the numbers of variables and of rules; the second is -1 past the limit."""
+    head, sides, first_use, wasted = problem.head, problem.sides, problem.first_use, problem.wasted
+    variable_count, rule_count, pairs, current, size = seeds, 0, 0, 0, 0
     while current < variable_count:
         symbol, before, after = variables[current, SYMBOL], variables[current, ENTRY], variables[current, EXIT]
         variables[current, _SAME_ENTRY], latest[symbol, before, 0] = latest[symbol, before, 0], current
         variables[current, _SAME_EXIT], latest[symbol, after, 1] = latest[symbol, after, 1], current
-        for use in uses[first_use[symbol] : first_use[symbol + 1]]:
+        for use in problem.uses[first_use[symbol] : first_use[symbol + 1]]:
             rule, side = use >> 1, use & 1
             other = latest[sides[rule, 1 - side], before if side else after, side]
             while other >= 0:
@@ -61,24 +88,25 @@ def intersect(
                     continue
                 start, stop = variables[left, ENTRY], variables[right, EXIT]
                 first, second = np.int64(variables[left, AMOUNT]), np.int64(variables[right, AMOUNT])
-                below = max(first, second) if deepest_path else first + second
-                amount = min(below + increment[head[rule]], amounts - 1)
-                key = ((np.int64(head[rule]) * states + start) * states + stop) * amounts + amount
-                parent = known.setdefault(key, variable_count)
-                if parent == variable_count:
-                    if variable_count == len(variables):
-                        variables = _grown(variables)
-                    variables[parent, SYMBOL], variables[parent, AMOUNT] = head[rule], amount
-                    variables[parent, ENTRY], variables[parent, EXIT] = start, stop
+                below = max(first, second) if problem.deepest_path else first + second
+                amount = min(below + problem.increment[head[rule]], wasted.shape[1] - 1)
+                if size <= 2 * (variable_count - seeds):
+                    size = max(2 * size, 2)
+                    slots[:size] = -1
+                    for each in range(seeds, variable_count):
+                        slots[_slot(slots, size, variables, each)] = each
+                variables[variable_count, SYMBOL], variables[variable_count, AMOUNT] = head[rule], amount
+                variables[variable_count, ENTRY], variables[variable_count, EXIT] = start, stop
+                place = _slot(slots, size, variables, variable_count)
+                if slots[place] < 0:
+                    slots[place] = variable_count
                     variable_count += 1
                 if not wasted[stop, amount]:
-                    if rule_count == len(found):
-                        found = _grown(found)
-                    found[rule_count, 0], found[rule_count, 1] = rule, parent
+                    found[rule_count, 0], found[rule_count, 1] = rule, slots[place]
                     found[rule_count, 2], found[rule_count, 3] = left, right
                     rule_count += 1
                 pairs += 1
                 if max(rule_count, variable_count, pairs // _PAIRS_PER_RULE) > most_rules:
-                    return variables[:0], found[:0], False
+                    return 0, -1
         current += 1
-    return variables[:variable_count], found[:rule_count], True
+    return variable_count, rule_count

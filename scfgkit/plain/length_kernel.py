@@ -1,18 +1,16 @@
-"""The kernel that fills a table of inner weights by length.
+"""The kernel that fills a table of inner weights by length, in wide numbers, as they can differ by any factor."""
 
-Weights at one length can differ by any factor, so each is rescaled by itself: it is `fraction · 2 ** exponent`.
-"""
-
-import math
 from typing import NamedTuple
 
 from scfgkit.plain.closure import Closure
 from scfgkit.plain.scfg import Array
+from scfgkit.plain.wide import add, product, wide
 from scfgkit.plumbing.jit import kernel, subroutine, unsigned
 
 # The layers of the table.
 EXACTLY, AT_LEAST = 0, 1
-EXPONENT_OF_ZERO = -(1 << 50)
+# Its exponent is below any other, so that the largest of several products is never a zero.
+ZERO = complex(0, -(1 << 50))
 
 _NEGLIGIBLE_BITS = 62
 
@@ -23,30 +21,19 @@ class Weights(NamedTuple):
     A *choice* is all the rules of one head that have one right side, words apart.
     """
 
-    fraction: Array  # (layers, nodes, lengths)
-    exponent: Array
+    inner: Array  # (layers, nodes, lengths)
     left: Array  # by node: the two nodes of a right side
     right: Array
     longest: Array  # by node that is no right side: at least the most words that it yields, within the table
     first_choice: Array  # by nonterminal
     choice_side: Array
-    choice_fraction: Array
-    choice_exponent: Array
-
-
-@subroutine(inline=True)
-def shifted(fraction: float, bits: int) -> float:
-    return math.ldexp(fraction, int(max(bits, -2000)))
+    choice_weight: Array
 
 
 @subroutine()
-def _add(table: Weights, layer: int, node: int, length: int, fraction: float, exponent: int) -> None:
-    if fraction:
-        before = table.exponent[layer, node, length]
-        peak = max(before, exponent)
-        total = shifted(table.fraction[layer, node, length], before - peak) + shifted(fraction, exponent - peak)
-        table.fraction[layer, node, length], bits = math.frexp(total)
-        table.exponent[layer, node, length] = peak + bits
+def _add(inner: Array, layer: int, node: int, length: int, weight: complex) -> None:
+    if weight.real:
+        inner[layer, node, length] = add(inner[layer, node, length], weight)
 
 
 @subroutine(inline=True)
@@ -56,65 +43,55 @@ def _add_inner_splits(table: Weights, layer: int, side: int, length: int) -> Non
     first, stop = max(1, length - table.longest[right]), min(length - 1, table.longest[left]) + 1
     if first >= stop:
         return
-    left_fraction, left_exponent = table.fraction[EXACTLY, left], table.exponent[EXACTLY, left]
-    right_fraction, right_exponent = table.fraction[layer, right], table.exponent[layer, right]
-    peak, total = 2 * EXPONENT_OF_ZERO, 0.0
+    lefts, rights = table.inner[EXACTLY, left], table.inner[layer, right]
+    peak, total = int(2 * ZERO.imag), 0.0
     for part in range(first, stop):
-        peak = max(peak, left_exponent[unsigned(part)] + right_exponent[unsigned(length - part)])
+        peak = max(peak, int(lefts[unsigned(part)].imag + rights[unsigned(length - part)].imag))
     for part in range(first, stop):
-        bits = peak - left_exponent[unsigned(part)] - right_exponent[unsigned(length - part)]
+        one, other = lefts[unsigned(part)], rights[unsigned(length - part)]
+        bits = peak - int(one.imag + other.imag)
         if bits <= _NEGLIGIBLE_BITS:
-            total += left_fraction[unsigned(part)] * right_fraction[unsigned(length - part)] / (1 << bits)
-    _add(table, layer, side, length, total, peak)
+            total += one.real * other.real / (1 << bits)
+    _add(table.inner, layer, side, length, complex(total, peak))
 
 
 @subroutine()
-def _add_chains(table: Weights, layer: int, length: int, chains: Closure, fractions: Array, exponents: Array) -> None:
+def _add_chains(inner: Array, layer: int, length: int, chains: Closure, before: Array) -> None:
     """Passes each weight up the chains of rules in which one child accounts for all the words."""
     for rank in range(len(chains.order)):
         size = chains.group_size[rank]
         if size and rank == chains.group_first[rank]:
             members = chains.order[rank : rank + size]
             for at in range(size):
-                cell = layer, members[at], length
-                fractions[at], exponents[at] = table.fraction[cell], table.exponent[cell]
-                table.fraction[cell], table.exponent[cell] = 0, EXPONENT_OF_ZERO
+                before[at], inner[layer, members[at], length] = inner[layer, members[at], length], ZERO
             for at in range(size):
                 for to in range(size):
-                    paths, bits = math.frexp(chains.blocks[chains.block_first[rank] + at * size + to])
-                    _add(table, layer, members[to], length, paths * fractions[at], bits + exponents[at])
-        cell = layer, chains.order[rank], length
+                    paths = wide(chains.blocks[chains.block_first[rank] + at * size + to], 0.0)
+                    _add(inner, layer, int(members[to]), length, product(paths, before[at]))
         for edge in range(chains.first_edge[rank], chains.first_edge[rank + 1]):
-            weight, bits = math.frexp(chains.edge_weight[edge])
-            _add(
-                table,
-                layer,
-                chains.edge_target[edge],
-                length,
-                weight * table.fraction[cell],
-                bits + table.exponent[cell],
-            )
+            weight = product(wide(chains.edge_weight[edge], 0.0), inner[layer, chains.order[rank], length])
+            _add(inner, layer, int(chains.edge_target[edge]), length, weight)
 
 
-@kernel(allocates=False)
-def fill(
-    table: Weights, layer: int, first: int, stop: int, chains: Closure, fractions: Array, exponents: Array
-) -> None:
-    """Fills these lengths of a layer, given all shorter ones. The last two arrays are scratch, by symbol."""
-    fraction, exponent, sides = table.fraction, table.exponent, range(len(table.longest), len(table.left))
+@kernel("weights by length")
+def fill(table: Weights, layer: int, first: int, stop: int, chains: Closure, scratch: Array) -> None:
+    """Fills these lengths of a layer, given all shorter ones. `scratch` has a place for each symbol."""
+    inner, sides = table.inner, range(len(table.longest), len(table.left))
     for length in range(first, stop):
         for side in sides:
             _add_inner_splits(table, layer, side, length)
         for head in range(len(table.first_choice) - 1):
             for choice in range(table.first_choice[head], table.first_choice[head + 1]):
-                cell = layer, table.choice_side[choice], length
-                weight, bits = table.choice_fraction[choice], table.choice_exponent[choice]
-                _add(table, layer, head, length, weight * fraction[cell], bits + exponent[cell])
-        _add_chains(table, layer, length, chains, fractions, exponents)
+                _add(inner, layer, head, length, weight_of_choice(table, layer, choice, length))
+        _add_chains(inner, layer, length, chains, scratch)
         for side in sides:
             for part in (0, length):
-                weight, bits = split_weight(table, layer, side, length, part)
-                _add(table, layer, side, length, weight, bits)
+                _add(inner, layer, side, length, split_weight(table, layer, side, length, part))
+
+
+@subroutine(inline=True)
+def weight_of_choice(table: Weights, layer: int, choice: int, length: int) -> complex:
+    return product(table.choice_weight[choice], table.inner[layer, table.choice_side[choice], length])
 
 
 @subroutine(inline=True)
@@ -124,8 +101,7 @@ def left_layer(layer: int, length: int, part: int) -> int:
 
 
 @subroutine(inline=True)
-def split_weight(table: Weights, layer: int, side: int, length: int, part: int) -> tuple[float, int]:
+def split_weight(table: Weights, layer: int, side: int, length: int, part: int) -> complex:
     """The weight of a right side whose left half takes `part` of the words."""
-    left = left_layer(layer, length, part), table.left[side], part
-    right = layer, table.right[side], length - part
-    return table.fraction[left] * table.fraction[right], table.exponent[left] + table.exponent[right]
+    left = table.inner[left_layer(layer, length, part), table.left[side], part]
+    return product(left, table.inner[layer, table.right[side], length - part])

@@ -11,7 +11,7 @@ import numpy as np
 from scfgkit.plain.binary import Binary, at, source_of
 from scfgkit.plain.closure import Closure, closure
 from scfgkit.plain.graphs import Components, grouped
-from scfgkit.plain.length_kernel import AT_LEAST, EXACTLY, EXPONENT_OF_ZERO, Weights, fill
+from scfgkit.plain.length_kernel import AT_LEAST, EXACTLY, ZERO, Weights, fill
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, too_improbable
 from scfgkit.plain.scfg import NOTHING, Array, log_sums, starts, sums
 from scfgkit.plumbing import limits
@@ -78,36 +78,35 @@ class LengthTable:
     @cached_property
     def weights(self) -> Weights:
         size, symbols, (left, right) = self.rules.size, len(self._longest), self._halves
-        fraction = np.zeros((len(self._chains), len(left), self._columns))
-        exponent = np.full(fraction.shape, EXPONENT_OF_ZERO)
-        fraction[:, :, 0], exponent[:, :, 0] = fraction[:, size, 1], exponent[:, size, 1] = 1, 0
+        inner = np.full((len(self._chains), len(left), self._columns), ZERO)
+        inner[:, :, 0] = inner[:, size, 1] = 1
         log_empty = np.append(self._log_empty, (self._log_empty[left] + self._log_empty[right])[symbols:])
-        fraction[EXACTLY, :, 0], exponent[EXACTLY, :, 0] = _rescaled(log_empty)
-        choices = starts(self._choice_head, size), self._choice_side, *_rescaled(self.choice_log_weight)
-        table = Weights(fraction, exponent, left, right, self._longest, *choices)
-        scratch = np.empty(symbols), np.empty(symbols, np.int64)
+        inner[EXACTLY, :, 0] = _wide(log_empty)
+        choices = starts(self._choice_head, size), self._choice_side, _wide(self.choice_log_weight)
+        table = Weights(inner, left, right, self._longest, *choices)
+        scratch = np.empty(symbols, complex)
         stride = max(1, int(self._columns * _STEPS_A_CALL / self._steps))
         for layer, chains in enumerate(self._chains):
             for first in range(1, self._columns, stride):
-                fill(table, layer, first, min(first + stride, self._columns), chains, *scratch)
+                fill(table, layer, first, min(first + stride, self._columns), chains, scratch)
         return table
 
     @cached_property
     def log_weights(self) -> Array:
         """Of the start symbol, for each of `lengths`."""
-        cells = self.layer, 0, np.array(self.lengths, np.int64)
+        inner = self.weights.inner[self.layer, 0, np.array(self.lengths, np.int64)]
         with np.errstate(divide="ignore"):
-            return np.log(self.weights.fraction[cells]) + math.log(2) * self.weights.exponent[cells]
+            return np.log(inner.real) + math.log(2) * inner.imag
 
     @property
     def log_total(self) -> float:
         return float(np.logaddexp.reduce(self.log_weights))
 
 
-def _rescaled(log_weights: Array) -> tuple[Array, Array]:
+def _wide(log_weights: Array) -> Array:
     bits = log_weights / math.log(2)
-    exponent = np.where(np.isfinite(bits), np.ceil(bits), EXPONENT_OF_ZERO).astype(np.int64)
-    return np.exp2(bits - exponent), exponent
+    exponent = np.where(np.isfinite(bits), np.ceil(bits), ZERO.imag)
+    return np.exp2(bits - exponent) + 1j * exponent
 
 
 def _longest(rules: Binary, log_empty: Array, bound: int) -> Array:

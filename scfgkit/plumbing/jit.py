@@ -1,39 +1,59 @@
 """Kernels: functions that numba compiles for a large job, and that run as they are written for a small one.
 
-Importing numba takes longer than a small job, and compiling far longer, so nothing here imports it before it pays.
-A kernel must name its subroutines directly, not through their module.
+Loading machine code takes longer than a small job, and compiling far longer, so neither is done before it pays.
+A kernel takes arrays, numbers and named tuples of those, allocates nothing, and returns nothing but numbers. It must
+name its subroutines directly, not through their module.
 """
 
+import logging
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, update_wrapper
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Jitted, Primitive, with_form
+from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.kernel_forms import (
+    STRIDE,
+    ByType,
+    Flat,
+    Jitted,
+    Primitive,
+    Request,
+    Signature,
+    fingerprint,
+    flattened,
+    with_form,
+)
+from scfgkit.plumbing.progress import progress
+from scfgkit.plumbing.threads import map_ahead, usable_cores
 
 if TYPE_CHECKING:
-    from scfgkit.plumbing.numba_bridge import CompiledKernel
+    from scfgkit.plumbing.machine_code import MachineCode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SECONDS_A_STEP = 1e-6
-# Uncompiled kernels get this long before numba is imported.
-_SECONDS_BEFORE_LOADING = 0.1
+# Uncompiled kernels get this long before the loader is imported, which takes as long.
+_SECONDS_BEFORE_LOADING = 0.05
+_LOADER = "scfgkit.plumbing.machine_code"
+
+_log = logging.getLogger("scfgkit")
 
 
 class _Policy:
     forced: bool | None = False if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0") else None
     behind = False
     seconds_uncompiled = 0.0
-    thread = threading.local()
+    called: dict[Request, None] | None = None
 
 
 def compile_behind() -> None:
@@ -51,27 +71,55 @@ def forced(compiled: bool) -> Iterator[None]:
         _Policy.forced = before
 
 
+def compile_ahead(rehearsal: Callable[[], object]) -> Path:
+    """Compiles each kernel that the rehearsal calls, into the installation if it may. Gives the folder."""
+    from scfgkit.plumbing import machine_code
+
+    def prepared(request: Request) -> Path:
+        compiled = machine_code.cached(request) or machine_code.compile_apart(request)
+        if folder := machine_code.keep(request, compiled, folders):
+            return folder
+        raise ScfgError(f"cannot write to {' or '.join(map(str, folders))}; set NUMBA_CACHE_DIR to another folder")
+
+    folders = machine_code.cache_folders()
+    folders = folders[:1] if os.environ.get("NUMBA_CACHE_DIR") else folders[::-1]
+    requests = kernels_called(rehearsal)
+    with progress("Compiling", len(requests)) as advance:
+        for folder in map_ahead(prepared, requests, usable_cores()):  # noqa: B007
+            advance(1)
+    return folder
+
+
+def kernels_called(rehearsal: Callable[[], object]) -> list[Request]:
+    """It runs uncompiled."""
+    _Policy.called = called = {}
+    try:
+        with forced(compiled=False):
+            rehearsal()
+    finally:
+        _Policy.called = None
+    return list(called)
+
+
 class Kernel(Generic[Arguments, Result]):
     """Calling it runs the compiled code. `sized` gives a small job the uncompiled start."""
 
-    def __init__(
-        self, function: Callable[Arguments, Result], patience: float, only_indexes: bool, options: dict[str, Any]
-    ) -> None:
+    def __init__(self, function: Callable[Arguments, Result], job: str, patience: float, only_indexes: bool) -> None:
         update_wrapper(self, function)
-        self.function, self.patience, self.only_indexes, self.options = function, patience, only_indexes, options
-        with_form(self, Jitted(function, options))
+        self.function, self.job, self.patience, self.only_indexes = function, job, patience, only_indexes
+        self._form = Jitted(function, inline=True)
+        with_form(self, self._form)
         self._seconds_uncompiled = 0.0
-        self._is_loaded = False
+        self._loaded: dict[Signature, MachineCode] = {}
+        self._locks: dict[int, threading.Lock] = {}  # by process, as a fork would inherit one that is held
+        self._has_told = False
         self._compiler: threading.Thread | None = None
 
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        if getattr(_Policy.thread, "is_uncompiled", False):
-            return self.function(*arguments, **named)
         if _Policy.forced is False:
             return self.uncompiled(*arguments, **named)
-        result = self._compiled.call(*arguments, **named)
-        self._is_loaded = True
-        return result
+        signature, words = flattened(*arguments, **named)
+        return (self._loaded.get(signature) or self._load(signature))(words)
 
     def sized(self, steps: float) -> Callable[Arguments, Result]:
         """What to call for a job of about so many steps. A step is a line or two, or a microsecond uncompiled."""
@@ -81,38 +129,68 @@ class Kernel(Generic[Arguments, Result]):
         """Whether such a job is done sooner uncompiled. Small jobs add up, so the answer comes to be no."""
         if _Policy.forced is not None:
             return not _Policy.forced
-        if self._is_loaded:
+        if self._loaded:
             return False
         seconds = steps * _SECONDS_A_STEP
-        if "numba" not in sys.modules and _Policy.seconds_uncompiled + seconds < _SECONDS_BEFORE_LOADING:
+        if _LOADER not in sys.modules and _Policy.seconds_uncompiled + seconds < _SECONDS_BEFORE_LOADING:
             return True
         if _Policy.behind:
             return seconds < self.patience
-        return self._seconds_uncompiled + seconds < self.patience and not self._compiled.is_cached
+        return self._seconds_uncompiled + seconds < self.patience and not self._is_cached
 
     def uncompiled(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        if _Policy.behind and not self._compiler and _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING:
-            self._compiler = threading.Thread(target=self._compile, args=arguments, daemon=True)
+        if _Policy.called is not None:
+            _Policy.called[self._request(flattened(*arguments)[0])] = None
+        if not self._compiler and _Policy.forced is None and self._is_worth_compiling():
+            self._compiler = threading.Thread(target=self._load_behind, args=flattened(*arguments)[:1], daemon=True)
             self._compiler.start()
-        started, _Policy.thread.is_uncompiled = time.thread_time(), True
+        given: Any = tuple(each.value if isinstance(each, Flat) else each for each in arguments)
+        started = time.thread_time()
         try:
             with np.errstate(all="ignore"):  # as in compiled code, integers wrap and 1 / 0 is infinite
-                return self.function(*(_as_views(arguments) if self.only_indexes else arguments), **named)
+                return self.function(*(_as_views(given) if self.only_indexes else given), **named)
         finally:
-            _Policy.thread.is_uncompiled = False
             self._seconds_uncompiled += (seconds := time.thread_time() - started)
             _Policy.seconds_uncompiled += seconds
 
-    def _compile(self, *arguments: Any) -> None:
-        if _Policy.forced is None:
-            self._compiled.prepare(*arguments)
-            self._is_loaded = True
+    def _is_worth_compiling(self) -> bool:
+        """A job that has used up some of its patience is likely to use the rest, which another core can overlap."""
+        if _Policy.behind:
+            return _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING
+        return self._seconds_uncompiled > self.patience / 8 and usable_cores() > 1
+
+    def _load_behind(self, signature: Signature) -> None:
+        with suppress(ScfgError, KeyboardInterrupt):  # the job will meet that itself, if it comes to need the code
+            self._load(signature, is_awaited=False)
+
+    def _load(self, signature: Signature, is_awaited: bool = True) -> "MachineCode":
+        from scfgkit.plumbing import machine_code
+
+        request = self._request(signature)
+        if is_awaited and not self._has_told and not machine_code.cached(request):
+            self._has_told = True
+            _log.info(f"Compiling the code for {self.job}. This takes a few seconds, once on each machine.")
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            if signature not in self._loaded:
+                if not (compiled := machine_code.cached(request)):
+                    compiled = machine_code.compile_apart(request)
+                    if not machine_code.keep(request, compiled, machine_code.cache_folders()):
+                        _log.warning("The compiled code cannot be kept; set NUMBA_CACHE_DIR to a writable folder.")
+                self._loaded[signature] = machine_code.MachineCode(compiled)
+        return self._loaded[signature]
+
+    def _request(self, signature: Signature) -> Request:
+        return Request(self.function.__module__, self.function.__name__, self._fingerprint, signature)
 
     @cached_property
-    def _compiled(self) -> "CompiledKernel":
-        from scfgkit.plumbing.numba_bridge import CompiledKernel
+    def _fingerprint(self) -> str:
+        return fingerprint(self._form)
 
-        return CompiledKernel(Jitted(self.function, self.options))
+    @cached_property
+    def _is_cached(self) -> bool:
+        from scfgkit.plumbing import machine_code
+
+        return machine_code.is_cached(self._request(()))
 
 
 def _as_views(value: Any) -> Any:
@@ -123,20 +201,19 @@ def _as_views(value: Any) -> Any:
 
 
 def kernel(
-    allocates: bool = True, patience: float = 1.2, only_indexes: bool = False, **options: Any
+    job: str, patience: float = 1.0, only_indexes: bool = False
 ) -> Callable[[Callable[Arguments, Result]], Kernel[Arguments, Result]]:
     """Compiled, it releases the interpreter lock, and is cached on disk until anything that it uses is edited.
 
-    A kernel that never `allocates` an array does without reference counts, which dominate short calls. Until it is
-    cached, it runs small jobs uncompiled for `patience` seconds in all; that is faster if it `only_indexes` its flat
-    arrays. A `name` keeps apart the caches of two kernels that are made of one function.
+    The `job` tells the user what is being compiled. Until it is cached, it runs small jobs uncompiled for `patience`
+    seconds in all; that is faster if it `only_indexes` its flat arrays.
     """
-    return lambda function: Kernel(function, patience, only_indexes, {"allocates": allocates, **options})
+    return lambda function: Kernel(function, job, patience, only_indexes)
 
 
 def subroutine(inline: bool = False) -> Callable[[Function], Function]:
-    """For a function that only kernels call, and that allocates nothing. It is cached as part of them."""
-    return lambda function: with_form(function, Jitted(function, {"allocates": False, "forceinline": inline}))
+    """For a function that only kernels call. It is cached as part of them."""
+    return lambda function: with_form(function, Jitted(function, inline))
 
 
 def primitive(module: str) -> Callable[[Function], Function]:
@@ -175,8 +252,3 @@ def trailing_zeros(bits: Any) -> int:
 def copy_stride(target: Any, place: int, source: Any, start: int) -> None:
     """Copies STRIDE bytes, in one or two instructions. Nothing checks that both arrays have them."""
     target[place : place + STRIDE] = source[start : start + STRIDE]
-
-
-@_machine
-def integer_dict() -> dict[int, int]:
-    return {}

@@ -1,4 +1,4 @@
-"""What each function in a kernel becomes when it is compiled, and a fingerprint of all that a kernel is made from."""
+"""What a kernel is compiled from: the form of each function, the types of the arguments, and a fingerprint."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ STRIDE = 32
 
 class Jitted(NamedTuple):
     function: Callable[..., Any]
-    options: dict[str, Any]
+    inline: bool
 
 
 class Primitive(NamedTuple):
@@ -32,6 +32,51 @@ class ByType(NamedTuple):
 
 Form = Jitted | Primitive | ByType
 
+# The types of a call's arguments, flat. A named tuple is its class and then its fields, an array is its dtype, its
+# dimensions and whether it is contiguous, and a number is its letter in `struct`.
+Signature = tuple[Any, ...]
+_LETTERS = {int: "q", np.int64: "q", np.int32: "q", np.uint64: "Q", float: "d", np.float64: "d"}
+_LETTERS |= {bool: "?", np.bool_: "?"}
+
+
+class Request(NamedTuple):
+    module: str
+    name: str
+    fingerprint: str
+    signature: Signature
+
+
+class Flat:
+    """An argument that is flattened once for many short calls."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.signature, self.words = flattened(value)
+
+
+def flattened(*arguments: Any) -> tuple[Signature, list[Any]]:
+    """Their types, and a word of eight bytes for each number or array: for an array, the address of its object."""
+    signature: list[Any] = []
+    words: list[Any] = []
+    _flatten(arguments, signature, words)
+    return tuple(signature), words
+
+
+def _flatten(values: tuple[Any, ...], signature: list[Any], words: list[Any]) -> None:
+    for value in values:
+        if isinstance(value, np.ndarray):
+            signature += value.dtype, value.ndim, value.flags.c_contiguous
+            words.append(id(value))
+        elif isinstance(value, tuple):
+            signature.append(type(value))
+            _flatten(value, signature, words)
+        elif isinstance(value, Flat):
+            signature += value.signature
+            words += value.words
+        else:
+            signature.append(_LETTERS[type(value)])
+            words.append(value)
+
 
 def with_form(function: Marked, form: Form) -> Marked:
     vars(function)["compiled_form"] = form
@@ -43,7 +88,10 @@ def form_of(value: object) -> Form | None:
 
 
 def globals_used(function: Callable[..., Any]) -> dict[str, Any]:
-    return {name: function.__globals__[name] for name in _names(function.__code__) if name in function.__globals__}
+    """With what it closes over."""
+    code, cells = function.__code__, function.__closure__ or ()
+    closed = {name: cell.cell_contents for name, cell in zip(code.co_freevars, cells, strict=True)}
+    return {name: function.__globals__[name] for name in _names(code) if name in function.__globals__} | closed
 
 
 def _names(code: CodeType) -> list[str]:
@@ -54,10 +102,7 @@ def _names(code: CodeType) -> list[str]:
 
 
 def fingerprint(form: Form) -> str:
-    """It changes with the file of any function that the kernel reaches, any constant, and the fields of any argument.
-
-    numba's own cache looks only at the kernel's file.
-    """
+    """It changes with the file of any function that the kernel reaches, any constant, and any argument's fields."""
     facts = list(dict.fromkeys(_facts(form, {})))
     contents = (fact.read_bytes() if isinstance(fact, Path) else fact.encode() for fact in facts)
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]

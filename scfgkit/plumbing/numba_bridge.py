@@ -1,120 +1,163 @@
-"""Compiling kernels with numba. Whatever numba does not document is used here alone, and only in tested versions."""
+"""The process that compiles one kernel: numba turns it into LLVM's language, and LLVM optimises the whole once."""
 
-import logging
-import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
+import gc
+import json
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from functools import reduce
 from importlib import import_module
-from pathlib import Path
-from pickle import UnpicklingError
-from types import FunctionType
+from itertools import count
+from types import CellType, FunctionType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import event
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Form, Jitted, Primitive, fingerprint, form_of, globals_used
+from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Form, Primitive, Request, fingerprint, form_of, globals_used
+from scfgkit.plumbing.machine_code import ENTRY, target_machine
 
-TESTED_VERSIONS = (0, 61), (0, 68)
-USES_INTERNALS = TESTED_VERSIONS[0] <= tuple(map(int, numba.__version__.split(".")[:2])) <= TESTED_VERSIONS[1]
+_NUMBERS = {"q": types.int64, "Q": types.uint64, "d": types.float64, "?": types.boolean}
+_WORD = ir.IntType(64)
+_WORDS = types.CPointer(types.int64)
+# The fields of NumPy's PyArrayObject, which is part of its binary interface, in words from its start.
+_DATA, _, _SHAPE, _STRIDES = (object.__basicsize__ // 8 + field for field in range(4))
+# numba's helpers that the C library can stand in for, so that the code runs without numba.
+_IN_C_LIBRARY = {"numba_frexp": "frexp", "numba_ldexp": "ldexp"}
 
+_options: dict[str, Any] = {"error_model": "numpy"}
 _made: dict[int, Any] = {}
-_making = threading.RLock()
 
 
-class CompiledKernel:
-    def __init__(self, form: Jitted) -> None:
-        with _making:
-            function = _with_compiled_globals(form.function)
-        function.__qualname__ = form.options.get("name", function.__qualname__)
-        # numba names its cache files after the function, so an edit anywhere leads to other files.
-        self._stem = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
-        self._version = fingerprint(form) + ("" if USES_INTERNALS else "p")
-        function.__qualname__ += f".{self._version}"
-        function.is_kernel = True
-        options = _options(form.options) | {"nogil": True}
-        self._folder: Path | None = None
-        try:
-            self._dispatcher = numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # neither the install nor the home folder can be written to
-            _FirstRunNotice.message = "Compiling kernels; to keep them, set NUMBA_CACHE_DIR to a writable folder."
-            self._dispatcher = numba.njit(**options)(function)
-            return
-        self._folder = Path(self._dispatcher.stats.cache_path)
-        if not self.is_cached:
-            self._remove_files()
-        if USES_INTERNALS and not form.options["allocates"]:
-            _load_without_the_compiler(self._dispatcher)
+def main(shortcuts: bool) -> None:
+    gc.disable()
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # or numba would import it, for its linear algebra
+    output, sys.stdout = sys.stdout.buffer, sys.stderr
+    request: Request = pickle.load(sys.stdin.buffer)
+    form = form_of(getattr(import_module(request.module), request.name))
+    if form is None or fingerprint(form) != request.fingerprint:
+        sys.exit("its source has changed since it was imported; start Python again")
+    tuple_type = types.BaseTuple.from_types
+    if shortcuts:
+        from scfgkit.plumbing import numba_shortcuts
 
-    @cached_property
-    def is_cached(self) -> bool:
-        return bool(self._folder and any(self._folder.glob(f"{self._stem}.{self._version}-*.nbi")))
-
-    def call(self, *arguments: Any, **named: Any) -> Any:
-        try:
-            return self._dispatcher(*arguments, **named)
-        except (EOFError, UnpicklingError):  # a damaged cache file
-            self._remove_files(self._version)
-            return self._dispatcher(*arguments, **named)
-
-    def prepare(self, *arguments: Any) -> None:
-        with suppress(EOFError, UnpicklingError):  # `call` mends that
-            self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
-
-    def _remove_files(self, version: str | None = None) -> None:
-        """Those of one version of this kernel or, by default, of all the others."""
-        for path in self._folder.glob(f"{self._stem}[.-]*.nb[ic]") if self._folder else []:
-            if version in path.name if version else self._version not in path.name:
-                with suppress(OSError):
-                    path.unlink()
+        _options.update(numba_shortcuts.OPTIONS)
+        tuple_type = numba_shortcuts.Fields
+    output.write(_machine_code(_compiled(form), tuple(_types(iter(request.signature), tuple_type))))
+    output.flush()
+    os._exit(0)  # clearing up would take a tenth of the time
 
 
-def _options(given: dict[str, Any]) -> dict[str, Any]:
-    options = {"error_model": "numpy", **given}
-    options.pop("name", None)
-    if not options.pop("allocates") and USES_INTERNALS:
-        options["_nrt"] = False
-    return options
+def _types(signature: Iterator[Any], tuple_type: Callable[..., Any]) -> Iterator[Any]:
+    for kind in signature:
+        if isinstance(kind, np.dtype):
+            yield types.Array(numba.from_dtype(kind), next(signature), "C" if next(signature) else "A")
+        elif isinstance(kind, type):
+            yield tuple_type([next(_types(signature, tuple_type)) for _ in vars(kind)["_fields"]], kind)
+        else:
+            yield _NUMBERS[kind]
 
 
-def _load_without_the_compiler(dispatcher: Any) -> None:
-    """Before it loads cached code numba imports all that compiling could need, which takes a third of a second.
+def _letters(kind: Any) -> str:
+    if hasattr(kind, "types"):
+        return "".join(map(_letters, kind.types))
+    if isinstance(kind, types.Array) or kind == types.uint64:
+        return "Q"
+    return "" if kind == types.none else "?" if kind == types.boolean else "d" if kind in types.real_domain else "q"
 
-    Code that allocates nothing needs only numba's runtime. Compiling does those imports for itself.
-    """
-    try:
-        from numba.core.runtime import rtsys
 
-        load, start_runtime = dispatcher._cache.load_overload, rtsys.initialize
-    except (AttributeError, ImportError):
-        return
+def _machine_code(function: Any, argument_types: tuple[Any, ...]) -> bytes:
+    """A line of JSON, and an object file whose entry takes the words of the arguments and room for the results."""
+    arguments, facts = types.Tuple(argument_types), {}
 
-    def load_quickly(signature: Any, context: Any) -> Any:
-        context.refresh = lambda: start_runtime(context)
-        try:
-            return load(signature, context)
-        finally:
-            del context.refresh
+    @intrinsic
+    def read(typing: Any, words: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            return _read(context, builder, arguments, (_word(builder, given[0], at) for at in count()))
 
-    dispatcher._cache.load_overload = load_quickly
+        return arguments(words), emit
+
+    @intrinsic
+    def write(typing: Any, words: Any, result: Any) -> Any:
+        facts["results"] = letters = _letters(types.unliteral(result))
+
+        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            is_tuple = isinstance(result, types.BaseTuple)
+            for at, letter in enumerate(letters):
+                value, kind = (builder.extract_value(given[1], at), result[at]) if is_tuple else (given[1], result)
+                value = context.cast(builder, value, kind, _NUMBERS["q" if letter == "?" else letter])
+                builder.store(builder.bitcast(value, _WORD), builder.gep(given[0], [_WORD(at)]))
+
+        return types.void(words, result), emit
+
+    def entry(words: Any, results: Any) -> int:
+        write(results, function(*read(words)))
+        return 1
+
+    made = numba.cfunc(types.int64(_WORDS, _WORDS), **{k: v for k, v in _options.items() if "wrapper" not in k})(entry)
+    module = llvm.parse_assembly(made.inspect_llvm())
+    module.get_function(made.native_name).name = ENTRY
+    machine = _optimise(module)
+    needs = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
+    facts |= {"arguments": _letters(arguments), "needs": [name for name in needs if not name.startswith("llvm.")]}
+    return json.dumps(facts).encode() + b"\n" + machine.emit_object(module)
+
+
+def _optimise(module: Any) -> Any:
+    for each in (*module.functions, *module.global_variables):
+        if each.is_declaration:
+            each.name = _IN_C_LIBRARY.get(each.name, each.name)
+        elif each.name != ENTRY and not each.name.startswith("llvm."):
+            each.linkage = "internal"
+    machine = target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization, tuning.slp_vectorization = True, False
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return machine
+
+
+def _word(builder: Any, words: Any, at: int) -> Any:
+    return builder.load(builder.gep(words, [_WORD(at)]))
+
+
+def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    """Code that makes a value of this type from the next words."""
+    if hasattr(kind, "types"):
+        fields = [_read(context, builder, field, words) for field in kind.types]
+        is_plain = isinstance(kind, types.BaseTuple)
+        return context.make_tuple(builder, kind, fields) if is_plain else kind.made_of(context, builder, fields)
+    if kind == types.boolean:
+        return builder.trunc(next(words), ir.IntType(1))
+    if not isinstance(kind, types.Array):
+        return builder.bitcast(next(words), context.get_value_type(kind))
+    array = cgutils.create_struct_proxy(kind)(context, builder)
+    header = builder.inttoptr(next(words), _WORD.as_pointer())
+    shape, strides = (builder.inttoptr(_word(builder, header, at), _WORD.as_pointer()) for at in (_SHAPE, _STRIDES))
+    shape, strides = ([_word(builder, each, axis) for axis in range(kind.ndim)] for each in (shape, strides))
+    array.data = builder.inttoptr(_word(builder, header, _DATA), array.data.type)
+    array.itemsize = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    array.nitems = reduce(builder.mul, shape)
+    array.shape, array.strides = cgutils.pack_array(builder, shape), cgutils.pack_array(builder, strides)
+    return array._getvalue()
 
 
 def _with_compiled_globals(function: Callable[..., Any]) -> Any:
     """A copy that calls the compiled form of whatever the function calls."""
-    names = dict(function.__globals__)
-    for name, value in globals_used(function).items():
+    used = globals_used(function)
+    for name, value in used.items():
         if form := form_of(value):
             if id(form) not in _made:
-                _made[id(form)] = form, _compiled(form)
-            names[name] = _made[id(form)][1]
-    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
-    copy.__qualname__ = function.__qualname__
-    return copy
+                _made[id(form)] = _compiled(form)
+            used[name] = _made[id(form)]
+    closure = tuple(CellType(used[name]) for name in function.__code__.co_freevars)
+    return FunctionType(function.__code__, function.__globals__ | used, None, function.__defaults__, closure)
 
 
 def _compiled(form: Form) -> Any:
@@ -122,9 +165,9 @@ def _compiled(form: Form) -> Any:
         return getattr(import_module(form.module), form.name)
     if isinstance(form, ByType):
         return _overloaded(*map(_with_compiled_globals, form))
-    # Without an entry from Python it compiles several times faster.
-    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True} if USES_INTERNALS else {}
-    return numba.njit(**_options(form.options), **bare)(_with_compiled_globals(form.function))
+    # Once a named tuple's users are all inlined, LLVM takes it apart, and knows that no array's address changes.
+    takes_tuple = any(hasattr(kind, "_fields") for kind in form.function.__annotations__.values())
+    return numba.njit(forceinline=form.inline or takes_tuple, **_options)(_with_compiled_globals(form.function))
 
 
 def _overloaded(for_floats: Any, for_complex: Any) -> Any:
@@ -134,32 +177,13 @@ def _overloaded(for_floats: Any, for_complex: Any) -> Any:
     def binary(a: Any, b: Any) -> Any:
         return for_complex if isinstance(a, types.Complex) or isinstance(b, types.Complex) else for_floats
 
-    chooser = unary if for_floats.__code__.co_argcount == 1 else binary
-    overload(for_floats, strict=False, jit_options=_options({"allocates": False}))(chooser)
+    overload(for_floats, strict=False, jit_options=_options)(unary if for_floats.__code__.co_argcount == 1 else binary)
     return for_floats
-
-
-class _FirstRunNotice(event.Listener):
-    """Says once that a kernel is being compiled. numba sends no such event for one that it finds cached."""
-
-    said = False
-    message = "Compiling kernels for this machine; later runs will start at once."
-
-    def on_start(self, compilation: Any) -> None:
-        if not self.said and hasattr(compilation.data["dispatcher"].py_func, "is_kernel"):
-            self.said = True
-            logging.getLogger("scfgkit").info(self.message)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _FirstRunNotice())
 
 
 def item_address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     """For an intrinsic: a pointer to an item of a flat array."""
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    return builder.gep(cgutils.create_struct_proxy(array_type)(context, builder, array).data, [index])
 
 
 # The compiled forms of the primitives in jit.py.
@@ -183,10 +207,3 @@ def copy_stride(typing: Any, target: Any, place: Any, source: Any, start: Any) -
         builder.store(builder.load(builder.bitcast(of, block), align=1), builder.bitcast(to, block), align=1)
 
     return types.void(target, types.intp, source, types.intp), emit
-
-
-@numba.njit
-def integer_dict() -> Any:
-    known = {0: 0}  # which gives it a type
-    known.clear()
-    return known

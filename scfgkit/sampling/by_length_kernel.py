@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit.plain.length_kernel import Weights, left_layer, shifted, split_weight
+from scfgkit.plain.length_kernel import Weights, left_layer, split_weight, weight_of_choice
 from scfgkit.plain.scfg import NOTHING, Array
+from scfgkit.plain.wide import in_units
 from scfgkit.plumbing.jit import kernel, subroutine
 from scfgkit.sampling.sample_kernel import GOLDEN, mixed, search, uniform_of
 
@@ -31,12 +32,12 @@ class Lottery(NamedTuple):
 @subroutine(inline=True)
 def _choice(table: Weights, layer: int, head: int, length: int, uniform: float) -> int:
     """Here and below, if rounding leaves something of `uniform`, the last option that is possible gets it."""
-    rest, unit, chosen = uniform * table.fraction[layer, head, length], table.exponent[layer, head, length], -1
+    whole = table.inner[layer, head, length]
+    rest, chosen = uniform * whole.real, -1
     for choice in range(table.first_choice[head], table.first_choice[head + 1]):
-        cell = layer, table.choice_side[choice], length
-        weight = table.choice_fraction[choice] * table.fraction[cell]
-        if weight:
-            chosen, rest = choice, rest - shifted(weight, table.choice_exponent[choice] + table.exponent[cell] - unit)
+        weight = weight_of_choice(table, layer, choice, length)
+        if weight.real:
+            chosen, rest = choice, rest - in_units(weight, whole.imag)
             if rest < 0:
                 break
     return chosen
@@ -46,18 +47,19 @@ def _choice(table: Weights, layer: int, head: int, length: int, uniform: float) 
 def _part(table: Weights, layer: int, side: int, length: int, uniform: float) -> int:
     """The left half's words. Trying both ends in turn keeps a sentence of n words to n log n steps."""
     low, high = max(0, length - table.longest[table.right[side]]), min(length, table.longest[table.left[side]])
-    rest, unit, chosen = uniform * table.fraction[layer, side, length], table.exponent[layer, side, length], -1
+    whole = table.inner[layer, side, length]
+    rest, chosen = uniform * whole.real, -1
     for tried in range(high - low + 1):
         part = high - tried // 2 if tried % 2 else low + tried // 2
-        weight, bits = split_weight(table, layer, side, length, part)
-        if weight:
-            chosen, rest = part, rest - shifted(weight, bits - unit)
+        weight = split_weight(table, layer, side, length, part)
+        if weight.real:
+            chosen, rest = part, rest - in_units(weight, whole.imag)
             if rest < 0:
                 break
     return chosen
 
 
-@kernel(allocates=False)
+@kernel("sampling by length")
 def draw_by_length(
     table: Weights, lottery: Lottery, key: np.uint64, first_index: int, stack: Array, rules: Array, stops: Array
 ) -> int:
@@ -96,7 +98,7 @@ def draw_by_length(
     return len(stops)
 
 
-@kernel(allocates=False)
+@kernel("sampling by length")
 def spell(lottery: Lottery, rules: Array, stops: Array, stack: Array, leaves: Array, leaf_stops: Array) -> None:
     """Writes the leaves of the derivations, and where each one's stop."""
     read = written = 0

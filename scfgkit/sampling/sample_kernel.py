@@ -96,7 +96,7 @@ def _choose_ahead(script: Script, key: np.uint64, first_index: int, choices: Arr
         choices[sentence] = _choose(script, 0, mixed(key + np.uint64(first_index + sentence) * GOLDEN))
 
 
-@kernel(allocates=False)
+@kernel("sampling")
 def draw(
     script: Script, key: np.uint64, first_index: int, most_words: int, stack: Array, output: Array, stops: Array
 ) -> tuple[int, bool]:

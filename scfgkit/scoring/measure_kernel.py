@@ -29,7 +29,7 @@ class Side(NamedTuple):
     by_category: Array  # to be filled
 
 
-@kernel(allocates=False)
+@kernel("scoring")
 def compare(pairing: Pairing, exact: Side, model: Side, scale: Array, sums: Array) -> None:
     for token in range(len(scale)):
         wanted, log_wanted = exact.rows[token], exact.logarithms[token]

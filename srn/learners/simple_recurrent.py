@@ -86,16 +86,14 @@ class SRN(BuiltIn):
         """
         corpus = self._vocabulary.encode_for_learner(sentences)
         tokens, fed = corpus.tokens, corpus.fed(len(self.vocabulary) - 1)
-        if fed is not tokens:
-            raise ScfgError("the SRN cannot be trained on unfinished texts")
         rate = number("rate", self.settings["rate"] if rate is None else rate)
         momentum = number("momentum", self.settings["momentum"] if momentum is None else momentum, below=1)
         span = None if memory is None else _memory_span(memory)
         layout, context, seen = self._layout(), self._context.copy(), self._words_seen
-        train = layout.train_by_sentence if "update" in self.settings else layout.train
+        softmax, by_sentence = self.settings["output"] == "softmax", "update" in self.settings
         for _ in range(whole_number("epochs", epochs) if len(tokens) else 0):
             wipes = wipe_times(len(tokens), span, np.random.default_rng([self.seed, 1, seen]))
-            train(context, tokens, wipes, rate, momentum, self.settings["output"] == "softmax")
+            layout.train(context, tokens, fed, wipes, rate, momentum, softmax, by_sentence)
             seen += len(tokens)
         weights, changes = layout.matrices()
         if not all(np.isfinite(matrix).all() for matrix in weights):

@@ -7,8 +7,8 @@ during the forward pass of the next.
 from numpy import ndarray as Array
 
 from scfgkit.plumbing.jit import kernel, subroutine
-from srn.learners.vectors import (
-    LANES,
+from scfgkit.plumbing.vectors import (
+    BYTES,
     Vector,
     exp,
     largest,
@@ -22,6 +22,7 @@ from srn.learners.vectors import (
     total,
 )
 
+LANES = BYTES // 4
 # The columns of `plan`, which has a row for each layer.
 CELLS, ROWS, STRIPS, INPUTS, BELOW, OUTPUTS, ERRORS = range(7)
 # A cell is a vector of weights, and then the vector of their last changes.
@@ -121,13 +122,13 @@ def _output_errors(plan: Array, units: Array, errors: Array, real: Array, target
         for lane in range(0, width, LANES):
             padding = (load(real, first + lane) - spread(1)) * spread(1e30)
             highest = maximum(highest, load(units, outputs + lane) + padding)
-        highest = largest(highest)
+        highest = spread(largest(highest))
         mass = spread(0)
         for lane in range(0, width, LANES):
             value = exp(load(units, outputs + lane) - highest) * load(real, first + lane)
             store(errors, first + lane, value)
             mass = mass + value
-        scale = spread(1) / total(mass)
+        scale = spread(1) / spread(total(mass))
         for lane in range(0, width, LANES):
             store(errors, first + lane, load(errors, first + lane) * scale - load(target, lane))
     else:
@@ -176,7 +177,7 @@ def _copy(source: Array, start: int, target: Array, place: int, count: int) -> N
         target[place + offset] = source[start + offset]
 
 
-@kernel(allocates=False)
+@kernel("the SRN")
 def train(
     plan: Array,
     recurrent: int,
@@ -188,18 +189,19 @@ def train(
     target: Array,
     context: Array,
     tokens: Array,
+    fed: Array,
     wipes: Array,
     rate: float,
     momentum: float,
     softmax: bool,
 ) -> None:
-    """Learn to predict each token from those before, starting from the end marker that closes the last of them.
+    """Learn to predict each token from those `fed` before it, starting from the end marker that closes the last.
 
     The context is set to 0.5 before each token that `wipes` marks. `context` and `cells` are changed in place.
     """
     words, hidden, copies = plan[0, BELOW], plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
     _copy(context, 0, earlier, hidden, len(context))
-    word = earlier_word = tokens[-1]
+    word = earlier_word = fed[-1]
     for time in range(len(tokens)):
         _copy(earlier, hidden, units, copies, len(context))
         if wipes[time]:
@@ -213,7 +215,7 @@ def train(
         target[tokens[time]] = 0
         earlier[words + earlier_word] = 0
         units, earlier = earlier, units
-        earlier_word, word = word, tokens[time]
+        earlier_word, word = word, fed[time]
     _copy(earlier, hidden, context, 0, len(context))
     # The last word's change is still to be made.
     _forward(plan, cells, real, units, earlier, errors, rate, momentum, True, False)
@@ -235,7 +237,7 @@ def _gather(plan: Array, cells: Array, units: Array, errors: Array, rate: float,
                 cell += CELL
 
 
-@kernel(allocates=False)
+@kernel("the SRN")
 def train_by_sentence(
     plan: Array,
     recurrent: int,
@@ -246,6 +248,7 @@ def train_by_sentence(
     target: Array,
     context: Array,
     tokens: Array,
+    fed: Array,
     wipes: Array,
     rate: float,
     momentum: float,
@@ -254,7 +257,7 @@ def train_by_sentence(
     """As `train`, but the weights change only at each end marker, by the sum of the sentence's gradients."""
     words, hidden, copies = plan[0, BELOW], plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
     _copy(context, 0, units, hidden, len(context))
-    word = end = tokens[-1]
+    word = end = fed[-1]
     for time in range(len(tokens)):
         _copy(units, hidden, units, copies, len(context))
         if wipes[time]:
@@ -265,14 +268,14 @@ def train_by_sentence(
         _forward(plan, cells, real, units, units, errors, 0.0, 0.0, False, False)
         _output_errors(plan, units, errors, real, target, softmax)
         _backward(plan, cells, units, errors, real)
-        _gather(plan, cells, units, errors, rate, momentum if word == end else 1.0, tokens[time] == end)
+        _gather(plan, cells, units, errors, rate, momentum if word == end else 1.0, fed[time] == end)
         target[tokens[time]] = 0
         units[words + word] = 0
-        word = tokens[time]
+        word = fed[time]
     _copy(units, hidden, context, 0, len(context))
 
 
-@kernel(allocates=False)
+@kernel("the SRN")
 def run(
     plan: Array,
     recurrent: int,

@@ -10,15 +10,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from scfgkit.plumbing.vectors import aligned_zeros
 from srn.learners import srn_kernel
-from srn.learners.srn_kernel import BELOW, CELL, CELLS, ERRORS, INPUTS, OUTPUTS, ROWS, STRIPS
-from srn.learners.vectors import LANES
-
-
-def _aligned_zeros(count: int) -> np.ndarray:
-    """Float32 zeros that start a cache line, so that no vector straddles two."""
-    spare = np.zeros(count + LANES, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][:count]
+from srn.learners.srn_kernel import BELOW, CELL, CELLS, ERRORS, INPUTS, LANES, OUTPUTS, ROWS, STRIPS
 
 
 def _padded(count: int) -> int:
@@ -45,8 +39,8 @@ class Layout:
         plan[:, OUTPUTS] = [*plan[1:, BELOW], units]
         self._unit_count = units + _padded(self._shapes[-1][1])
         # The backward pass reads whole blocks of rows, and so may read past the last.
-        self._cells = _aligned_zeros(cells + LANES * CELL)
-        self._real = _aligned_zeros(errors)
+        self._cells = aligned_zeros(cells + LANES * CELL)
+        self._real = aligned_zeros(errors)
         for layer, strips in enumerate(self._strips()):
             rows, columns = self._shapes[layer]
             self._real[plan[layer, ERRORS] :][:columns] = 1
@@ -68,32 +62,36 @@ class Layout:
         return [pair[0].copy() for pair in both], [pair[1].copy() for pair in both]
 
     def _units(self) -> np.ndarray:
-        units = _aligned_zeros(self._unit_count)
+        units = aligned_zeros(self._unit_count)
         units[self._plan[:, INPUTS]] = 1
         return units
 
     def train(
-        self, context: np.ndarray, tokens: np.ndarray, wipes: np.ndarray, rate: float, momentum: float, softmax: bool
+        self,
+        context: np.ndarray,
+        tokens: np.ndarray,
+        fed: np.ndarray,
+        wipes: np.ndarray,
+        rate: float,
+        momentum: float,
+        softmax: bool,
+        by_sentence: bool,
     ) -> None:
         """One pass over `tokens`, which must not be empty. `context` is changed in place."""
-        errors, target = _aligned_zeros(len(self._real)), _aligned_zeros(_padded(self._shapes[-1][1]))
-        network = (self._plan, self._recurrent, self._cells, self._real, self._units(), self._units(), errors)
-        srn_kernel.train(*network, target, context, tokens, wipes, float(rate), float(momentum), softmax)
-
-    def train_by_sentence(
-        self, context: np.ndarray, tokens: np.ndarray, wipes: np.ndarray, rate: float, momentum: float, softmax: bool
-    ) -> None:
-        """As `train`, with one change of the weights for each sentence."""
-        errors, target = _aligned_zeros(len(self._real)), _aligned_zeros(_padded(self._shapes[-1][1]))
-        network = (self._plan, self._recurrent, self._cells, self._real, self._units(), errors)
-        srn_kernel.train_by_sentence(*network, target, context, tokens, wipes, float(rate), float(momentum), softmax)
+        errors, target = aligned_zeros(len(self._real)), aligned_zeros(_padded(self._shapes[-1][1]))
+        network = self._plan, self._recurrent, self._cells, self._real, self._units()
+        task = errors, target, context, tokens, fed, wipes, float(rate), float(momentum), softmax
+        if by_sentence:
+            srn_kernel.train_by_sentence(*network, *task)
+        else:
+            srn_kernel.train(*network, self._units(), *task)
 
     def read(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """A layer's activations before each token; for the last layer, its net inputs."""
         readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
         if len(tokens):
             first = self._plan[layer, OUTPUTS]
-            weights = _aligned_zeros(len(self._cells) // 2)
+            weights = aligned_zeros(len(self._cells) // 2)
             weights.reshape(-1, LANES)[...] = self._cells.reshape(-1, CELL)[:, :LANES]
             network = (self._plan, self._recurrent, weights, self._real, self._units())
             srn_kernel.run(*network, context, tokens, first, readout)

@@ -8,7 +8,8 @@ import scfgkit
 import srn
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.jit import kernel
-from srn.learners.vectors import LANES, load, spread, store
+from scfgkit.plumbing.vectors import aligned_zeros, load, spread, store
+from srn.learners.srn_kernel import LANES
 from tests.benchmarks.measure import in_fresh_process, timed
 from tests.srn.plain import TorchSRN, train_in_numpy
 
@@ -21,7 +22,7 @@ def first_fit(vocabulary, sentences):
     return EPOCHS * sum(map(len, sentences)) / timed(srn.SRN(vocabulary).fit, sentences, EPOCHS)[1]
 
 
-@kernel(allocates=False)
+@kernel("a sweep")
 def sweep(numbers, times):
     for _ in range(times):
         for place in range(0, len(numbers), LANES):
@@ -30,8 +31,7 @@ def sweep(numbers, times):
 
 def sweeps_a_second(weights):
     """The floor of any update after each word: every weight and its last change are read and written once."""
-    spare = np.zeros(2 * weights + LANES, np.float32)
-    numbers = spare[-spare.ctypes.data % 64 // 4 :][: 2 * weights // LANES * LANES]
+    numbers = aligned_zeros(2 * weights // LANES * LANES)
     sweep(numbers, 1)
     return 100_000 / timed(sweep, numbers, 100_000)[1]
 

@@ -1,5 +1,6 @@
 """Small jobs run uncompiled, so a test of a kernel must ask for the compiled code."""
 
+import numpy as np
 import pytest
 
 from scfgkit.plumbing import jit
@@ -19,3 +20,9 @@ def both_ways(function):
         with jit.forced(compiled):
             results.append(function())
     return results
+
+
+@jit.kernel("a test")
+def crossing(rows, flag, small, large, real):
+    rows[1, 0] = small
+    return rows[0, 1] * real, not flag, large + np.uint64(1), rows.shape[1] - small

@@ -1,14 +1,19 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 
 import scfgkit
 import srn
-from scfgkit.plumbing import numba_bridge
-from tests.plumbing.kernels import both_ways
+from scfgkit.experiments import preparing
+from scfgkit.plumbing import jit, machine_code
+from srn.learners import preparing as srn_preparing
+from tests.plumbing.kernels import both_ways, crossing
 from tests.reference.random_scfgs import plain_grammars
 from tests.support import bundled, engine_of
 
@@ -23,7 +28,7 @@ from helper import helped
 from shapes import Pair
 from scfgkit.plumbing.jit import kernel
 
-@kernel(allocates=False, only_indexes=True)
+@kernel("a test", only_indexes=True)
 def compute(pair: Pair):
     return helped(pair.left) * FACTOR
 
@@ -48,53 +53,89 @@ def run(tmp_path):
 
 
 def test_the_cache_notices_every_edit_and_mends_itself(run, tmp_path):
-    compute = "from user import *; print(compute(pair), 'numba.np.linalg' in sys.modules)"
-    assert run(compute) == ["compiling", "20", "True"]
-    assert run(compute) == ["20", str(not numba_bridge.USES_INTERNALS)]
-    for name, old, new, expected in [
-        ("helper.py", "+ 1", "+ 2", "30"),
-        ("constants.py", "10", "11", "33"),
-        ("shapes.py", "left: int\n    right", "right: int\n    left", "33"),
+    compute = "from user import *; print(compute(pair), 'numba' in sys.modules)"
+    assert run(compute) == ["compiling", "20", "False"]
+    assert run(compute) == ["20", "False"]
+    (kept,) = tmp_path.rglob("*.kernel")
+    kept.write_bytes(kept.read_bytes()[:-40])
+    assert run(compute)[:2] == ["compiling", "20"]
+    for name, old, new in [
+        ("helper.py", "+ 1", "+ 2"),
+        ("constants.py", "10", "11"),
+        ("shapes.py", "left: int\n    right", "right: int\n    left"),
     ]:
         (tmp_path / name).write_text(FILES[name].replace(old, new))
-        assert run(compute)[:2] == ["compiling", expected]
-    (index,) = tmp_path.rglob("*.nbi")
-    index.write_bytes(index.read_bytes()[:40])
-    assert run(compute)[:2] == ["compiling", "33"]
+        assert run("from user import *; print(compute._is_cached)") == ["False"]
+        (tmp_path / name).write_text(FILES[name])
+    assert run("from user import *; print(compute._is_cached)") == ["True"]
 
 
-def test_an_untested_numba_is_used_only_as_documented(run):
-    code = """
-import numba
-numba.__version__ = "9.0.0"
-from user import *
-print(compute(pair), *compute._compiled._dispatcher.targetoptions, *vars(compute._compiled._dispatcher._cache))
-"""
-    printed = run(code)
-    assert printed[1] == "20"
-    assert "nogil" in printed
-    assert not {"_nrt", "load_overload"} & set(printed)
+def test_the_shortcuts_are_taken_on_any_numba_and_a_broken_one_is_reported(run, tmp_path):
+    site = tmp_path / "site"
+    site.mkdir()
+    variables = {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])}
+    code = "logging.root.handlers[0].setFormatter(None); from user import *; print(compute(pair))"
+    (site / "sitecustomize.py").write_text("import numba; numba.__version__ = '9.0.0'")
+    assert "slower" not in run(code, **variables)
+    (site / "sitecustomize.py").write_text("import sys; sys.modules['scfgkit.plumbing.numba_shortcuts'] = None")
+    printed = run(code, **variables, NUMBA_CACHE_DIR=str(tmp_path / "other"))
+    assert "slower" in printed
+    assert printed[-1] == "20"
+
+
+def test_a_source_that_changed_after_it_was_imported_is_not_compiled():
+    from scfgkit.sampling.by_length_kernel import spell
+
+    with pytest.raises(scfgkit.ScfgError, match="has changed since"):
+        machine_code.compile_apart(spell._request(())._replace(fingerprint="older"))
+
+
+def test_arguments_and_results_cross_whole():
+    def call():
+        rows = np.arange(12.0).reshape(3, 4)
+        return crossing(rows[::-2, 1::2], np.True_, np.int32(-3), np.uint64(2**64 - 2), 0.5), rows[0].tolist()
+
+    assert both_ways(call) == [((5.5, False, 2**64 - 1, 5), [0, -3, 2, 3])] * 2
+
+
+def test_preparing_reaches_every_kernel_with_one_signature():
+    called = jit.kernels_called(lambda: (preparing.rehearse(), srn_preparing.rehearse()))
+    root = Path(scfgkit.__file__).parents[1]
+    defined = [
+        (".".join(path.relative_to(root).with_suffix("").parts), name)
+        for package in ("scfgkit", "srn")
+        for path in (root / package).rglob("*.py")
+        for name in re.findall(r"^@kernel.*\ndef (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    ]
+    assert sorted(request[:2] for request in called) == sorted(defined)
+
+
+def test_prepared_code_is_found_in_the_installation_by_a_user_who_can_write_nowhere(run, tmp_path):
+    start = "from scfgkit.plumbing import jit, machine_code as m; m.INSTALLATION = m.Path('kept'); from user import *\n"
+    nowhere = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "user.py")}
+    assert run(start + "print(jit.compile_ahead(lambda: compute(pair)))", **nowhere) == ["kept"]
+    assert run(start + "m.keep = None; print(compute(pair))", **nowhere) == ["20"]
 
 
 def test_small_jobs_add_up_and_a_server_compiles_behind_them(run):
     code = """
 from user import *
 from scfgkit.plumbing import jit
-print(compute.is_small(10), "numba" in sys.modules, compute.is_small(1e8))
-jit._SECONDS_BEFORE_LOADING, compute.patience = 0, 1e-3
+print(compute.is_small(10), "llvmlite" in sys.modules, compute.is_small(1e8))
+jit._SECONDS_BEFORE_LOADING, compute.patience, jit.usable_cores = 0, 1e-3, lambda: 1
 while compute.is_small(10):
     compute.uncompiled(pair)
 jit.compile_behind()
 print(compute.is_small(10), compute.sized(10)(pair), flush=True)
 compute._compiler.join()
-print(compute.is_small(10), compute(pair), len(compute._compiled._dispatcher.signatures))
+print(compute.is_small(10), compute(pair), len(compute._loaded))
 """
     assert " ".join(word for word in run(code) if word != "compiling") == "True False False True 20 False 20 1"
 
 
 def test_the_first_small_jobs_compile_nothing(run):
     code = "import scfgkit; g = scfgkit.load('rohde-plaut/e'); g.sample(5), g.predict('boy who'); print(*sys.modules)"
-    assert not {"compiling", "numba"} & set(run(code))
+    assert not {"compiling", "llvmlite"} & set(run(code))
 
 
 def test_everything_runs_with_the_compiler_disabled(run):

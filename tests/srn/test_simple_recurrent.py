@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import scfgkit
 import srn
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
@@ -157,3 +158,13 @@ def test_a_bad_setting_is_named(name, value):
 def test_a_bad_memory_is_named(memory):
     with pytest.raises(ScfgError, match="`memory`"):
         srn.SRN(WORDS).fit(SENTENCES, memory=memory)
+
+
+@pytest.mark.parametrize("update", ["word", "sentence"])
+def test_the_last_word_of_an_unfinished_text_is_a_target_and_no_input(update):
+    net = srn.SRN(["a", "b", "."], update=update)
+    before = net.state()
+    after = net.fit([scfgkit.Unfinished(["a", "b"])] * 50).state()
+    moved = np.abs(after["embedding_weights"] - before["embedding_weights"]).max(axis=1) > 1e-9
+    assert moved.tolist() == [True, True, False, True]  # the bias, and then the words
+    assert after["output_weights"][0, 2] < before["output_weights"][0, 2]

@@ -113,9 +113,9 @@ def main() -> None:
     logging.getLogger("scfgkit").disabled = True
     compile_behind()
     # All that questions need is loaded while the browser is still starting, and not at some later keystroke.
-    import_module("scfgkit.plumbing.numba_bridge")
+    import_module("scfgkit.plumbing.machine_code")
     answer(_WARM_UP, json.dumps)
-    gc.freeze()  # or each full collection walks all of numba
+    gc.freeze()  # or each full collection walks all that was imported
     for line in sys.stdin.buffer:
         answer(json.loads(line), lambda reply: print(json.dumps(reply, allow_nan=False), flush=True))
         print(flush=True)

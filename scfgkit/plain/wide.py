@@ -1,4 +1,4 @@
-"""The arithmetic of chart weights, for floats and for numbers of any magnitude.
+"""The arithmetic of weights, for floats and for numbers of any magnitude.
 
 A wide number is stored as a complex: mantissa + i · binary exponent. Any float is thus also a wide number, and
 numba compiles the same kernel for either type.
@@ -20,26 +20,40 @@ SMALLEST_FLOAT = 5e-324
 
 
 @subroutine()
-def _wide(mantissa: float, exponent: float) -> complex:
+def wide(mantissa: float, exponent: float) -> complex:
     fraction, shift = math.frexp(mantissa)
     return complex(fraction, exponent + shift) if mantissa else 0j
 
 
+@subroutine(inline=True)
+def product(a: complex, b: complex) -> complex:
+    """As `multiply`, but the mantissa is left as it falls."""
+    return complex(a.real * b.real, a.imag + b.imag)
+
+
+@subroutine(inline=True)
+def in_units(a: complex, exponent: float) -> float:
+    """As a multiple of 2 ** exponent."""
+    return math.ldexp(a.real, int(max(a.imag - exponent, -2000.0)))
+
+
 def _wide_add(a: Weight, b: Weight) -> Weight:
-    x, y = _wide(a.real, a.imag), _wide(b.real, b.imag)
-    if x.real == 0 or (y.real != 0 and y.imag > x.imag):
-        x, y = y, x
-    return _wide(x.real + math.ldexp(y.real, int(min(max(y.imag - x.imag, -100.0), 0.0))), x.imag)
+    """For mantissas that are far from underflow, as those of products and sums are."""
+    x, y = complex(a), complex(b)
+    if not (x.real and y.real):
+        return wide(x.real + y.real, x.imag if x.real else y.imag)
+    peak = max(x.imag, y.imag)
+    return wide(in_units(x, peak) + in_units(y, peak), peak)
 
 
 def _wide_float(a: Weight) -> float:
     """What is possible never comes out as 0."""
-    return max(math.ldexp(a.real, int(max(a.imag, -2000.0))), SMALLEST_FLOAT) if a.real else 0.0
+    return max(in_units(a, 0.0), SMALLEST_FLOAT) if a.real else 0.0
 
 
 add = by_type(lambda a, b: a + b, _wide_add)
-multiply = by_type(lambda a, b: a * b, lambda a, b: _wide(a.real * b.real, a.imag + b.imag))
-divide = by_type(lambda a, b: a / b, lambda a, b: _wide(a.real / b.real, a.imag - b.imag))
+multiply = by_type(lambda a, b: a * b, lambda a, b: wide(a.real * b.real, a.imag + b.imag))
+divide = by_type(lambda a, b: a / b, lambda a, b: wide(a.real / b.real, a.imag - b.imag))
 to_float = by_type(lambda a: a, _wide_float)
 logarithm = by_type(lambda a: math.log(a), lambda a: math.log(a.real) + a.imag * math.log(2.0))
 is_unsafe = by_type(lambda a, floor: not floor < a < _CEILING, lambda a, floor: False)
