@@ -65,8 +65,8 @@ VP[AGR=[N=sg], T=(a + {b})]/NP -> "sees"
 
 @cache
 def originals():
-    texts = [("g.grammar", path.read_text("utf-8")) for path in bundled_grammars().values() if "rohde" not in str(path)]
-    texts.append(("g.grammar", bundled_grammars()["rohde-plaut/base"].read_text("utf-8")))
+    names = [name for name in bundled_grammars() if "/" not in name] + ["rohde-plaut/base", "flare/missing-duplicate"]
+    texts = [("g.grammar", bundled_grammars()[name].read_text("utf-8")) for name in names]
     texts += [("g.pcfg", bundled("word-order").export("nltk")), ("g.gr", bundled("word-order").export("gr"))]
     texts += [("g.cfg", "%start S\nS -> S 'and' S | NP \\\n VP |\nNP -> \"we\" # so\nVP -> 'go'\n"), ("t.csv", TABLE)]
     texts += [("g.fcfg", FEATURES), ("g.txt", "ROOT->[NP _go] : 1.0\nNP->[_we] : 0.75\nNP->[NP _and NP] : 0.25\n")]
