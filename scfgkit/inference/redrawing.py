@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 _WORDS_A_DRAW = 50  # a long sentence counts as one more draw for each so many words
 _GRACE = 10  # the sentences that are taken as found before any is, so that a rate is not judged by too few draws
 _KEPT_WORDS = 1_000_000
+_DRAWS_FOR_GAPS = 3_000  # before regular gaps among the lengths are taken to be the language's own
 
 
 def redrawn(whole: Samples, conditions: tuple[Condition, ...], names: Collection[str]) -> "Redrawn":
@@ -102,14 +103,17 @@ class Redrawn(Samples):
                     waiting[length].append(item)
             return 1 + length // _WORDS_A_DRAW
 
-        work, common = 0, 0
-        while work < limits.REDRAWS * _GRACE and common < len(lengths):
+        work, is_known = 0, False
+        while work < limits.REDRAWS * _GRACE and not is_known:
             work, draws = work + draw_one(), draws + 1
-            if not draws % 100:
-                common = sum(count >= _GRACE for count in seen.values())
+            if seen and not draws % 100:
+                is_known = len(seen) == len(lengths) or (draws >= _DRAWS_FOR_GAPS and _in_even_steps(seen, lengths))
+                longest = max(seen)
+                if work >= limits.REDRAWS and seen[longest] == 1 and 2 * longest < lengths.start + lengths.stop:
+                    break  # they thin out before half way, and further draws would only delay the refusal
         if not seen:
             raise self._hopeless(f"met {self._named}", 0, draws)
-        if seen[rarest := min(seen, key=seen.__getitem__)] < _GRACE:
+        if not is_known and seen[rarest := min(seen, key=lambda length: (seen[length], -length))] < _GRACE:
             raise self._hopeless(f"had the length {rarest + self.prints_end}", seen[rarest], draws)
         if unseen := [str(length + self.prints_end) for length in lengths if length not in seen]:
             logging.getLogger("scfgkit").warning(
@@ -117,10 +121,12 @@ class Redrawn(Samples):
             )
         found, uniform = sorted(seen), random.Random(f"lengths {seed}").random
         while True:
-            ready = waiting[found[int(uniform() * len(found))]]
-            while not ready:
-                draw_one()
-            yield ready.popleft()
+            wanted = found[int(uniform() * len(found))]
+            while not waiting[wanted]:
+                work, draws = work + draw_one(), draws + 1
+                if work >= limits.REDRAWS * (seen[wanted] + _GRACE):
+                    raise self._hopeless(f"had the length {wanted + self.prints_end}", seen[wanted], draws)
+            yield waiting[wanted].popleft()
 
     def _hopeless(self, what: str, accepted: int, drawn: int) -> LimitError:
         return LimitError(
@@ -177,6 +183,12 @@ class _RedrawnTrees(Redrawn, Traces):
         return len(words), tree if self._words_meet(words) and all(
             _fits(tree, *each) for each in self._counts
         ) else None
+
+
+def _in_even_steps(seen: Collection[int], lengths: range) -> bool:
+    """Whether they go on to the end of the range with none skipped, as the odd lengths do."""
+    found = sorted(seen)
+    return len(found) > 2 and found == list(range(found[0], lengths.stop, found[1] - found[0]))
 
 
 def _fits(tree: Tree, condition: Condition, name: str, below: str | None) -> bool:

@@ -97,7 +97,7 @@ def test_hopeless_conditions_stop_with_the_rate(monkeypatch, caplog):
     grammar = scfgkit.load(OnlySampled)
     with pytest.raises(scfgkit.LimitError, match=r"0 of [\d,]+ sentences drawn met length 4, an acceptance rate of 0"):
         grammar.given(length=4).sample(1)
-    with pytest.raises(scfgkit.LimitError, match=r"had the length \d+, an acceptance rate of 0.00"):
+    with pytest.raises(scfgkit.LimitError, match=r"had the length \d+, an acceptance rate of 0.0"):
         grammar.given(even_lengths="..90").sample(1)
     grammar.given(even_lengths="2..4").sample(1)
     assert "had the lengths `2`, `4`, so they are left out" in caplog.text
@@ -146,3 +146,11 @@ def test_a_lazy_grammars_outputs_are_written_under_conditions(tmp_path):
         for record in map(json.loads, (tmp_path / name).read_text().splitlines()):
             assert record["back"] == " ".join(record["sentence"].split(" v ")[::-1])
             assert len(record["sentence"].split()) >= 5
+
+
+def test_even_lengths_need_each_length_only_once_and_are_refused_early(monkeypatch):
+    monkeypatch.setattr(limits, "REDRAWS", 1000)
+    copies = scfgkit.load("flare/marked-copy", params={"more": 0.7})
+    assert set(map(len, copies.given(even_lengths="..35").sample(100))) == set(range(1, 36, 2))
+    with pytest.raises(scfgkit.LimitError, match=r"1 of 1,\d00 sentences drawn had the length"):
+        copies.given(even_lengths="..500").sample(1)
