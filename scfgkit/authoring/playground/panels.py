@@ -3,11 +3,13 @@
 import math
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from scfgkit.authoring.playground.wording import for_the_page
-from scfgkit.corpora.sentences import Words, split
+from scfgkit.corpora.sentences import Unfinished, Words, split
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.inference.summary import describe
 from scfgkit.memory.reader import Reader
@@ -20,6 +22,7 @@ _SAMPLES = 8
 _BARS = 200
 _DRAWS = 256
 _CELL_CHARACTERS = 50_000
+_SENTENCES_COUNTED, _WORDS_COUNTED = 500, 200
 
 
 class OpenGrammar(NamedTuple):
@@ -142,6 +145,8 @@ def _parsed(grammar: Grammar, words: Words) -> dict[str, str]:
 
 def figures(opened: OpenGrammar, most: int = _BARS) -> Answer:
     build = build_of(opened.grammar)
+    if not build.is_plain:
+        return _estimated_figures(opened, most)
     statistics = describe(build.engine, (), with_entropy=False)
     longer = [("longer", statistics.longer)] if statistics.longer else []
     answer = {
@@ -151,3 +156,17 @@ def figures(opened: OpenGrammar, most: int = _BARS) -> Answer:
         "words": _bars(sorted(statistics.word_frequencies.items(), key=lambda pair: -round(pair[1], 10)), most),
     }
     return answer, opened.command("check")
+
+
+def _estimated_figures(opened: OpenGrammar, most: int) -> Answer:
+    texts = opened.grammar.given(cut=_WORDS_COUNTED).sample(_SENTENCES_COUNTED)
+    lengths = Counter(len(words) for words in texts if not isinstance(words, Unfinished))
+    longer = [(f"{_WORDS_COUNTED} or more", rest)] if (rest := len(texts) - lengths.total()) else []
+    words = Counter(chain.from_iterable(opened.grammar.closed(texts)))
+    answer = {
+        "summary": f"{len(opened.grammar.vocabulary):,} words. The grammar is lazy, so these are estimates, "
+        f"from up to {_WORDS_COUNTED} words of each of {len(texts)} sentences",
+        "lengths": _bars(((name, count / len(texts)) for name, count in [*sorted(lengths.items()), *longer]), most),
+        "words": _bars(((word, count / len(texts)) for word, count in words.most_common()), most),
+    }
+    return answer, opened.command("sample", "-n", len(texts), "--cut", _WORDS_COUNTED)

@@ -1,0 +1,25 @@
+import pytest
+
+from scfgkit import bundled_grammars
+from scfgkit.authoring.playground.worker import answer
+
+
+def test_every_panel_answers_for_a_lazy_grammar(tmp_path):
+    file = {"kind": "corpus", "number": 3, "seed": 0}
+    question = {
+        "path": str(tmp_path / "g.grammar"),
+        "text": bundled_grammars()["flare/marked-copy"].read_text("utf-8"),
+        "params": {"more": "0.98"},
+        "relax": [],
+        "revision": "",
+        "panels": {"samples": {"seed": 0}, "sentence": {"words": "1 # 1 "}, "file": file, "figures": {}},
+    }
+    replies = []
+    answer(question, replies.append)
+    shown = {each["panel"]: each["answer"] for each in replies if "progress" not in each}
+    assert shown["file"]["text"].splitlines() == [row[0] for row in shown["samples"]["rows"][:3]]
+    assert shown["sentence"]["probability"] == "0.0098"
+    assert "estimates" in shown["figures"]["summary"]
+    lengths, words = (dict(shown["figures"][name]["rows"]) for name in ("lengths", "words"))
+    assert sum(lengths.values()) == pytest.approx(1)
+    assert lengths["200 or more"] == pytest.approx(0.98**100, abs=0.05) == 1 - words["</s>"]
