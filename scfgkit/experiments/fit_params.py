@@ -53,13 +53,13 @@ def fit(
     """
     variants = _Variants(build_of(grammar), checked_spans(grammar, vary))
     axes, start = variants.axes_and_start(np.array([float(grammar.params[name]) for name in variants.spans]))
-    evidence = Evidence(variants.at(start).engine, sentences, jobs)
+    evidence = Evidence(variants.at(start).reader, sentences, jobs)
 
     def log_probabilities(values: Array) -> Array:
         if on_pass:
             on_pass(1)
         build = variants.if_it_loads(values)
-        return evidence.log_probabilities(build.engine) if build else np.full(len(evidence.sentences), -np.inf)
+        return evidence.log_probabilities(build.reader) if build else np.full(len(evidence.sentences), -np.inf)
 
     remembered = cache(lambda *values: evidence.total(log_probabilities(np.array(values))))
     _check_is_smooth(list(variants.spans), start, log_probabilities)

@@ -83,6 +83,7 @@ def fit_weights(
     if all(len(slots) < 2 for slots in written.of_head.values()):
         why = "; ".join(reasons_in_words(written.passed_over)) or "no head has two alternatives"
         raise ScfgError(f"{build.source.file} has no weight to fit: {why}")
+    build.check_not_lazy("fitting weights")
     evidence = Evidence(build.engine, sentences, jobs)
     search = _Search(build, written, evidence, float(pseudocount), whole_number("passes", passes, 1), jobs, on_pass)
     with suppress(_OutOfPasses):

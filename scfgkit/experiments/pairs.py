@@ -86,6 +86,7 @@ def _changed(words: Words, position: int, word: str) -> Words:
 
 class _Spoiler:
     def __init__(self, build: Build, violate: str) -> None:
+        build.check_not_lazy("making minimal pairs")
         self._strict, self._lax = build.unconditioned().engine, build.relaxed((violate,)).engine
         self._words = self._lax.scfg.vocabulary[:-1]
         # Words with the same places in both grammars pass or fail together, so the nearest of each kind will do.

@@ -183,6 +183,11 @@ class Build:
             raise ScfgError(f"no sentence of {self.source.file} meets {' and '.join(map(str, everything))}")
         return replace(self, any_engine=engine, conditions=everything, whole=self.unconditioned())
 
+    def check_not_lazy(self, job: str) -> None:
+        """For a job that a bound on length does not help."""
+        if self.compiled.lazy:
+            raise ScfgError(f"{job} needs all the rules of a grammar, but {self.source.file} is lazy")
+
     def around(self, words: Words) -> "Build":
         """With a plain SCFG that parses these words rightly. For a lazy grammar it is good for nothing else."""
         if (lazy := self.lazy_engine) is not self.any_engine or not lazy:

@@ -48,7 +48,8 @@ class LazyEngine(Reads, Lists, Traces):
             message = "the vocabulary cannot be worked out: these words are made from arguments that may grow"
             hint = "list them in a statement such as `words range(100)`"
             raise error_at(self._possible.unknown[0].place, message, hint)
-        self.words = frozenset([*words, *(word for word, _ in program.listed_words)])
+        met = () if self._possible.unknown else self._explored.words  # a remainder of fractions can escape the analysis
+        self.words = frozenset([*words, *met, *(word for word, _ in program.listed_words)])
         self.vocabulary = Vocabulary([*sorted(self.words), program.end])
         self._corners = LeftCorners(Uses(program, max_rules, self.words))
         self._chart, self._lock = Chart(self._corners, program.end), threading.RLock()

@@ -62,7 +62,7 @@ def explore(program: Program, max_rules: int, most_uses: int) -> Exploration:
     for use in _lazy_but_not(explored, _may_end(program, explored)):
         raise _endless(use)
     unproved = _lazy_but_not(explored, draft.with_options(draft.options + [[]] * left).can_end())
-    examples = tuple(map(str, unproved[:_NAMED]))
+    examples = tuple(dict.fromkeys(map(str, unproved[:_NAMED])))
     return Exploration(
         len(explored), left, len(unproved), examples, frozenset(words), not left and _has_no_cycle(draft)
     )

@@ -241,6 +241,15 @@ def test_outputs():
         back.predict()
 
 
+def test_the_other_commands(tmp_path):
+    (path := tmp_path / "g.grammar").write_text(OUTPUTS)
+    assert "a 1\tA 1\t1 a" in scfg("translate", path, "-", stdin="a 1").stdout
+    path.write_text('param p = 0.5\nconstraint c = true\nlazy A\nS -> A(0)\nA(n) -> "a" A(n + 1) [p] | "b" where c')
+    fitted = scfg("fit", path, "-", "--vary", "p", "--format", "json", stdin="a a a b").stdout
+    assert "0.75" in fitted or "0.7499" in fitted
+    assert "is lazy" in scfg("pairs", path, "--violate", "c", "--length", "..5", status=1).stderr
+
+
 def test_what_needs_a_plain_scfg_says_how_to_get_one():
     grammar = case("abc")
     for job in [grammar.statistics, grammar.export, lambda: grammar.predict("a", then="c")]:

@@ -181,6 +181,6 @@ def _name_outside(result: "Fit | FittedWeights", grammar: "Grammar") -> None:
     note(f"warning: {count:,} of {count + result.sentences:,} sentences {verbs} left out")
     for number, words in islice(result.outside.items(), _SENTENCES_NAMED):
         shown = " ".join(words[:_WORDS_SHOWN]) + " …" * (len(words) > _WORDS_SHOWN)
-        note(f"  sentence {number:,}, `{shown}`: {why_outside(build_of(grammar).engine, words)}")
+        note(f"  sentence {number:,}, `{shown}`: {why_outside(build_of(grammar).reader, words)}")
     if count > _SENTENCES_NAMED:
         note(f"  and {count - _SENTENCES_NAMED:,} more; --format json names them all")

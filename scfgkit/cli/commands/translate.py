@@ -37,7 +37,7 @@ def translate(grammar: "Grammar", file: str, top: int, form: str, output: str | 
     from scfgkit.grammar.outputs import translated
 
     build = build_of(grammar)
-    engine, outputs = build.engine, build.compiled.outputs
+    engine, outputs = build.reader, build.compiled.outputs
     sentences, shown = tee(_closed(grammar, file))
     found = translated(build, (closed for closed, _ in sentences), top)
     outside: list[int] = []
@@ -65,7 +65,7 @@ def _closed(grammar: "Grammar", file: str) -> Iterator[tuple[tuple[str, ...], tu
     """Each sentence closed, and as it was given. After an end marker within a line, another starts."""
     from scfgkit.grammar.grammar import build_of
 
-    vocabulary = build_of(grammar).engine.vocabulary
+    vocabulary = build_of(grammar).vocabulary
     for words in numbered_corpus(file):
         *earlier, last = vocabulary.finished([words])
         yield from ((each, each) for each in earlier)
