@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import scfgkit
+from scfgkit.authoring.hover import hover_text
 from scfgkit.grammar.grammar import build_of
+from scfgkit.language.highlight import highlights
 from scfgkit.lazy import uses
 from tests.support import close, error_of, language, scfg
 
@@ -270,3 +272,15 @@ def test_rows_in_many_blocks_are_those_of_single_steps():
         grammar.predict_corpus([*sentences, last]).probabilities[-2], [row[w] for w in grammar.vocabulary]
     )
     assert rows.sum(axis=1) == close(1)
+
+
+def test_the_editor_knows_the_statements():
+    text = 'lazy As, S\nwords range(2)\nS -> As(0)  => o: {words(As)[1:]}\nAs(n) -> "a" As(n + 1) | {n}\noutputs o\n'
+    analysis = scfgkit.analyse(text)
+    assert not analysis.diagnostics
+    assert analysis.at(1, 6).referent.place.line == 4
+    assert analysis.at(3, 26).referent.name == "As"
+    assert hover_text(analysis, 4, 1) == "As: a nonterminal that takes (n)"
+    kinds = [each.kind for each in highlights(text) if each.line < 3]
+    assert kinds == ["keyword", "nonterminal", "nonterminal", "keyword", "function", "number"]
+    assert "cannot be worked out" in scfgkit.analyse(text.replace("words range(2)", "")).diagnostics[0].message

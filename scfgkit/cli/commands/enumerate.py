@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
 
 _ENUMERATED_BY_DEFAULT = 1000
+_IF_LAZY = 100  # every prefix is tried, so they come far more slowly
 
 
 @click.command("enumerate")
 @grammar_argument
-@click.option("-n", "number", type=click.IntRange(0), metavar="N", help="How many at most [all, or 1,000 if endless].")
+@click.option(
+    "-n", "number", type=click.IntRange(0), metavar="N", help="How many at most [all; 1,000 if endless, 100 if lazy]."
+)
 @format_option("tsv", "csv", "jsonl", "json")
 @output_option
 def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, output: str | None) -> None:
@@ -38,8 +41,10 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
 
     build = build_of(grammar)
     if number is None and not has_last_sentence(build.any_engine):
-        number = _ENUMERATED_BY_DEFAULT
-        note(f"The language is infinite, so these are its first {number:,} sentences; give -n or --length for others.")
+        number, verb = (_IF_LAZY, "may be") if build.compiled.lazy else (_ENUMERATED_BY_DEFAULT, "is")
+        note(
+            f"The language {verb} infinite, so these are its first {number:,} sentences; give -n or --length for others."
+        )
     records = _records(grammar, number, form in ("tsv", "csv"))
     first = list(islice(records, 1))  # an error should come before the header
     with open_output(output) as file, progress("Enumerating", number) as advance:
