@@ -100,15 +100,16 @@ class Chart:
             return (None if column.log_end == NEVER else column), min(column.log_end, 0.0)
         uses.pause()
         read: list[_Weighted] = []
-        if column.waiting:
-            read = [(o, dot + 1, s, log) for (o, dot, s), log in column.waiting.items() if o.symbols[dot] == word]
+        for (option, dot, stack), log in column.waiting.items():
+            if option.symbols[dot] == word:
+                read.append((option, dot + 1, stack, log))
         if column.calls:
             self._descend(column.calls, word, read)
         if not read:
             return None, NEVER
         option, dot, stack, total = read[0]
-        if len(read) > 1:
-            total = log_sum([item[3] for item in read])
+        for item in read[1:]:
+            total = log_add(total, item[3])
         if len(read) == 1 and stack is _BOTTOM and dot == len(option.symbols) - 1 and type(option.symbols[dot]) is Use:
             longer = self._before(option.symbols[dot])
         else:
@@ -126,7 +127,8 @@ class Chart:
         """Adds as many words to `read` as there is room for. It gives their number; None after an impossible one."""
         at, stop = first, min(first + room, len(words))
         while at < stop:
-            if column.log_path < _LOG_LIKELY and (looped := self._loop(column, words, range(at, stop), read)):
+            may_loop = column.log_path < _LOG_LIKELY and not column.waiting and column.log_end == NEVER
+            if may_loop and (looped := self._loop(column, words, range(at, stop), read)):
                 column, at = looped[0], at + looped[1]
                 continue
             spreads, shares = (column.terms or self.row(column)) if wants_rows else _NO_TERMS
@@ -140,7 +142,7 @@ class Chart:
 
     def _loop(self, column: Column, words: list[str], places: range, read: list[Read]) -> tuple[Column, int] | None:
         """The column after as many words as the short cut can read, and their number, if it can read any."""
-        if len(column.calls) == 1 and not column.waiting and column.log_end == NEVER:
+        if len(column.calls) == 1:
             ((use, callers),) = column.calls.items()
             if use.is_passing and len(callers) == 1 and (item := next(iter(callers)))[0] is _DONE:
                 self._uses.pause()

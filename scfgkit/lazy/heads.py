@@ -209,7 +209,9 @@ def words_in(value: Any) -> list[str]:
 
 def _first_word(value: Value) -> str:
     """Empty if it has none."""
-    return next(iter((type(value) is Items and value and words_in(value[0])) or words_in(value)), "")
+    if type(value) is Items and value and (words := words_in(value[0])):
+        return words[0]
+    return words[0] if (words := words_in(value)) else ""
 
 
 def _only_word(value: Value) -> str:

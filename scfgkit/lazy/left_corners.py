@@ -117,8 +117,8 @@ class LeftCorners:
         """Its branches that begin with a word, and the options of the others, with their log probabilities."""
         if use.opening is None:
             uses, leads, options = self.uses, [], []
-            positions, chances, _ = (use.shape or uses.expand(use)).live or uses.live_branches(use)
-            for position, chance in zip(positions, chances or (), strict=True):
+            live = (use.shape or uses.expand(use)).live or uses.live_branches(use)
+            for position, chance in zip(live.choices, live.chances or ()):  # noqa: B905 (it is slow)
                 branch = use.head.branches[position]
                 first_words = branch.first_words
                 if first_words and (

@@ -375,7 +375,8 @@ class Uses:
         if branch.first_words is None:
             return None
         try:
-            words = branch.first_words(use.bindings[position], self.menu(use, position).choices)
+            drawn = self.menu(use, position).choices if branch.variable else _NO_DRAW
+            words = branch.first_words(use.bindings[position], drawn)
             self.work += len(words) >> 3
             if self.vocabulary is None or not self.vocabulary.issuperset(words):
                 if "" in words:

@@ -41,9 +41,9 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
 
     build = build_of(grammar)
     if number is None and not has_last_sentence(build.any_engine):
-        number, verb = (_IF_LAZY, "may be") if build.compiled.lazy else (_ENUMERATED_BY_DEFAULT, "is")
+        number, be = (_IF_LAZY, "may be") if build.compiled.lazy else (_ENUMERATED_BY_DEFAULT, "is")
         note(
-            f"The language {verb} infinite, so these are its first {number:,} sentences; give -n or --length for others."
+            f"The language {be} infinite, so these are its first {number:,} sentences; give -n or --length for others."
         )
     records = _records(grammar, number, form in ("tsv", "csv"))
     first = list(islice(records, 1))  # an error should come before the header
