@@ -55,11 +55,11 @@ def in_batches(items: Iterator[Item]) -> Iterator[list[Item]]:
         size = min(2 * size, _LARGEST_BATCH)
 
 
-def probe(build: Build, seed: int) -> list[Words]:
+def probe(build: Build, seed: int, most_words: int = _PROBE_WORDS) -> list[Words]:
     """A small sample, for estimates."""
     sentences, words = [], 0
     for example in islice(examples(build, seed), _PROBE_SENTENCES):
         sentences.append(example.words)
-        if (words := words + len(example.words)) > _PROBE_WORDS:
+        if (words := words + len(example.words)) > most_words:
             break
     return sentences

@@ -17,6 +17,7 @@ from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.capabilities import Reads, need
+from scfgkit.inference.redrawing import Redrawn
 from scfgkit.plumbing.errors import ScfgError, whole_number
 
 LABEL_COLUMNS = ("label", "pair", "edits", "fails_at")
@@ -25,6 +26,7 @@ LABEL_COLUMNS = ("label", "pair", "edits", "fails_at")
 _ROUNDS = 8
 _ROUNDS_BY_FREQUENCY = 6
 _BARREN_IN_A_ROW = 1000
+_REDRAWN_WORDS = 10_000  # to count frequencies in, where each sentence may take thousands of draws
 
 
 class NearMiss(NamedTuple):
@@ -102,7 +104,8 @@ class Editor:
         )
         self._words = self._engine.vocabulary.words[:-1]
         # A new word is about as frequent as in the language, so that rare words do not give a near miss away.
-        counts = Counter(chain.from_iterable(probe(build, seed)))
+        is_dear = isinstance(build.any_engine, Redrawn)
+        counts = Counter(chain.from_iterable(probe(build, seed, _REDRAWN_WORDS) if is_dear else probe(build, seed)))
         self._cumulative = list(accumulate(counts[word] + 1 for word in self._words))
         self._seen = self._barren = self._barren_in_a_row = 0
 
