@@ -53,7 +53,7 @@ def _power(base: Number, exponent: Number) -> Number:
         bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
         if bits * abs(exponent) > NUMBER_BITS:
             raise too_many_digits()
-        return Fraction(base) ** exponent
+        return (base if exponent >= 0 else Fraction(base)) ** exponent
     if base < 0:
         raise BadValue("a negative number has no fractional power")
     try:
