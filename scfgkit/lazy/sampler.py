@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from scfgkit.compiler.as_output import source_name
+from scfgkit.compiler.provenance import variables_of
 from scfgkit.corpora.sentences import Words
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.tree import Call, Expression, Item
@@ -17,7 +18,7 @@ from scfgkit.lazy.left_corners import LeftCorners
 from scfgkit.lazy.loops import told_on
 from scfgkit.lazy.uses import Use, Uses
 from scfgkit.outputs.following import Node, followed
-from scfgkit.plain.trees import Argument, Tree, category_at
+from scfgkit.plain.trees import Tree, category_at
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import error_at
 
@@ -127,11 +128,11 @@ def _run(uses: Uses, use: Use) -> tuple[list[Any], ...]:
 
 def tree_of(choices: list[Choice], outputs: tuple[str, ...], arguments: bool, evaluator: Evaluator) -> Tree:
     """From the choices of a whole sentence."""
-    from scfgkit.outputs.trees import as_argument
+    from scfgkit.outputs.trees import as_argument, with_bindings
 
     root = _derivation(choices)
     nodes: list[tuple[int, str, bool]] = []
-    values: list[dict[str, Argument]] = []
+    phrases: list[Node] = []
     tables: dict[int, str] = {}
     pending: list[tuple[int, Node, Item | None]] = [(0, root, None)]
     while pending:
@@ -140,18 +141,19 @@ def tree_of(choices: list[Choice], outputs: tuple[str, ...], arguments: bool, ev
             for word, table in words_of(evaluator.closure(item)(node.bindings)):
                 tables[len(nodes)] = table
                 nodes.append((depth, word, True))
-                values.append({})
             continue
         node = node.children[item] if item else node
         alternative = node.alternative
         nodes.append((depth, source_name(alternative.head.text), False))
-        values.append(
-            {name.text: as_argument(node.bindings[name.text]) for name in alternative.parameters if arguments}
-        )
+        phrases.append(node)
         pending += [(depth + 1, node, each) for each in reversed(alternative.items)]
     categories = tuple(table or category_at(nodes, at) for at, table in tables.items())
     texts = dict(zip(outputs, followed(root, outputs, evaluator)[1:], strict=True)) if outputs else {}
-    return Tree(tuple(nodes), categories, texts, tuple(values) if arguments else ())
+    tree = Tree(tuple(nodes), categories, texts)
+    values = (
+        (each.alternative, [as_argument(each.bindings[n]) for n in variables_of(each.alternative)]) for each in phrases
+    )
+    return with_bindings(tree, values) if arguments else tree
 
 
 def _derivation(choices: list[Choice]) -> Node:

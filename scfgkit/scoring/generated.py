@@ -73,6 +73,11 @@ def judge(grammar: Language, texts: Iterable[Sentence], *, prefix: Sentence = ""
     return Judgement(right / len(closed), _wilson(right, len(closed)), dict(causes.most_common()), table, comparison)
 
 
+def translations_offered(grammar: Grammar) -> tuple[str, ...]:
+    """The outputs that a model can be asked for: none, if one of them is the language, or if sentences are cut."""
+    return build_of(grammar).shown_outputs
+
+
 def _closed(build: Build, texts: Iterable[Sentence]) -> list[Words]:
     if isinstance(texts, str):
         raise ScfgError("expected a list of sentences, not one string; write [sentence]")

@@ -26,7 +26,7 @@ def plot_curves(plot: FilePath, table: ResultTable, along: str, labels: dict[str
     for number, (measure, label) in enumerate(labels.items()):
         axes = figure.add_subplot(down, across, number + 1)
         errors = _numbers(table["standard_error"]) if "standard_error" in table and not number else None
-        axes.errorbar(places, _numbers(table[measure]), errors, capsize=3, **line_look(0))
+        axes.errorbar(places, _numbers(table[measure]), errors, capsize=3, clip_on=False, **line_look(0))
         least = min(filter(None, places), default=1)
         if not are_names and max(places) > _WIDEST_LINEAR * least:
             axes.set_xscale("symlog", linthresh=least, linscale=0.4)
@@ -36,7 +36,10 @@ def plot_curves(plot: FilePath, table: ResultTable, along: str, labels: dict[str
             axes.set_xticks(places, [printable(tick) for tick in ticks], rotation=30, ha="right")
         elif len(ticks) <= _MOST_TICKS:
             axes.set_xticks(places, [f"{tick:,}" for tick in ticks])
-        axes.set(xlabel=along, ylabel=textwrap.fill(printable(label), _LABEL_CHARACTERS))
+        if not any(value < 0 for value in _numbers(table[measure])):
+            axes.set_ylim(0, max(axes.get_ylim()[1], 1.0 if measure.endswith("accuracy") else 0))
+        label = textwrap.fill(printable(label), _LABEL_CHARACTERS) + "\n± standard error" * bool(errors)
+        axes.set(xlabel=along, ylabel=label)
     save_figure(figure, plot, table)
 
 

@@ -39,7 +39,7 @@ def sample(
     The model is a learner, a pretrained model, a grammar or reader, a model file or "hf:NAME". Each probability is
     raised to the power 1 / `temperature`; at 0 the likeliest is taken. Each sentence begins with the `prefix`, but
     what comes before an end marker in that is only context. One that has not ended after `max_words` more words, or
-    when a pretrained model's window is full, is `Unfinished`. `advance` is told of texts as they are done.
+    when the model's window is full, is `Unfinished`. `advance` is told of texts as they are done.
 
     >>> learner = srn.PrefixModel(["cats", "dogs", "run", "."]).fit(["cats run", "dogs run"])
     >>> srn.sample(learner, 1, prefix="dogs")
@@ -52,6 +52,8 @@ def sample(
     model = opened(model)
     end = model.vocabulary[-1] if model.vocabulary else None
     begun = before[max((at for at, word in enumerate(before, 1) if word == end), default=0) :]
+    if (settings := getattr(model, "settings", {})).get("positions") == "learned" and "max_length" in settings:
+        most = min(most, max(settings["max_length"] - len(begun) - 1, 0))
     texts: list[Words] = []
     for first in range(0, n, _TEXTS_AT_ONCE):
         numbers = range(first, min(first + _TEXTS_AT_ONCE, n))

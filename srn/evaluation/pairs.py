@@ -54,7 +54,7 @@ def evaluate_pairs(
 ) -> ResultTable:
     """How often a model prefers the good member of a minimal pair: a row for each `UID`, as `srn eval --pairs` gives.
 
-    `model` is a learner, the path of a model file, or "hf:NAME". `pairs` is a file in this `encoding`, or the records
+    `model` is any that `surprisal_table` takes, or a `MaskedModel`. `pairs` is a file in this `encoding`, or records
     that `scfgkit.minimal_pairs` or `scfgkit.negative_examples` give. For pairs on alternating lines, `first` says
     whether the "good" or the "bad" one comes first. With `skip_unknown`, a pair with a word that the learner lacks is
     counted as `skipped`, and is no error.

@@ -14,6 +14,7 @@ from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.drafts import written_with
 from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath
+from scfgkit.scoring.generated import translations_offered
 from srn.evaluation.opening import opened
 from srn.models.protocol import TextModel
 from srn.models.storage import is_pretrained
@@ -67,7 +68,7 @@ def evaluate_shots(
     listed = shots if isinstance(shots, Iterable) else [shots]
     if not (counts := sorted({whole_number("shots", each, 0, _MOST_SHOTS) for each in listed})):
         raise ScfgError("`shots` needs at least one number, as in [0, 1, 4]")
-    asks = [*grammar.outputs, SENTENCE]
+    asks = [*translations_offered(grammar), SENTENCE]
     if (ask := asks[0] if ask is None else ask) not in asks:
         raise ScfgError(f"the grammar has no output `{ask}` to ask for; {choices_hint(str(ask), asks, 'choices')}")
     if answers and ask == SENTENCE:
@@ -95,7 +96,7 @@ def evaluate_shots(
         if plot:
             from srn.evaluation.curves import plot_curves
 
-            plot_curves(plot, table, "shots", {task.measure: f"{task.label} ± standard error"})
+            plot_curves(plot, table, "shots", {task.measure: task.label})
     return table
 
 

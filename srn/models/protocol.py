@@ -18,6 +18,8 @@ class Learner(Protocol):
     For `srn hidden`, it may also have `states_after(sentences, layer=None)`: tokens x units, where row t is the state
     after token t, and each sentence is read afresh.
 
+    If no row depends on an earlier sentence, it may say `reads_afresh = True`, and `srn.sample` then asks in batches.
+
     For training by steps, it may have `fit_batch(sentences)`, which takes the keywords of `fit`, makes one update and
     gives the batch's mean loss in nats. Without that, each batch is an epoch of `fit`.
 

@@ -95,29 +95,38 @@ class PromptedReader(WordReader):
 
     def __init__(self, reader: WordReader, template: Template, text: str, vocabulary: Words) -> None:
         super().__init__(reader.model, reader.network, reader.subwords, reader.rendering, reader.boundaries is not None)
-        self._is_spaced, alone = text.endswith(" "), template.tokens(reader, text)
-        pieces = [self.rendering.piece(word, not self._is_spaced, True) for word in vocabulary]
-        for piece in pieces:
-            template.written(reader, [piece])
-        whole = {piece: template.tokens(reader, text.removesuffix(" ") + piece) for piece in pieces if piece}
+        self._template, self._text, self._is_spaced = template, text, text.endswith(" ")
+        self._with_word = {word: self._tokens_with(word) for word in vocabulary}
+        alone, whole = template.tokens(reader, text), list(filter(None, self._with_word.values()))
         # GPT-2 has one token for two line breaks, but not before a word.
-        is_kept = all(tokens[: len(alone)] == alone for tokens in whole.values())
-        self._tokens: Tokens = alone if is_kept else common_start(whole.values())
+        self._tokens = alone if all(each[: len(alone)] == alone for each in whole) else common_start(whole)
         if self.subwords.text_of(self._tokens) != self.subwords.text_of(alone):
-            raise ScfgError(
-                f"{self.model.name} joins the end of the prompt, {text[-20:]!r}, to the word after it; put a space or "
-                f"a line break before {_SENTENCE}"
-            )
+            raise self._joined()
         if not self._tokens:
             raise ScfgError(
                 f"{self.model.name} has no start token, so with no prompt it cannot predict a first word; leave out "
                 "0 shots, give an --instruction, or name a --start-token"
             )
-        self._first_words = {
-            word: whole[piece][len(self._tokens) :] if piece else self.subwords.spell("", True)
-            for word, piece in zip(vocabulary, pieces, strict=True)
-        }
         self._past = self.network.past(self._tokens[:-1])
+
+    def _first_word(self, word: str) -> Tokens:
+        if not (whole := self._with_word[word] if word in self._with_word else self._tokens_with(word)):
+            return self.subwords.spell("", True)
+        if whole[: len(self._tokens)] != self._tokens:
+            raise self._joined()
+        return whole[len(self._tokens) :]
+
+    def _tokens_with(self, word: str) -> Tokens:
+        """Those of the prompt and a first word; none if that is the end of the text."""
+        if not (piece := self.rendering.piece(word, not self._is_spaced, True)):
+            return ()
+        return self._template.tokens(self, self._text.removesuffix(" ") + self._template.written(self, [piece]))
+
+    def _joined(self) -> ScfgError:
+        return ScfgError(
+            f"{self.model.name} joins the end of the prompt, {self._text[-20:]!r}, to the word after it; put a space "
+            f"or a line break before {_SENTENCE}"
+        )
 
     def new_contexts(self) -> Contexts:
         contexts = Contexts(self._tokens[-1], self.model.window, self._past)
@@ -126,8 +135,8 @@ class PromptedReader(WordReader):
 
     def encode(self, sentences: Sequence[Words]) -> list[list[Tokens]]:
         alone = zip(sentences, super().encode(sentences), strict=True)
-        return [[self._first_words[words[0]], *spelt[1:]] if words else [] for words, spelt in alone]
+        return [[self._first_word(words[0]), *spelt[1:]] if words else [] for words, spelt in alone]
 
     def spellings(self, vocabulary: Words, place: Place) -> list[Tokens]:
         alone = super().spellings(vocabulary, place)  # which sees that the model can tell the words apart
-        return [self._first_words[word] for word in vocabulary] if place.is_first else alone
+        return list(map(self._first_word, vocabulary)) if place.is_first else alone

@@ -20,6 +20,7 @@ from scfgkit.plumbing.errors import choices_hint
 from scfgkit.scoring.stimuli import Stimuli
 from srn.models import registry
 from srn.models.protocol import Learner
+from srn.models.revisions import name_and_revisions
 from srn.models.storage import is_pretrained, load, load_pretrained, model_bytes
 from srn.study.columns import MEASURES
 from srn.study.identity import derived_seed, digest
@@ -104,8 +105,9 @@ def make_learner(
         if plan.type == GRAMMAR:
             return ideal_reader(grammar, Path(home), **plan.settings)
         if is_pretrained(plan.type):
-            beside = os.path.join(home, plan.type.partition(":")[2])
-            place = f"hf:{beside}" if os.path.isdir(beside) else plan.type
+            source = plan.type.partition(":")[2]
+            is_beside = any(os.path.isdir(os.path.join(home, each)) for each in (source, name_and_revisions(source)[0]))
+            place = f"hf:{os.path.join(home, source)}" if is_beside else plan.type
             return load_pretrained(place, vocabulary, plan.settings, device)
         if plan.type == name and ":" not in name and name not in (known := registry.installed()):
             raise ScfgError(f"unknown learner `{name}`, and no `type` is given; {choices_hint(name, known, 'types')}")

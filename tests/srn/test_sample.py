@@ -14,7 +14,7 @@ import srn
 from scfgkit import Unfinished
 from srn.models import registry
 from tests.scoring.stimulus_support import table
-from tests.srn.conftest import BUILT_IN
+from tests.srn.conftest import BUILT_IN, needs_torch
 
 GRAMMAR = """
 end "."
@@ -54,6 +54,12 @@ def test_a_torch_learner_writes_on_any_device(device, folder):
     srn.LSTM(VOCABULARY).fit(["a b", "b a c"]).save("net.npz")
     texts = srn.sample(srn.load("net.npz", device=device), 5, max_words=4)
     assert texts == [slow_sample(srn.load("net.npz"), number, 0, 1, [], 4) for number in range(5)]
+
+
+@needs_torch
+def test_a_text_is_cut_off_where_learned_positions_end():
+    texts = srn.sample(srn.Transformer(VOCABULARY, positions="learned", max_length=4), 20, prefix="a")
+    assert {len(text) for text in texts if type(text) is Unfinished} == {3}
 
 
 def test_a_temperature_sharpens_each_row():

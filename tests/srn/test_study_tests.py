@@ -177,13 +177,13 @@ def test_the_report_pairs_the_test_sets_and_sums_particular_words(done):
 @needs_hf
 def test_a_pretrained_model_is_scored_once_as_it_is(tmp_path):
     grammar = scfgkit.loads(GRAMMAR)
-    name = causal_model(tmp_path / "tiny", grammar.vocabulary)
+    name = causal_model(tmp_path / "tiny/step5", grammar.vocabulary)
     study = """
         replications = 3
         save_models = true
         figures = []
         conditions.toy = { grammar = "toy.grammar", show = ["dog up up runs"] }
-        learners.tiny.type = "hf:tiny"
+        learners.tiny.type = "hf:tiny@step5"
         [test_sets.given]
         file = "items.csv"
         file_encoding = "cp1252"

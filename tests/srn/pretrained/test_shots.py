@@ -1,6 +1,7 @@
 """Examples in a prompt, against a model that reads the whole text for every figure."""
 
 import json
+import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 import scfgkit
 import srn
 from tests.scoring.stimulus_support import table
+from tests.srn.conftest import code_blocks
 from tests.srn.tiny_models import END, START, save_model, tokenizer_of
 
 CHAT = (
@@ -187,6 +189,24 @@ def test_a_translation_is_right_if_some_derivation_gives_it(srn_command, tiny, m
     )
 
 
+def test_a_sentence_may_begin_with_a_word_that_the_grammar_reads_by_its_spelling(tiny):
+    grammar = scfgkit.induce(["(S (N cats) (V run))", "(S (N dogs) (V run))"])
+    model = srn.Pretrained(tiny(), grammar.vocabulary)
+    found = srn.evaluate_shots(model, grammar, 0, sentences=["rats run"])
+    assert found["divergence"] == pytest.approx([scfgkit.score(grammar, ["rats run"], model).divergence], rel=1e-4)
+
+
+def test_the_manual_s_recipe_draws_a_curve(tiny, srn_command):
+    Path("colours.grammar").write_text(code_blocks("prompting.md", "grammar")[0])
+    [recipe] = (block for block in code_blocks("prompting.md", "sh") if "shots.png" in block)
+    model = "hf:openai-community/gpt2"
+    arguments = shlex.split(recipe.replace(model, tiny(window=1024)).replace("-n 40", "-n 4"))[1:]
+    assert srn_command(*arguments).startswith("shots  sentences  divergence")
+    rows = table(Path("shots.plotted.csv").read_text("utf-8-sig").replace(",", "\t"))
+    assert [row["shots"] for row in rows] == ["0", "1", "4", "16"]
+    assert len({row["divergence"] for row in rows}) == 4
+
+
 def test_a_language_written_in_python_can_be_prompted(tiny):
     class Coin:
         vocabulary = ("dog", "run", ".")
@@ -220,6 +240,12 @@ def test_a_language_written_in_python_can_be_prompted(tiny):
 )
 def test_what_cannot_be_done_is_refused(srn_command, tiny, pets_file, arguments, status, message):
     assert message in srn_command("eval", tiny(), pets_file, "-n", 2, *arguments, fails=status)
+
+
+@pytest.mark.parametrize("options", [("--as", "back"), ("--cut", 1), ("--ask", "sentence", "--raw")])
+def test_sentences_are_scored_where_there_is_nothing_to_translate(srn_command, tiny, options):
+    Path("echo.grammar").write_text(ECHO)
+    assert "divergence" in srn_command("eval", tiny(), "echo.grammar", "--shots", 2, "-n", 2, *options)
 
 
 def test_a_learner_takes_no_examples(pets):
