@@ -1,8 +1,8 @@
 """The manual's examples, run as they stand.
 
-A `grammar` block is saved under the name in its first line. In a `console` block, each command must print the lines
-below it, where `...` stands for anything. `python` blocks are run, or saved if they begin with a name, and `pycon`
-blocks are doctests.
+A `grammar` block is saved under the name in its first line, and a `text` block under the name that leads up to it. In a
+`console` block, each command must print the lines below it, where `...` stands for anything. `python` blocks are run,
+or saved if they begin with a name, and `pycon` blocks are doctests. Building the site checks the links.
 """
 
 import doctest
@@ -19,8 +19,9 @@ from scfgkit.plumbing import limits
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```(grammar|console|python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+DATA = re.compile(r"`([\w.]+)`:\n\n```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SKETCHES = {"learners.md", "scoring.md"}  # their code stands for the reader's own
+SKETCHES = {"learners.md"}  # tests/srn runs it, beside the learner that it defines
 PAGES = [page for page in ALL_PAGES if page.name not in SKETCHES and EXAMPLE.search(page.read_text("utf-8"))]
 PROGRAMS = {"scfg": scfgkit.cli.main, "srn": srn.cli.main}
 
@@ -48,6 +49,8 @@ def test_examples(page, tmp_path, monkeypatch):
     for extra, signs in {"torch": ["import torch"], "transformers": ["hf:", "transformers"]}.items():
         if any(sign in block for _, block in blocks for sign in signs):
             pytest.importorskip(extra)
+    for name, text in DATA.findall(page.read_text("utf-8")):
+        Path(name).write_text(text, "utf-8")
     names = {}
     for kind, block in blocks:
         if kind == "grammar":
@@ -72,14 +75,3 @@ def test_the_limits_page_states_every_limit():
     stated = re.findall(r"\| ([\d,]+) \| `(\w+)` \|", (ROOT / "docs/limits.md").read_text("utf-8"))
     actual = {name: value for name, value in vars(limits).items() if name.isupper()}
     assert {name: int(value.replace(",", "")) for value, name in stated} == actual
-
-
-@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        path = page.parent / target if target else page
-        assert path.is_file()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -38,13 +38,18 @@ class _Surroundings(NamedTuple):
 class Analysis:
     """What `analyse` found. Lines and columns count from 1, in the code points of the text in NFC.
 
+    `diagnostics` are in order of place, and each has a `severity`, `message`, `hint` and `place`, and `replacements`,
+    which are pairs of a place and a text. A place has a `file`, `line`, `column`, `width` and `text`. `grammar` is None
+    if there is an error, or if it was not to be compiled.
+
+    An occurrence of a name has a `place`, a `kind`, the names that are `visible` there, and a `referent`. That has a
+    `name`, `kind` and `summary`, the `place` of its definition, and the `tables` that a variable's rows come from.
+
     >>> scfgkit.analyse('S -> A\\nA -> "a"').at(1, 6).referent.name
     'A'
     """
 
-    # Errors and warnings, in order of place.
     diagnostics: tuple[Diagnostic, ...]
-    # None if there is an error, or if it was not to be compiled.
     grammar: Grammar | None
     _text: str
     _checked: Checked

@@ -88,6 +88,9 @@ def evaluate(
     MODEL is a model file, hf:NAME_OR_FOLDER, a grammar, or GRAMMAR@MEMORY. --memory is G's, if G is given.
     hf:NAME@REVISION is one revision, and several, between commas, give a curve by step.
 
+    For suites, JSON has `items`, `correct` and `accuracy` over all, and under `suites` the same for each, with the
+    `failed` items, the number `undefined`, and the accuracy of each of the `predictions`.
+
     \b
     Examples:
       srn eval net.npz rohde-plaut/e --blame --by position

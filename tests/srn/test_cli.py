@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import scfgkit
 import scfgkit.cli
@@ -18,16 +17,13 @@ from tests.support import scfg
 SMALL = ("oz", "-n", 100)
 
 
-@pytest.mark.parametrize("page", ["learners.md", "scoring.md", "studies.md"])
+@pytest.mark.parametrize("page", ["learners.md", "studies.md"])
 def test_the_manual_s_examples_run(page, srn_command):
     Path("depth.toml").write_text(code_blocks("studies.md", "toml")[0])
     commands = [shlex.split(line) for block in code_blocks(page, "sh") for line in block.splitlines()]
     assert commands
-    for program, *arguments in commands:
-        if program == "scfg":
-            assert CliRunner().invoke(scfgkit.cli.main, arguments, catch_exceptions=False).exit_code == 0
-        else:
-            srn_command(*arguments, *(["--jobs", 1] if arguments[0] == "study" else []))
+    for _, *arguments in commands:
+        srn_command(*arguments, *(["--jobs", 1] if arguments[0] == "study" else []))
     for code in code_blocks(page, "python"):
         exec(code, {})
 

@@ -54,6 +54,13 @@ def _showing_every_diagnostic(command: Command) -> Command:
 def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: str | None) -> None:
     """Report a grammar's errors and warnings, its size, and its exact figures.
 
+    The size (in which the end marker is a word), the mean length, the probability of each length and the expected
+    number of each word and nonterminal are exact. Lengths are listed until 0.9999 is covered, or the work grows large;
+    `longer` is the rest. In JSON, what is infinite is null.
+
+    `entropy`, in bits a token, is the floor for any model's cross-entropy. It is the mean over the exact rows of up to
+    4,000 sampled sentences, and comes with its standard error.
+
     \b
     Examples:
       scfg check rohde-plaut/e

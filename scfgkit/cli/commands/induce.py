@@ -43,6 +43,10 @@ def induce(
 
     TREES are files; - is standard input. The grammar reads an unknown word as its class of spelling.
 
+    A label is cut at a - or =, unless it starts with -; indices, as in NP-SBJ-1, go even with --function-tags.
+    --parents does not split parts of speech. Traces are removed with the phrases that this empties, or are kept as
+    empty phrases, or as words.
+
     \b
     Examples:
       scfg induce train/*.mrg --parents -o treebank.pcfg

@@ -39,6 +39,16 @@ def items(
 ) -> None:
     """Write a factorial design: each derivation is an item, and each output a condition, cut into regions.
 
+    Each item is drawn by its probability among those left. With --no-repeat, the draw starts again, up to 20 times, if
+    early items take rows that later ones need.
+
+    A suite has no predictions, and one order of regions: one that a condition lacks is empty there, and regions that
+    the conditions order differently are matched by position, as `a/b`.
+
+    --lists writes a list for each condition, in which each item stands once, and no three in a row have one condition.
+    Its columns are `list`, `trial`, `item`, `condition`, `sentence` and a `region_NAME` for each region. Each filler is
+    in every list, with the condition `filler`: one between any two items while they last, and the rest spread evenly.
+
     \b
     Examples:
       scfg items attraction -n 12 --no-repeat Head -o items.tsv

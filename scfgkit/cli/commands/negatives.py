@@ -56,6 +56,10 @@ def negatives(
 ) -> None:
     """Label sentences 1, and near misses 0. Each near miss is proved to be outside the language.
 
+    Conditions select the sentences alone. A sentence and its near miss share a `pair` number; `edits` gives each edit
+    with its positions, from 1; and `fails_at` is the first word that cannot stand where it does, which may be the end
+    marker. Swaps and moves keep the words, and only insertions and deletions change the length.
+
     \b
     Examples:
       scfg negatives dyck --length 10..40 -n 1000 -o recognition.tsv

@@ -41,6 +41,10 @@ def pairs(
 ) -> None:
     """Make minimal pairs that differ in one word, with BLiMP's fields. Conditions select the good sentences.
 
+    The fields are `sentence_good`, `sentence_bad`, `UID` (the constraint), `pairID`, the changed word's `position` from
+    1, `simple_LM_method` and `one_prefix_method`. Where that is true, there are also `one_prefix_prefix`,
+    `one_prefix_word_good` and `one_prefix_word_bad`. If there are too few pairs, none is written.
+
     \b
     Examples:
       scfg pairs rohde-plaut/e --violate agree -n 1000 -o agree.jsonl

@@ -45,6 +45,13 @@ def parse(
 ) -> None:
     """Give a sentence's probability and its best trees, or say which word fails and on which constraint.
 
+    With --top or --prefix, JSON has `parses`, each with its `tree`, `probability`, `log_probability` and `share`, the
+    probability given the words. With --prefix it also has `steps`, the same for each `word`.
+
+    In a partial tree, `(VP …)` is still to be expanded, `("was" …)` or `(Noun …)` is a word that a chosen rule has
+    still to produce, and `(…)` is the rest of an alternative, which waits on a draw or a condition. An argument such as
+    `boy_etc` is any row of the word class that starts with `boy`.
+
     \b
     Examples:
       scfg parse rohde-plaut/e "boys who sing walk"

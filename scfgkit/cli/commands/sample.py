@@ -36,6 +36,15 @@ def sample(
 ) -> None:
     """Draw sentences, one a line. A seed always gives the same ones, and a larger -n only adds to them.
 
+    --unique and --exclude keep the odds among the sentences that remain, so the sample is longer than the language;
+    `scfg split` keeps its distribution. Asking for more than exist is an error. The sentences are the same in every
+    format, unless those options rule out nearly all the probability. --uniform needs finitely many derivations, each
+    being one run of choices of alternatives and rows.
+
+    JSON has `sentence`, each output, `words`, `tree`, the sentence's natural `log_probability`, and each word's
+    `depths` (the nonterminals above it) and `categories` (its table, else the nonterminal whose only child it is, else
+    the word). In a tree, a bracket or backslash in a word gets a backslash before it.
+
     \b
     Examples:
       scfg sample rohde-plaut/e -n 10000 --seed 1 -o train.txt

@@ -39,6 +39,9 @@ def score(
 ) -> None:
     """Measure how far any model's predictions for the sentences of FILE are from the exact ones.
 
+    A token's category is that of the word that came, and a length counts the end marker only if G declares one. Blame
+    calls the --extra-words `unknown word`. In JSON, an infinite figure is null.
+
     \b
     Examples:
       scfg score rohde-plaut/e test.txt --predictions model.npz

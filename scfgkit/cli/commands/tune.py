@@ -39,6 +39,10 @@ def _targets(context: click.Context, option: click.Parameter, texts: tuple[str, 
 def tune(grammar: "Grammar", vary: tuple[str, ...], targets: dict[str, float], output: str | None) -> None:
     """Solve for the params that give exact figures. Give as many params as targets.
 
+    A param is sought from 0 upward, for as long as the grammar loads, or in a range such as embed=0..0.3. If several
+    values would do, one near the present value is given. A param that matters only as a whole number, such as a depth,
+    is tried up to 100 unless it has a range, and cannot be varied along with others.
+
     \b
     Examples:
       scfg tune rohde-plaut/e --vary embed --target mean_length=5.75
