@@ -4,7 +4,7 @@ import hashlib
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 from scfgkit.language.values import (
@@ -169,7 +169,7 @@ def _sorted(value: Value) -> Items:
     items: Any = value
     if type(items) is Items and items.is_simple and (not items or type(items[0]) is int):
         try:
-            return Items(sorted(items))
+            return Items(sorted(items))  # type: ignore[type-var]
         except TypeError:  # there is text among them
             pass
     items = as_list(value)
@@ -226,6 +226,13 @@ def _extreme(function: Callable[[list[Number]], Number]) -> Callable[..., Number
         return function(numbers)
 
     return apply
+
+
+def _total(value: Value) -> Number:
+    total: Number = 0
+    for item in as_list(value):  # each step is held to the limit on digits
+        total = _sum(total, item)
+    return total
 
 
 def _abs(value: Value) -> Number:
@@ -300,7 +307,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Value], int, int]] = {
     "max": (_extreme(max), 1, limits.LIST_ITEMS),
     "abs": (_abs, 1, 1),
     "rank": (_rank, 1, 1),
-    "sum": (lambda value: reduce(_sum, as_list(value), 0), 1, 1),
+    "sum": (_total, 1, 1),
     "sorted": (_sorted, 1, 1),
     "reversed": (lambda value: sliced(value, None, None, -1), 1, 1),
     "shuffled": (_shuffled, 1, limits.LIST_ITEMS),

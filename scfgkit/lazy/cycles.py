@@ -24,20 +24,20 @@ from scfgkit.plumbing.errors import error_at
 _EMPTY = Option([])
 
 
-def untangle(corners: LeftCorners, root: Use, began: int) -> None:
-    """Afterwards nothing that the use can begin with is in a cycle."""
-    below, nullable = _left_closure(corners, root, began)
-    members = list(below)
-    numbers = {use: number for number, use in enumerate(members)}
-    edges = [(numbers[use], numbers[child]) for use in members for child in below[use]]
-    components = Components(len(members), *np.array(edges).T)
-    for places in grouped(components.of, components.count):
-        if components.cyclic[places[0]]:
-            group = {members[place]: number for number, place in enumerate(places.tolist())}
-            for child in (child for use in group for child in below[use] if child not in group):
-                if not child.corner:
-                    corners.of(child)
-            _rewrite(corners, group, nullable)
+class Untangling(LeftCorners):
+    def untangle(self, root: Use, began: int) -> None:
+        below, nullable = _left_closure(self, root, began)
+        members = list(below)
+        numbers = {use: number for number, use in enumerate(members)}
+        edges = [(numbers[use], numbers[child]) for use in members for child in below[use]]
+        components = Components(len(members), *np.array(edges).T)
+        for places in grouped(components.of, components.count):
+            if components.cyclic[places[0]]:
+                group = {members[place]: number for number, place in enumerate(places.tolist())}
+                for child in (child for use in group for child in below[use] if child not in group):
+                    if not child.corner:
+                        self.of(child)
+                _rewrite(self, group, nullable)
 
 
 def _left_closure(corners: LeftCorners, root: Use, began: int) -> tuple[dict[Use, list[Use]], set[Use]]:

@@ -14,8 +14,9 @@ from scfgkit.inference.capabilities import Lists, Reads, Traces
 from scfgkit.language.program import Program
 from scfgkit.lazy import sampler
 from scfgkit.lazy.chart import Chart, Column
+from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.exploring import explore
-from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread
+from scfgkit.lazy.left_corners import NEVER, Spread
 from scfgkit.lazy.loops import Read
 from scfgkit.lazy.uses import Uses
 from scfgkit.lazy.vocabulary import sentence_words
@@ -51,7 +52,7 @@ class LazyEngine(Reads, Lists, Traces):
         met = () if self._possible.unknown else self._explored.words  # a remainder of fractions can escape the analysis
         self.words = frozenset([*words, *met, *(word for word, _ in program.listed_words)])
         self.vocabulary = Vocabulary([*sorted(self.words), program.end])
-        self._corners = LeftCorners(Uses(program, max_rules, self.words))
+        self._corners = Untangling(Uses(program, max_rules, self.words))
         self._chart, self._lock = Chart(self._corners, program.end), threading.RLock()
 
     @property
@@ -60,7 +61,7 @@ class LazyEngine(Reads, Lists, Traces):
         for word, table in self.program.listed_words:
             tables[word].add(table)
         parents = self._possible.parents
-        return {word: "|".join(sorted(own - {""} or parents.get(word, ()))) or word for word, own in tables.items()}
+        return {word: "|".join(sorted(own - {""} or parents.get(word) or ())) or word for word, own in tables.items()}
 
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
         for stream in islice(sampler.streams(whole_number("seed", seed, most=float("inf"))), count):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from scfgkit.language.program import Program
-from scfgkit.lazy.left_corners import LeftCorners
+from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.uses import Use, Uses, broken_promise
 from scfgkit.plain.draft import Draft, Option
 from scfgkit.plain.scfg import Label
@@ -36,7 +36,7 @@ class Exploration(NamedTuple):
 def explore(program: Program, max_rules: int, most_uses: int) -> Exploration:
     """It stops once it has met `most_uses`, or sooner if their arguments are long."""
     uses = Uses(program, max_rules, None)
-    corners, draft, words = LeftCorners(uses), Draft(), set[str]()
+    corners, draft, words = Untangling(uses), Draft(), set[str]()
     met, numbers = [uses.start()], {uses.start(): 0}
     for use in met:
         if len(met) > most_uses or uses.work > _WORK_PER_USE * most_uses:

@@ -155,7 +155,7 @@ def _outline(head: Head) -> list[tuple[int, bool]] | None:
 def _decider(alternative: Alternative, evaluator: Evaluator) -> Closure | None:
     """It gives whether the switch is on or, if the weight is not constant, that weight, or None for off."""
     switch, weight = alternative.switch, alternative.weight
-    is_on = switch and evaluator.closure(switch, as_truth)
+    is_on = evaluator.closure(switch, as_truth) if switch else None
     if not (weight and weight.variables):
         return is_on
     written = evaluator.closure(weight, as_weight)
@@ -230,10 +230,12 @@ def _for_each(evaluator: Evaluator, node: Expression, variable: str, convert: Ca
             return None
         if listed == variable:
             return values
-        if type(items := bindings[listed]) is not Items or not items.is_simple:
+        items: Any = bindings[listed]
+        if type(items) is not Items or not items.is_simple:
             return None
         try:
-            return itemgetter(*values)(items) if len(values) > 1 else [items[values[0]]]  # type: ignore[call-overload]
+            found: Any = itemgetter(*values)(items)
+            return found if len(values) > 1 else [found]
         except (IndexError, TypeError):
             return None
 

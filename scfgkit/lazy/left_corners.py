@@ -4,6 +4,7 @@ Left recursion is rewritten away when it is met (cycles.py), so what the chart s
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -77,10 +78,14 @@ def log_sum(logs: Sequence[float]) -> float:
     return peak if len(logs) < 2 or peak == NEVER else peak + math.log(math.fsum([math.exp(x - peak) for x in logs]))
 
 
-class LeftCorners:
+class LeftCorners(ABC):
     def __init__(self, uses: Uses) -> None:
         self.uses = uses
         self._singles: dict[str, Spread] = {}
+
+    @abstractmethod
+    def untangle(self, root: Use, began: int) -> None:
+        """Afterwards nothing that the use can begin with is in a cycle."""
 
     def single(self, word: str) -> Spread:
         return self._singles.get(word) or self._singles.setdefault(word, Spread([word], None))
@@ -98,9 +103,7 @@ class LeftCorners:
                 del path[use]
                 use.corner = use.corner or self._settled(use)
             elif child in path:
-                from scfgkit.lazy.cycles import untangle
-
-                untangle(self, child, began)
+                self.untangle(child, began)
                 path = {root: self._unsettled(root)}
             else:
                 self.check_growth(child, began)

@@ -17,8 +17,8 @@ from scfgkit.language.flow import Flow
 from scfgkit.language.tree import Alternative
 from scfgkit.language.values import Row, Value, key_of
 from scfgkit.lazy.chart import Chart, Column
+from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.engine import LazyEngine
-from scfgkit.lazy.left_corners import LeftCorners
 from scfgkit.lazy.uses import Use, Uses
 from scfgkit.plain.draft import Draft, Option
 from scfgkit.plain.origins import RuleSource
@@ -78,7 +78,7 @@ def _key(head: str, values: Sequence[Value]) -> Hashable:
     return head, *(value.table if isinstance(value, Row) else key_of(value) for value in values)
 
 
-class _Recording(LeftCorners):
+class _Recording(Untangling):
     def __init__(self, uses: Uses) -> None:
         super().__init__(uses)
         self.opened: set[Hashable] = set()

@@ -168,6 +168,7 @@ class Uses:
             use.bindings = [dict(zip(branch.parameters, values, strict=True)) for branch in head.branches]
         else:
             use.bindings = [bound(names, values)] * len(head.branches)
+        shape: Shape | None
         if head.outline is None:
             shape = self._shape(use)
         elif (shape := self.kept.get(key := outlined(head, values))) is None:
