@@ -9,9 +9,10 @@ import os
 import pkgutil
 import signal
 import sys
-from collections import Counter
+from collections import Counter, UserDict
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
@@ -29,11 +30,25 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
-def commands_in(package: str) -> list[click.Command]:
-    """The commands that the modules of a package define."""
-    found = pkgutil.iter_modules(import_module(package).__path__, f"{package}.")
-    members = (member for module in found for member in vars(import_module(module.name)).values())
-    return [member for member in members if isinstance(member, click.Command)]
+class Commands(UserDict[str, click.Command]):
+    """The commands that the modules of a package define. Running one imports its module alone."""
+
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    @cached_property
+    def data(self) -> dict[str, click.Command]:  # type: ignore[override]
+        return dict(self._found(""))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return dict(self._found(name)).get(name) or self.data.get(name, default)
+
+    def _found(self, start: str) -> Iterator[tuple[str, click.Command]]:
+        for module in pkgutil.iter_modules(import_module(self._package).__path__):
+            if module.name.startswith(start):
+                for member in vars(import_module(f"{self._package}.{module.name}")).values():
+                    if isinstance(member, click.Command):
+                        yield str(member.name), member
 
 
 class CommandGroup(click.Group):

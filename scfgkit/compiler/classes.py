@@ -7,14 +7,16 @@ the row is chosen where it is produced. A place of production that would make it
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
+
+import numpy as np
 
 from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow, Slot, slot_of
 from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Call, Draw, Expression
 from scfgkit.language.values import Row, Table, as_truth
+from scfgkit.plain.graphs import Components, grouped
 from scfgkit.plumbing.errors import GrammarError
 
 
@@ -138,15 +140,10 @@ class WordClasses:
 
     def _components(self, slots: list[Slot]) -> list[list[Slot]]:
         """The strong components of the flow from slot to slot, each after those that it passes the value to."""
-        passes_to = {slot: [onward for uses in self._uses[slot] for onward in uses.passed_to] for slot in slots}
-        try:
-            return [[slot] for slot in TopologicalSorter(passes_to).static_order()]
-        except CycleError:
-            # Only a row that a recursion hands on needs this import, which would be a third of a short run.
-            import networkx
-
-            condensed = networkx.condensation(networkx.DiGraph(passes_to))
-            return [list(condensed.nodes[each]["members"]) for each in networkx.topological_sort(condensed)][::-1]
+        number = {slot: at for at, slot in enumerate(slots)}
+        edges = [(number[slot], number[to]) for slot in slots for uses in self._uses[slot] for to in uses.passed_to]
+        components = Components(len(slots), *np.array(edges, np.int64).reshape(-1, 2).T)
+        return [[slots[at] for at in members] for members in grouped(components.of, components.count)]
 
     def _times_produced(self, start: Slot, components: list[list[Slot]], sites: set[tuple[Expression, Slot]]) -> int:
         """The most times that a derivation passes through the sites with this value: 0, 1, or 2 for more."""

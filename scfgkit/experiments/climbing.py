@@ -24,7 +24,7 @@ _SETTLED = 1e-4
 # Of the information between params, scaled to 1 for each: a direction with less than this is flat.
 _FLAT = 1e-5
 # One with less than this curves upward, by more than the error of the differences.
-_HOLLOW = -1e-3
+_CURVES_UPWARD = -1e-3
 
 
 class Axis(NamedTuple):
@@ -71,13 +71,13 @@ class Climber:
 
     def climb(self) -> Array:
         """Leaves `point` at a local peak, and gives the standard errors: nan for a param at an edge."""
-        has_crawled = False
+        has_followed_edge = False
         for _ in range(_MOST_STEPS):
             free = [at for at in range(len(self._axes)) if at not in self._held]
             slopes = self._slopes(free)
-            if slopes is None and not has_crawled:
-                self._crawl(free)
-                has_crawled = True
+            if slopes is None and not has_followed_edge:
+                self._follow_edge(free)
+                has_followed_edge = True
             elif slopes is None:
                 self._held |= set(self._blocked(free) or free)
             elif not (self._hold_at_ends(free, slopes.step) or self._step(free, slopes) or self._let_go()):
@@ -161,7 +161,7 @@ class Climber:
                 return True
         return False
 
-    def _crawl(self, free: list[int]) -> None:
+    def _follow_edge(self, free: list[int]) -> None:
         """Along an edge that is no end of a range, such as p + q = 1, by Nelder and Mead's simplex."""
         for size in (0.5, -0.1, 0.01):
             simplex = np.vstack([np.zeros(len(free)), size * np.identity(len(free))])
@@ -185,8 +185,8 @@ def _newton(gradient: Array, information: Array, noise: float) -> _Slopes:
     curvature, directions = np.linalg.eigh(information[np.ix_(felt, felt)] * np.outer(unit, unit))
     along, is_flat = directions.T @ (gradient[felt] * unit), curvature < _FLAT
     along[is_flat & (np.abs(along) < 1e-3)] = 0
-    # At the bottom of a hollow there is no slope, and either way is up.
-    along = np.where(curvature < _HOLLOW, np.copysign(np.maximum(np.abs(along), -curvature), along), along)
+    # At the bottom of a valley there is no slope, and either way is up.
+    along = np.where(curvature < _CURVES_UPWARD, np.copysign(np.maximum(np.abs(along), -curvature), along), along)
     lengths = along / np.maximum(np.abs(curvature), _FLAT)
     step[felt] = unit * (directions @ lengths)
     spread = unit**2 * (directions[:, ~is_flat] ** 2 @ (1 / curvature[~is_flat]))

@@ -22,7 +22,7 @@ def prepare(also: Callable[[], object] | None = None) -> Path:
     >>> import scfgkit
     >>> scfgkit.prepare()  # doctest: +SKIP
     """
-    return compile_ahead(lambda: (rehearse(), also and also()))
+    return compile_ahead(lambda: [job() for job in (rehearse, also) if job])
 
 
 def rehearse() -> None:

@@ -15,7 +15,7 @@ def failure(engine: Reads, words: Words, position: int, where: str = "") -> Sent
     word, vocabulary = words[position], engine.vocabulary
     row = _row_after(engine, words[:position])
     legal = [vocabulary.words[each] for each in np.argsort(-row, kind="stable")[: np.count_nonzero(row)]]
-    context = " ".join(["…"] * (position > _WORDS_OF_CONTEXT) + list(words[:position][-_WORDS_OF_CONTEXT:]))
+    context = ("… " if position > _WORDS_OF_CONTEXT else "") + " ".join(words[:position][-_WORDS_OF_CONTEXT:])
     hint = ""
     if word not in vocabulary:
         problem, hint = "is not in the vocabulary", vocabulary.hint(words, position)

@@ -17,7 +17,8 @@ def partial_tree(scfg: Scfg, rules: Iterable[int], read: int, arguments: bool = 
         symbol, depth = pending.pop()
         if symbol < 0:
             word, is_read = scfg.vocabulary[scfg.leaf_word[~symbol]], len(tables) < read
-            tables += [(len(nodes), scfg.leaf_table[~symbol])] * is_read
+            if is_read:
+                tables.append((len(nodes), scfg.leaf_table[~symbol]))
             nodes.append((depth, word if is_read else f'"{word}" {TO_COME}', is_read))
             continue
         rule, name = next(choices, None), _name(scfg, symbol, arguments)
@@ -26,9 +27,10 @@ def partial_tree(scfg: Scfg, rules: Iterable[int], read: int, arguments: bool = 
         if rule is None:
             nodes.append((depth, f"{name or _table(scfg, symbol)} {TO_COME}".lstrip(), False))
             continue
-        nodes += [(depth, name, False)] * bool(name)
+        if name:
+            nodes.append((depth, name, False))
         side = scfg.symbols[scfg.first_symbol[rule] : scfg.first_symbol[rule + 1]].tolist()
-        pending += [(child, depth + bool(name)) for child in reversed(side)]
+        pending += [(child, depth + 1 if name else depth) for child in reversed(side)]
     return Tree(tuple(nodes), tuple(table or category_at(nodes, at) for at, table in tables))
 
 

@@ -1,13 +1,11 @@
 """Finding a grammar by path or name, and reading it as its extension says."""
 
 import os
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 
 from scfgkit.interchange.earleyx import is_earleyx, read_earleyx
-from scfgkit.interchange.fcfg import read_fcfg
-from scfgkit.interchange.gr import read_gr
-from scfgkit.interchange.nltk import read_nltk
 from scfgkit.interchange.nltk_objects import NltkGrammar, read_nltk_object
 from scfgkit.interchange.nltk_tokens import PRINTED
 from scfgkit.interchange.rules import PlainSource
@@ -16,13 +14,14 @@ from scfgkit.language.source import Source, read_source
 from scfgkit.plumbing.errors import ScfgError, check_type, did_you_mean
 from scfgkit.plumbing.files import FilePath, clean_text, read_text
 
-_READERS = {".cfg": read_nltk, ".pcfg": read_nltk, ".fcfg": read_fcfg, ".gr": read_gr}
+_NOTATIONS = {".cfg": "nltk", ".pcfg": "nltk", ".fcfg": "fcfg", ".gr": "gr"}
 
 
 def open_source(grammar: FilePath | NltkGrammar, encoding: str) -> Source | PlainSource:
     if isinstance(grammar, NltkGrammar):
-        has_features = isinstance(grammar.start(), dict)
-        return read_fcfg(clean_text(str(grammar)), "<FeatureGrammar>") if has_features else read_nltk_object(grammar)
+        if isinstance(grammar.start(), dict):
+            return _reader("fcfg")(clean_text(str(grammar)), "<FeatureGrammar>")
+        return read_nltk_object(grammar)
     check_type("grammar", grammar, str | os.PathLike, "a path, the name of a bundled grammar, or an NLTK grammar")
     name = os.fspath(grammar)
     path: Path | None = Path(name)
@@ -39,6 +38,13 @@ def open_source(grammar: FilePath | NltkGrammar, encoding: str) -> Source | Plai
 
 def reader_for(path: FilePath, text: str) -> Callable[[str, str], Source | PlainSource] | None:
     """None for a .grammar file."""
-    reader = read_earleyx if is_earleyx(text) else _READERS.get(Path(path).suffix.lower())
+    if is_earleyx(text):
+        return read_earleyx
     # What NLTK prints is often saved as .txt.
-    return reader or (read_nltk if PRINTED.match(text) else None)
+    notation = _NOTATIONS.get(Path(path).suffix.lower(), "nltk" if PRINTED.match(text) else None)
+    return _reader(notation) if notation else None
+
+
+def _reader(notation: str) -> Callable[[str, str], Source | PlainSource]:
+    """Imported only now, as a short run would notice them all."""
+    return pkgutil.resolve_name(f"scfgkit.interchange.{notation}:read_{notation}")

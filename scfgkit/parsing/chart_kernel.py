@@ -264,12 +264,12 @@ def _scan(tables: Tables, chart: Chart, column: int, word: int, log_probability:
 _read = sentence_reader(_predict, _scan)
 
 
-@kernel("prediction", patience=2.5, only_indexes=True)
+@kernel("prediction", patience=5, only_indexes=True)
 def run(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
     return _read(tables, chart, chart.columns.word, chart.columns.work, job, out, most_work, work_before_pause)
 
 
-@kernel("very small probabilities", patience=2.5, only_indexes=True)
+@kernel("very small probabilities", patience=5, only_indexes=True)
 def run_wide(tables: Tables, chart: Chart, job: Job, out: Reading, most_work: int, work_before_pause: int) -> int:
     """A kernel of its own, so that a small job in wide numbers starts uncompiled even after a large one in floats."""
     return _read(tables, chart, chart.columns.word, chart.columns.work, job, out, most_work, work_before_pause)

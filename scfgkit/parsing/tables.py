@@ -62,7 +62,7 @@ class Tables(NamedTuple):
 def build_tables(grammar: Scfg) -> Tables:
     scfg = grammar.with_marker()
     if not scfg.lengths.min():
-        from scfgkit.plain.empties import without_empty_rules  # which imports SciPy
+        from scfgkit.plain.empties import without_empty_rules
 
         scfg = without_empty_rules(scfg)
     size, words = scfg.size, len(scfg.vocabulary)

@@ -109,7 +109,7 @@ class Draft:
         options = list(chain.from_iterable(rules[head] for head in heads))
         symbols = np.fromiter(chain.from_iterable(option.symbols for option in options), np.int32)
         leaves = list(self._leaves)
-        used = [0, *np.unique(~symbols[symbols < 0]).tolist()]
+        used = [0, *np.flatnonzero(np.bincount(~symbols[symbols < 0])).tolist()]
         words = sorted(self.words or {leaves[leaf][0] for leaf in used[1:]})
         word_ids = {word: position for position, word in enumerate(words)}
         renumbered = np.zeros(len(self.options) + len(leaves), np.int32)

@@ -108,7 +108,7 @@ class Components:
     @cached_property
     def _levels(self) -> Array:
         """By Kahn's topological sort. The target that frees a component is its highest, as the queue is in order."""
-        targets, sources = np.divmod(np.unique((self._targets * self.count + self._sources)[~self.inside]), self.count)
+        targets, sources = np.divmod(np.sort((self._targets * self.count + self._sources)[~self.inside]), self.count)
         awaited = np.bincount(sources, minlength=self.count)
         queue = np.flatnonzero(awaited == 0).tolist()
         waiting, above, first = awaited.tolist(), sources.tolist(), starts(targets, self.count).tolist()

@@ -61,7 +61,7 @@ class Intersection:
         sides = np.stack([plain.left, plain.right], axis=1) % symbol_count
         leaf, state = (grid.ravel() for grid in np.indices((leaves, states)))
         after = np.where(leaf > 0, automaton.moves[state, leaf], state)
-        amount = np.minimum(automaton.word_amount * (leaf > 0), amounts - 1)
+        amount = np.minimum(np.where(leaf > 0, automaton.word_amount, 0), amounts - 1)
         problem = Problem(
             plain.head,
             sides,

@@ -6,16 +6,18 @@ have spoilt is an error.
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from scfgkit.plain.binary import Binary, at, source_of
 from scfgkit.plain.graphs import Components, grouped
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, located, too_improbable
 from scfgkit.plain.scfg import NOTHING, Array, log_sums, sums
 from scfgkit.plumbing.errors import ScfgError
+
+if TYPE_CHECKING:  # importing it is a third of a short run, and most empty rules need no solver
+    from scipy import sparse
 
 _NEWTON_STEPS = 300
 _CONVERGED = 1e-14
@@ -33,8 +35,11 @@ def imprecise(source: RuleSource | None = None) -> ScfgError:
     return ScfgError(located(source, message))
 
 
-def factorise(matrix: sparse.spmatrix, pivoting: bool = False) -> Callable[[Array], Array]:
+def factorise(matrix: "sparse.spmatrix", pivoting: bool = False) -> Callable[[Array], Array]:
     """A solver for the matrix. I - J needs no pivoting, and without it small entries keep their relative accuracy."""
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
     try:
         return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", diag_pivot_thresh=0.1 if pivoting else 0).solve
     except RuntimeError:  # exactly singular
@@ -51,8 +56,10 @@ class _System:
         padded = np.append(x, 1.0)
         return sums(self.head, self.weight * padded[self.left] * padded[self.right], self.size) - x
 
-    def matrix(self, x: Array) -> sparse.csr_matrix:
+    def matrix(self, x: Array) -> "sparse.csr_matrix":
         """I - J, where J is the Jacobian of f."""
+        from scipy import sparse
+
         padded, diagonal = np.append(x, 1.0), np.arange(self.size)
         rows = np.concatenate([diagonal, self.head, self.head])
         columns = np.concatenate([diagonal, self.left, self.right])
@@ -64,7 +71,7 @@ class _System:
 
 
 def _newton(
-    x: Array, residual: Callable[[Array], Array], matrix: Callable[[Array], sparse.spmatrix], pivoting: bool = False
+    x: Array, residual: Callable[[Array], Array], matrix: Callable[[Array], "sparse.spmatrix"], pivoting: bool = False
 ) -> tuple[Array, Array]:
     """The solution, and by how much each variable's relative error magnifies that of the equations."""
     previous = np.inf
@@ -75,7 +82,7 @@ def _newton(
         if not np.isfinite(size) or np.any(x + step <= 0):
             break
         if size < _CONVERGED or 0.9 * previous < size < 1e-6:
-            return x + step * (size < _CONVERGED), np.maximum(np.abs(solve(x)) / x, size / 1e-16)
+            return x + step if size < _CONVERGED else x, np.maximum(np.abs(solve(x)) / x, size / 1e-16)
         x, previous = x + step, size
     return x, np.full(len(x), np.inf)
 
@@ -120,6 +127,8 @@ def _steadied(
     system: _System, x: Array, shaky: Array, nodes: Array, log_z: Array, groups: Array
 ) -> tuple[Array, Array]:
     """Solves again, with the sum of each group in place of the equation of its largest shaky member."""
+    from scipy import sparse
+
     unit, others = np.exp(log_z[nodes]), np.exp(log_z)
     others[nodes] = 0
     unsolved = set(groups[np.isinf(log_z)].tolist())
@@ -164,7 +173,7 @@ def chances(rules: Binary, possible: Array, certain: Array, leaf: float) -> tupl
         fails = at(no, rules.left, 1 - leaf, 0) + at(yes, rules.left, leaf, 1) * at(no, rules.right, 1 - leaf, 0)
         surplus = (no - sums(rules.head, np.exp(rules.log_weight) * fails, rules.size))[unknown]
         x, y = yes[unknown], no[unknown]
-        solve = factorise(system.matrix(x))
+        solve = factorise(system.matrix(x)) if max(left.max(), right.max()) >= 0 else np.copy
         step = solve(np.where(x < y, system.residual(x), surplus))
         if not np.isfinite(step).all():
             return yes, no, np.where(unknown, np.inf, 0)

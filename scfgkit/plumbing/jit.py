@@ -44,6 +44,7 @@ Result = TypeVar("Result")
 _SECONDS_A_STEP = 1e-6
 # Uncompiled kernels get this long before the loader is imported, which takes as long.
 _SECONDS_BEFORE_LOADING = 0.05
+_SECONDS_BEFORE_COMPILING = 0.2
 _LOADER = "scfgkit.plumbing.machine_code"
 
 _log = logging.getLogger("scfgkit")
@@ -76,7 +77,7 @@ def compile_ahead(rehearsal: Callable[[], object]) -> Path:
     from scfgkit.plumbing import machine_code
 
     def prepared(request: Request) -> Path:
-        compiled = machine_code.cached(request) or machine_code.compile_apart(request)
+        compiled = machine_code.cached(request) or machine_code.compile_apart(request, [])
         if folder := machine_code.keep(request, compiled, folders):
             return folder
         raise ScfgError(f"cannot write to {' or '.join(map(str, folders))}; set NUMBA_CACHE_DIR to another folder")
@@ -92,7 +93,8 @@ def compile_ahead(rehearsal: Callable[[], object]) -> Path:
 
 def kernels_called(rehearsal: Callable[[], object]) -> list[Request]:
     """It runs uncompiled."""
-    _Policy.called = called = {}
+    called: dict[Request, None] = {}
+    _Policy.called = called
     try:
         with forced(compiled=False):
             rehearsal()
@@ -154,10 +156,10 @@ class Kernel(Generic[Arguments, Result]):
             _Policy.seconds_uncompiled += seconds
 
     def _is_worth_compiling(self) -> bool:
-        """A job that has used up some of its patience is likely to use the rest, which another core can overlap."""
+        """A job that is not done at once may prove large, and by then another core can have compiled for it."""
         if _Policy.behind:
             return _Policy.seconds_uncompiled > _SECONDS_BEFORE_LOADING
-        return self._seconds_uncompiled > self.patience / 8 and usable_cores() > 1
+        return self._seconds_uncompiled > _SECONDS_BEFORE_COMPILING and usable_cores() > 1
 
     def _load_behind(self, signature: Signature) -> None:
         with suppress(ScfgError, KeyboardInterrupt):  # the job will meet that itself, if it comes to need the code
@@ -173,8 +175,8 @@ class Kernel(Generic[Arguments, Result]):
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if signature not in self._loaded:
                 if not (compiled := machine_code.cached(request)):
-                    compiled = machine_code.compile_apart(request)
-                    if not machine_code.keep(request, compiled, machine_code.cache_folders()):
+                    compiled = machine_code.compile_apart(request, machine_code.cache_folders())
+                    if not machine_code.cached(request):
                         _log.warning("The compiled code cannot be kept; set NUMBA_CACHE_DIR to a writable folder.")
                 self._loaded[signature] = machine_code.MachineCode(compiled)
         return self._loaded[signature]

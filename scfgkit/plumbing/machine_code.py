@@ -4,7 +4,6 @@ numba takes longer to import than most jobs take to run, so only the process tha
 stands alone, and LLVM's loader is enough to run it.
 """
 
-import atexit
 import ctypes
 import hashlib
 import json
@@ -13,7 +12,6 @@ import os
 import signal
 import struct
 import sys
-import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -139,8 +137,11 @@ def keep(request: Request, compiled: bytes, folders: list[Path]) -> Path | None:
     return None
 
 
-def compile_apart(request: Request) -> bytes:
-    """First with the shortcuts that numba does not document, and if any of those fails, without."""
+def compile_apart(request: Request, folders: list[Path]) -> bytes:
+    """First with the shortcuts that numba does not document, and if any of those fails, without.
+
+    The other process keeps the code itself, so that its work is not lost if the job ends first, uncompiled.
+    """
     import pickle
     import subprocess
 
@@ -153,13 +154,11 @@ def compile_apart(request: Request) -> bytes:
             stderr=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "NUMBA_DISABLE_JIT": "0"},
         )
-        atexit.register(child.kill)  # a job may finish uncompiled while another thread waits here
         try:
-            compiled, errors = child.communicate(pickle.dumps(sys.path) + pickle.dumps(request))
+            compiled, errors = child.communicate(pickle.dumps(sys.path) + pickle.dumps((request, folders)))
         finally:
-            atexit.unregister(child.kill)
             child.kill()
-        if child.returncode == -signal.SIGINT or (child.returncode and not threading.main_thread().is_alive()):
+        if child.returncode == -signal.SIGINT:
             raise KeyboardInterrupt
         if child.returncode == 0:
             if not shortcuts:

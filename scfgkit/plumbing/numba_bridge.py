@@ -20,8 +20,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Form, Primitive, Request, fingerprint, form_of, globals_used
-from scfgkit.plumbing.machine_code import ENTRY, target_machine
+from scfgkit.plumbing.kernel_forms import STRIDE, ByType, Form, Primitive, fingerprint, form_of, globals_used
+from scfgkit.plumbing.machine_code import ENTRY, keep, target_machine
 
 _NUMBERS = {"q": types.int64, "Q": types.uint64, "d": types.float64, "?": types.boolean}
 _WORD = ir.IntType(64)
@@ -39,7 +39,7 @@ def main(shortcuts: bool) -> None:
     gc.disable()
     sys.modules["scipy"] = None  # type: ignore[assignment]  # or numba would import it, for its linear algebra
     output, sys.stdout = sys.stdout.buffer, sys.stderr
-    request: Request = pickle.load(sys.stdin.buffer)
+    request, folders = pickle.load(sys.stdin.buffer)
     form = form_of(getattr(import_module(request.module), request.name))
     if form is None or fingerprint(form) != request.fingerprint:
         sys.exit("its source has changed since it was imported; start Python again")
@@ -49,7 +49,9 @@ def main(shortcuts: bool) -> None:
 
         _options.update(numba_shortcuts.OPTIONS)
         tuple_type = numba_shortcuts.Fields
-    output.write(_machine_code(_compiled(form), tuple(_types(iter(request.signature), tuple_type))))
+    compiled = _machine_code(_compiled(form), tuple(_types(iter(request.signature), tuple_type)))
+    keep(request, compiled, folders)
+    output.write(compiled)
     output.flush()
     os._exit(0)  # clearing up would take a tenth of the time
 
@@ -74,7 +76,8 @@ def _letters(kind: Any) -> str:
 
 def _machine_code(function: Any, argument_types: tuple[Any, ...]) -> bytes:
     """A line of JSON, and an object file whose entry takes the words of the arguments and room for the results."""
-    arguments, facts = types.Tuple(argument_types), {}
+    arguments = types.Tuple(argument_types)
+    facts: dict[str, Any] = {}
 
     @intrinsic
     def read(typing: Any, words: Any) -> Any:

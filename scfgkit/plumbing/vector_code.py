@@ -121,8 +121,8 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def pair_sums(typing: Any, left: Any, right: Any) -> Any:
-    def emit(builder: Any, *both: Any) -> Any:
-        return builder.fadd(*(_shuffle(builder, *both, range(first, 2 * left.code.count, 2)) for first in (0, 1)))
+    def emit(builder: Any, one: Any, other: Any) -> Any:
+        return builder.fadd(*(_shuffle(builder, one, other, range(first, 2 * left.code.count, 2)) for first in (0, 1)))
 
     return _operation(emit, left, right)
 

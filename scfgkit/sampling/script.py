@@ -26,7 +26,7 @@ def write_script(scfg: Scfg, fragments: Fragments, form: Form) -> Script:
         closings = [b" " + marker + b"\n" if scfg.prints_end else b"\n", marker + b"\n"]
     else:
         shown = is_word if form == "words" else ~tokens >= words
-        numbers = (~tokens[shown] - words * (form == "rules")).astype(np.int32)
+        numbers = (~tokens[shown] - (words if form == "rules" else 0)).astype(np.int32)
         widths, content = np.full(len(numbers), numbers.itemsize), numbers.view(np.uint8)
     start, stop, following = _cut_at_holes(fragments)
     bytes_before = np.append(0, np.cumsum(widths))[np.append(0, np.cumsum(shown))]
@@ -47,7 +47,7 @@ def write_script(scfg: Scfg, fragments: Fragments, form: Form) -> Script:
 def _index_choices(probability: Array, first_fragment: Array) -> tuple[Array, Array]:
     """Unlike an alias table, a cumulative one barely moves when a probability is rounded another way."""
     counts, cumulative = np.diff(first_fragment), np.empty(len(probability))
-    for count in np.unique(counts).tolist():  # each head is summed by itself, so that no digits are lost
+    for count in set(counts.tolist()):  # each head is summed by itself, so that no digits are lost
         places = first_fragment[:-1][counts == count, None] + np.arange(count)
         cumulative[places] = probability[places].cumsum(axis=1)
     cumulative[first_fragment[1:] - 1] = 2.0

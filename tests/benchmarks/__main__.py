@@ -1,4 +1,4 @@
-"""Runs the benchmarks: python -m tests.benchmarks [NAME ...] [--grammars FOLDER]"""
+"""Runs the benchmarks: python -m tests.benchmarks [NAME ...] [--grammars FOLDER] [--release CHECKOUT]"""
 
 import argparse
 import compileall
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import scfgkit
 import srn
-from tests.benchmarks.workloads import GRAMMARS_VARIABLE
+from tests.benchmarks.workloads import GRAMMARS_VARIABLE, RELEASE_VARIABLE
 
 # Each file bench_NAME.py has a function main(scratch_folder), which prints.
 NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
@@ -24,11 +24,14 @@ parser.add_argument(
     "names", nargs="*", metavar="NAME", help=f"which of {', '.join(NAMES)} to run [all but {ONLY_BY_NAME}]"
 )
 parser.add_argument("--grammars", type=Path, metavar="FOLDER", help="holds white_cotterell.gr and cfg3f.pcfg")
+parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="an earlier release, for `commands` to compare")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}")
 if arguments.grammars:
     os.environ[GRAMMARS_VARIABLE] = str(arguments.grammars.resolve())
+if arguments.release:
+    os.environ[RELEASE_VARIABLE] = str(arguments.release.resolve())
 sys.stdout.reconfigure(line_buffering=True)
 for package in (scfgkit, srn):  # as pip does
     compileall.compile_dir(Path(package.__file__).parent, quiet=2)

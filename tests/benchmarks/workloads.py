@@ -7,6 +7,7 @@ from itertools import accumulate, islice, repeat
 from pathlib import Path
 
 GRAMMARS_VARIABLE = "SCFGKIT_BENCHMARK_GRAMMARS"
+RELEASE_VARIABLE = "SCFGKIT_BENCHMARK_RELEASE"
 LEXICON_GRAMMAR = """\
 end "."
 table Noun from "nouns.csv"

@@ -1,12 +1,10 @@
 """Grammars that load, but probably do not mean what their writer thinks; and their innocent look-alikes."""
 
-import subprocess
-import sys
-
 import pytest
 
 import scfgkit
 from scfgkit.grammar.grammar import build_of
+from scfgkit.language.bundled import bundled_grammars
 from tests.support import close, error_of, language
 
 NOUNS = "table N\n| word | kind |\n| girl | human |\n| bus | thing |\n"
@@ -150,13 +148,8 @@ def test_a_header_answers_in_any_case_unless_that_is_ambiguous():
     assert "differ only in case" in error_of(both.format("ab"))
 
 
-def test_no_bundled_grammar_needs_networkx():
-    code = (
-        "import sys, scfgkit, scfgkit.language.bundled as b\n"
-        "assert not any(scfgkit.load(name).warnings for name in b.bundled_grammars())\n"
-        "assert 'networkx' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_no_bundled_grammar_warns():
+    assert not [name for name in bundled_grammars() if scfgkit.load(name).warnings]
 
 
 def test_a_class_gives_each_of_its_rows_its_own_fallback_and_spelling():

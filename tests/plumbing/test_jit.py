@@ -87,7 +87,7 @@ def test_a_source_that_changed_after_it_was_imported_is_not_compiled():
     from scfgkit.sampling.by_length_kernel import spell
 
     with pytest.raises(scfgkit.ScfgError, match="has changed since"):
-        machine_code.compile_apart(spell._request(())._replace(fingerprint="older"))
+        machine_code.compile_apart(spell._request(())._replace(fingerprint="older"), [])
 
 
 def test_arguments_and_results_cross_whole():
