@@ -5,7 +5,7 @@ import re
 from itertools import groupby
 
 project = html_title = "scfgkit"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_click"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx_click"]
 source_suffix = {".md": "markdown", ".myst": "markdown", ".rst": "restructuredtext"}
 exclude_patterns = ["_build"]
 html_theme = "furo"
@@ -14,14 +14,17 @@ smartquotes = False  # they would make a dash of the start of --length
 myst_heading_anchors = 4
 
 default_role = "literal"
-autodoc_default_options = {"members": True, "exclude-members": "send, throw"}
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "object, dict, tuple, BaseException, Generator",
+    "exclude-members": "send, throw",
+}
 autodoc_member_order = "bysource"
 autodoc_mock_imports = ["torch", "transformers", "huggingface_hub", "tokenizers"]
 autodoc_preserve_defaults = True
 python_use_unqualified_type_names = True
 python_maximum_signature_line_length = 100
 toc_object_entries_show_parents = "hide"
-napoleon_use_ivar = True
 
 
 def add_navigation(app, name, source):

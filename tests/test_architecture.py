@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,8 +25,17 @@ def test_the_page_names_every_folder_and_what_it_imports(package):
     order = [folder for folder, _, _ in rows]
     assert set(order) == {path.parent.name for path in (ROOT / package).glob("*/__init__.py")}
     for folder, ceiling, holds in rows:
-        assert folder in PICTURE
         allowed = order[: order.index(ceiling) + 1] if ceiling else []
         assert imported_folders(ROOT / package / folder) <= set(allowed), folder
         files = set(re.findall(r"`(\w+)`", holds))
         assert files <= {path.stem for path in (ROOT / package / folder).glob("*.py")}
+
+
+def test_the_picture_is_that_of_the_contracts():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"]
+    stated = {each["containers"][0]: " > ".join(each["layers"]) for each in contracts if "containers" in each}
+    drawn = {
+        part.split()[0]: " > ".join(line[10:].partition("  ")[0] for line in part.splitlines()).replace(",", " |")
+        for part in PICTURE.split("\n\n")
+    }
+    assert drawn == stated

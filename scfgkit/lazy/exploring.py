@@ -16,13 +16,10 @@ _NAMED = 5
 class Exploration(NamedTuple):
     """What was learnt of a lazy grammar's promise. Nothing that was explored breaks it.
 
-    Attributes:
-        explored: How many uses were expanded.
-        unexplored: How many more those lead to. With none, the promise is proved, and `lazy` is needless.
-        unproved: How many of the explored uses were not shown to end, since each way leads to an unexplored one.
-        examples: The first few of those, as in `Count(3)`.
-        words: The words that the explored uses produce.
-        is_finite: Whether the language was shown to be finite.
+    `explored` is how many uses were expanded, and `unexplored` how many more those lead to. With none, the promise is
+    proved, and `lazy` is needless. `unproved` counts the explored uses that were not shown to end, since each way leads
+    to an unexplored one, and `examples` has the first few, as in `Count(3)`. `words` are those that the explored uses
+    produce, and `is_finite` says whether the language was shown to be finite.
     """
 
     explored: int

@@ -59,6 +59,9 @@ def fit(
 
     CORPUS has a sentence a line; - is standard input. Sentences outside the language are named, and left out.
 
+    JSON has `params`, `errors`, the natural `log_likelihood`, `sentences`, and those `outside` the language. With
+    --weights it has the new text as `grammar`, with `weights`, `passed_over` and `converged`.
+
     \b
     Examples:
       scfg fit rohde-plaut/e train.txt --vary complex embed
