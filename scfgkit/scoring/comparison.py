@@ -9,6 +9,8 @@ from scfgkit.scoring import measure_kernel as kernel
 from scfgkit.scoring.measure_kernel import Pairing, Side
 
 _STEPS_A_CELL = 2
+# So many of the model's outputs, with their logarithms, stay in the cache from one pass to the next.
+_CELLS_IN_A_BLOCK = 1 << 16
 
 
 class Comparison(NamedTuple):
@@ -26,33 +28,57 @@ class Matching:
     def __init__(self, column: Array, exact_column: Array, share: Array, category: Array, categories: int) -> None:
         self._by_word = column, exact_column, np.log(share)
         order = np.lexsort((exact_column, category))
-        indices = (each.astype(np.int32) for each in (starts(category, categories), column[order], exact_column[order]))
-        self._pairing = Pairing(*indices, share[order], np.log(share)[order])  # type: ignore[call-arg]
+        category, exact_column, share = category[order], exact_column[order], share[order]
+        first = np.flatnonzero(np.append(True, (np.diff(category) != 0) | (np.diff(exact_column) != 0)))
+        places = starts(category[first], categories), np.append(first, len(order)), exact_column[first]
+        totals = (np.add.reduceat(each, first) for each in (share, share * share, -share * np.log(share)))
+        self._pairing = Pairing(
+            *(each.astype(np.int32) for each in places), *totals, column[order].astype(np.int32), share
+        )  # type: ignore[call-arg]
 
     @classmethod
     def plain(cls, columns: int) -> "Matching":
         """Column for column, all in one category."""
         return cls(np.arange(columns), np.arange(columns), np.ones(columns), np.zeros(columns, np.int64), 1)
 
-    def compare(self, exact: Array, outputs: Array, words: Array) -> Comparison:
-        """`words` are those that came. The outputs are scaled to sum to 1 only where a probability is needed."""
-        tokens, categories = len(words), len(self._pairing.first) - 1
+    def compare(self, exact: Array, outputs: Array, words: Array, are_logits: bool = False) -> Comparison:
+        """`words` are those that came. The outputs are scaled to sum to 1 only where a probability is needed.
+
+        If they `are_logits`, their softmax is compared. No exponential of them may overflow or underflow.
+        """
+        tokens, categories = len(words), len(self._pairing.first_group) - 1
+        column, exact_column, log_share = (each[words] for each in self._by_word)
+        compare, step = kernel.compare.sized(_STEPS_A_CELL * outputs.size), _CELLS_IN_A_BLOCK // outputs.shape[1] + 1
+        (mass, log_output), sums = np.empty((2, tokens)), np.empty((tokens, kernel.SUMS))
+        by_category, spare = np.empty((tokens, categories)), np.empty((2, min(step, tokens), outputs.shape[1]))
         with np.errstate(all="ignore"):
-            # One type of array spares compiling the kernel again.
-            arrays = (np.require(rows, np.float64, ["C", "W", "A"]) for rows in (exact, outputs))
-            wanted, model = (Side(rows, np.log(rows), np.empty((tokens, categories))) for rows in arrays)
-            mass, sums = np.einsum("ij->i", model.rows), np.empty((kernel.SUMS, tokens))
-            compare = kernel.compare.sized(_STEPS_A_CELL * outputs.size)
-            compare(self._pairing, wanted, model, np.minimum(1 / mass, 1e300), sums)
-            column, exact_column, log_share = (each[words] for each in self._by_word)
-            rows, log_mass = np.arange(tokens), np.log(mass)
+            exact = _plain(exact)
+            wanted = Side(exact, np.log(exact), np.empty((tokens, categories)))
+            for start in range(0, tokens, step):
+                block = slice(start, start + step)
+                rows, logarithms = spare[:, : tokens - start]
+                if are_logits:
+                    logarithms[:] = outputs[block]
+                    np.exp(logarithms, out=rows)
+                else:
+                    np.log(rows := _plain(outputs[block]), out=logarithms)
+                scale = np.minimum(1 / np.einsum("ij->i", rows, out=mass[block]), 1e300)
+                sides = Side(*(each[block] for each in wanted)), Side(rows, logarithms, by_category[block])
+                compare(self._pairing, *sides, scale, scale if are_logits else np.ones(len(rows)), sums[block])
+                log_output[block] = logarithms[np.arange(len(rows)), column[block]]
+            sums, log_mass = sums.T, np.log(mass)
             values = [
                 sums[kernel.P_LOG_P_OVER_Y] + sums[kernel.P] * log_mass,
                 sums[kernel.PQ] / np.sqrt(sums[kernel.PP] * sums[kernel.QQ]),
                 sums[kernel.CITY_BLOCK],
                 sums[kernel.SQUARED_ERROR],
                 sums[kernel.ILLEGAL_Y] / mass,
-                log_mass - model.logarithms[rows, column],
-                -(wanted.logarithms[rows, exact_column] + log_share),
+                log_mass - log_output,
+                -(wanted.logarithms[np.arange(tokens), exact_column] + log_share),
             ]
-        return Comparison(np.array(values), wanted.by_category, model.by_category)
+        return Comparison(np.array(values), wanted.by_category, by_category)
+
+
+def _plain(rows: Array) -> Array:
+    """One type of array spares compiling the kernel again."""
+    return np.require(rows, np.float64, ["C", "W", "A"])

@@ -14,13 +14,16 @@ _u = unsigned
 
 
 class Pairing(NamedTuple):
-    """The model's columns, sorted by category, each with the exact column of which it takes a share, or -1."""
+    """The model's columns, sorted by category, and within it in groups that share out one exact column, or -1."""
 
-    first: Array  # by category
-    column: Array
+    first_group: Array  # by category
+    first_word: Array  # by group, as are the next four
     exact_column: Array
+    total_share: Array
+    total_square: Array
+    entropy: Array  # of the shares
+    column: Array  # by word
     share: Array
-    log_share: Array
 
 
 class Side(NamedTuple):
@@ -30,33 +33,50 @@ class Side(NamedTuple):
 
 
 @kernel("scoring")
-def compare(pairing: Pairing, exact: Side, model: Side, scale: Array, sums: Array) -> None:
+def compare(pairing: Pairing, exact: Side, model: Side, scale: Array, unit: Array, sums: Array) -> None:
+    """q is a row of the model times its `scale`, and y is the row times its `unit`. Logarithms are of the row."""
+    column, share = pairing.column, pairing.share
     for token in range(len(scale)):
-        wanted, log_wanted = exact.rows[token], exact.logarithms[token]
         outputs, log_outputs = model.rows[token], model.logarithms[token]
         total = divergence = pp = pq = qq = city_block = squared_error = illegal = 0.0
-        factor = scale[token]
-        for category in range(len(pairing.first) - 1):
-            category_p = category_y = 0.0
-            for at in range(pairing.first[category], pairing.first[category + 1]):
-                column, exact_column = _u(pairing.column[_u(at)]), pairing.exact_column[_u(at)]
-                difference = y = outputs[column]
-                q = y * factor
-                if exact_column >= 0 and wanted[_u(exact_column)] > 0:
-                    p = max(wanted[_u(exact_column)] * pairing.share[_u(at)], _SMALLEST_FLOAT)
-                    divergence += p * (log_wanted[_u(exact_column)] + pairing.log_share[_u(at)] - log_outputs[column])
-                    category_p += p
-                    pp += p * p
-                    pq += p * q
-                    difference = y - p
-                else:
-                    illegal += y
-                category_y += y
-                qq += q * q
-                city_block += abs(difference)
-                squared_error += difference * difference
-            exact.by_category[token, category], model.by_category[token, category] = category_p, category_y
+        to_q, to_y = scale[token], unit[token]
+        for category in range(len(pairing.first_group) - 1):
+            category_p = category_output = 0.0
+            for group in range(pairing.first_group[category], pairing.first_group[category + 1]):
+                start, stop = pairing.first_word[_u(group)], pairing.first_word[_u(group + 1)]
+                exact_column = pairing.exact_column[_u(group)]
+                p = exact.rows[token, _u(exact_column)] if exact_column >= 0 else 0.0
+                if p > 0:
+                    shared_log = shared_q = 0.0
+                    for at in range(start, stop):
+                        output, part = outputs[_u(column[_u(at)])], share[_u(at)]
+                        q, difference = output * to_q, output * to_y - p * part
+                        shared_log += part * log_outputs[_u(column[_u(at)])]
+                        shared_q += part * q
+                        category_output += output
+                        qq += q * q
+                        city_block += abs(difference)
+                        squared_error += difference * difference
+                    whole, log_p = pairing.total_share[_u(group)], exact.logarithms[token, _u(exact_column)]
+                    divergence += p * (whole * log_p - pairing.entropy[_u(group)] - shared_log)
+                    category_p += max(p * whole, _SMALLEST_FLOAT)
+                    pp += p * p * pairing.total_square[_u(group)]
+                    pq += p * shared_q
+                    continue
+                # Two at a time, since each sum must wait for the one before.
+                wasted = squares = 0.0
+                for at in range(start, stop, 2):
+                    output = outputs[_u(column[_u(at)])]
+                    other = outputs[_u(column[_u(at + 1)])] if at + 1 < stop else 0.0
+                    wasted += output + other
+                    squares += (output * to_q) * (output * to_q) + (other * to_q) * (other * to_q)
+                category_output += wasted
+                illegal += wasted
+                qq += squares
+                city_block += wasted * to_y
+                squared_error += squares * (to_y / to_q) * (to_y / to_q)
+            exact.by_category[token, category], model.by_category[token, category] = category_p, category_output * to_y
             total += category_p
-        sums[P, token], sums[P_LOG_P_OVER_Y, token], sums[ILLEGAL_Y, token] = total, divergence, illegal
-        sums[PP, token], sums[PQ, token], sums[QQ, token] = pp, pq, qq
-        sums[CITY_BLOCK, token], sums[SQUARED_ERROR, token] = city_block, squared_error
+        sums[token, P], sums[token, P_LOG_P_OVER_Y], sums[token, ILLEGAL_Y] = total, divergence, illegal
+        sums[token, PP], sums[token, PQ], sums[token, QQ] = pp, pq, qq
+        sums[token, CITY_BLOCK], sums[token, SQUARED_ERROR] = city_block, squared_error

@@ -3,9 +3,10 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
 from scfgkit.grammar.grammar import as_grammar, build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.capabilities import Reads, need
+from scfgkit.inference.engine import Engine
 from scfgkit.inference.reading import ExactRows, check_not_one_sentence, exact_rows
 from scfgkit.memory.reader import Reader, reading_engine
 from scfgkit.plain.scfg import Array
@@ -25,7 +27,7 @@ from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.threads import map_ahead, thread_count
 from scfgkit.scoring.alignment import as_predictions, beside, checked_outputs
 from scfgkit.scoring.blame import Causes, causes_of_illegality
-from scfgkit.scoring.comparison import Matching
+from scfgkit.scoring.comparison import Comparison, Matching
 from scfgkit.scoring.measures import Categories, Scores, Tally, sums_by_group, token_measures
 
 UNKNOWN_WORD = "unknown word"
@@ -33,6 +35,12 @@ OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no 
 
 # More would only wait for the model, and hold more batches.
 _MOST_THREADS = 4
+# The more sentences the chart is given at once, the more of their beginnings are shared.
+_TOKENS_FOR_THE_CHART = 1 << 15
+
+
+# From sentences in a learner's own numbers to the inputs of its softmax. Several threads may call it at once.
+Logits = Callable[[Corpus], Array]
 
 
 class _Model(Protocol):
@@ -99,6 +107,9 @@ def score(
     # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
     threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
 
+    if not blame and (logits := _logit_function(learner, engine)):
+        return _score_logits(scorer, need(engine, Engine), closed, learner.vocabulary, logits, threads)
+
     def with_predictions() -> Iterator[_PredictedBatch]:
         before = 0
         for batch, given in batches:
@@ -128,6 +139,47 @@ def score(
         return scorer.measure(batch.sentences, exact, batch.model, causes, batch.before)
 
     for sums in map_ahead(measured, with_predictions(), threads):
+        scorer.take(sums)
+    return scorer.scores()
+
+
+def _logit_function(learner: Any, engine: Reads) -> Logits | None:
+    """That of a learner which has one, and which reads each sentence as the grammar does."""
+    if not (hasattr(learner, "logit_function") and isinstance(engine, Engine) and not engine.scfg.spelling):
+        return None
+    return learner.logit_function() if learner.vocabulary[-1] == engine.vocabulary.end else None
+
+
+def _score_logits(
+    scorer: "Scorer", engine: Engine, closed: Iterable[Words], words: Sequence[str], logits: Logits, threads: int
+) -> Scores:
+    """The threads ask the model too, and no row of probabilities is stored, checked or turned back into logarithms.
+
+    A learner's context runs on within a batch, so it is given the batches that `predict_corpus` would be.
+    """
+    words, columns = tuple(words), np.array(scorer.columns(words), np.int32)
+    width = max(len(engine.predictor.tables.terminals.entropy), len(scorer.categories.names))
+    together = max(1, min(_TOKENS_FOR_THE_CHART, rows_in_a_piece(width)) // rows_in_a_piece(len(words)))
+
+    def gathered() -> Iterator[tuple[list[list[Words]], int]]:
+        before, batches = 0, in_batches(closed, len(words))
+        while group := list(islice(batches, together)):
+            yield group, before
+            before += sum(map(len, group))
+
+    def measured(work: tuple[list[list[Words]], int]) -> _BatchSums:
+        (group, before), sentences = work, list(chain.from_iterable(work[0]))
+        tokens, offsets = corpus = engine.vocabulary.encode_verbatim(sentences)
+        exact = exact_rows(engine, sentences, corpus, 1, before)
+        matching, parts = scorer.matching(words, exact)[1], []
+        for first, last in pairwise(np.cumsum([0, *map(len, group)])):
+            rows = slice(offsets[first], offsets[last])
+            outputs = logits(Corpus(columns[tokens[rows]], offsets[first : last + 1] - offsets[first]))
+            parts.append(matching.compare(exact.rows[rows], outputs, tokens[rows], are_logits=True))
+        whole = Comparison(*map(np.concatenate, zip(*parts, strict=True), (1, 0, 0)))
+        return scorer.summed(corpus, whole, len(words))
+
+    for sums in map_ahead(measured, gathered(), threads):
         scorer.take(sums)
     return scorer.scores()
 
@@ -168,7 +220,7 @@ class Scorer:
         self._outside: float | None = None
         self._tallies = [Tally() for _ in range(4)]
         self._latest: tuple[object, Array, Array, Matching] | None = None
-        self._categories = Categories(grammar.vocabulary, grammar.categories)
+        self.categories = Categories(grammar.vocabulary, grammar.categories)
 
     def columns(self, vocabulary: Sequence[str]) -> list[int]:
         """The model's columns in the order of the grammar's words, and then those of its extra words."""
@@ -196,34 +248,38 @@ class Scorer:
         self, sentences: list[Words], exact: ExactRows, model: Predictions, causes: Causes | None, before: int
     ) -> _BatchSums:
         """This adds nothing to the scores, so several threads may call it."""
-        columns, matching = self._matching(as_predictions(model).vocabulary, exact)
-        (tokens, offsets), words = exact.corpus, len(self._vocabulary)
+        columns, matching = self.matching(as_predictions(model).vocabulary, exact)
+        tokens, words = exact.corpus.tokens, len(self._vocabulary)
         outputs = checked_outputs(sentences, model, before, lambda row: self._vocabulary.words[tokens[row]])
-        values, summed_exact, summed_outputs = matching.compare(exact.rows, outputs, tokens)
-        lengths, categories = np.diff(offsets), self._categories.of_word[tokens]
+        sums = self.summed(exact.corpus, matching.compare(exact.rows, outputs, tokens), len(columns))
+        if causes is None:
+            return sums
+        names, labels = causes
+        scaled = outputs[:, columns[:words]] / outputs.sum(axis=1, keepdims=True)
+        amounts, blame = np.bincount(labels.ravel() + 1, scaled.ravel()), defaultdict[str, float](float)
+        for label in np.flatnonzero(np.bincount(labels[labels >= 0])):
+            blame[names[label]] += amounts[label + 1].item()
+        blame.update({} if sums.outside is None else {UNKNOWN_WORD: sums.outside})
+        return sums._replace(blame=blame)
+
+    def summed(self, corpus: Corpus, comparison: Comparison, model_words: int) -> _BatchSums:
+        (tokens, offsets), words = corpus, len(self._vocabulary)
+        values, summed_exact, summed_outputs = comparison
+        lengths, categories = np.diff(offsets), self.categories.of_word[tokens]
         positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)
         hides_end = (tokens[offsets[1:] - 1] == words - 1) & (not build_of(self._grammar).any_engine.prints_end)
         lengths = np.repeat(lengths - hides_end, lengths)
         by_group = [sums_by_group(values, groups) for groups in (positions, lengths, categories)]
         by_group.append(sums_by_group(token_measures(summed_exact, summed_outputs, categories), categories))
-        outside = blame = None
-        if len(columns) > words:
-            outside = float((summed_outputs[:, -1] / summed_outputs.sum(axis=1)).sum())
-        if causes is not None:
-            names, labels = causes
-            scaled = outputs[:, columns[:words]] / outputs.sum(axis=1, keepdims=True)
-            amounts, blame = np.bincount(labels.ravel() + 1, scaled.ravel()), defaultdict[str, float](float)
-            for label in np.flatnonzero(np.bincount(labels[labels >= 0])):
-                blame[names[label]] += amounts[label + 1].item()
-            blame.update({} if outside is None else {UNKNOWN_WORD: outside})
-        return _BatchSums(len(sentences), by_group, outside, blame)
+        outside = float((summed_outputs[:, -1] / summed_outputs.sum(axis=1)).sum()) if model_words > words else None
+        return _BatchSums(len(offsets) - 1, by_group, outside, None)
 
-    def _matching(self, vocabulary: tuple[str, ...], exact: ExactRows) -> tuple[Array, Matching]:
+    def matching(self, vocabulary: tuple[str, ...], exact: ExactRows) -> tuple[Array, Matching]:
         latest = self._latest
         if not latest or latest[0] != vocabulary or latest[1] is not exact.column:
-            columns, categories = np.array(self.columns(vocabulary)), len(self._categories.names)
+            columns, categories = np.array(self.columns(vocabulary)), len(self.categories.names)
             # The extra words are one more category.
-            by_word = [(exact.column, -1), (exact.share, 1), (self._categories.of_word, categories)]
+            by_word = [(exact.column, -1), (exact.share, 1), (self.categories.of_word, categories)]
             column, share, category = (
                 np.append(known, [rest] * (len(columns) - len(known))) for known, rest in by_word
             )
@@ -255,7 +311,7 @@ class Scorer:
             sentences=self.sentences,
             by_position=by_position.by_group(),
             by_length=by_length.by_group(),
-            by_category={self._categories.names[group]: means for group, means in by_category.by_group().items()},
+            by_category={self.categories.names[group]: means for group, means in by_category.by_group().items()},
             over_categories=over_categories.overall(),
             blame=blame,
             outside_vocabulary=None if self._outside is None else self._outside / overall.tokens,

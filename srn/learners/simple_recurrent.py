@@ -1,6 +1,6 @@
 """The simple recurrent network of Elman (1990), by default as Rohde & Plaut (1997) trained it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
@@ -8,11 +8,14 @@ import numpy as np
 
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence
+from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.plumbing.errors import ScfgError, whole_number
 from srn.learners.base import BuiltIn, check_state, choice, number
 from srn.learners.srn_layout import Layout
 
 _MOST_UNITS = 100_000
+# Within this no exponential of a net input, nor any ratio of two, leaves the range of a float.
+_LARGEST_LOGIT = 300
 
 
 class SRN(BuiltIn):
@@ -122,6 +125,18 @@ class SRN(BuiltIn):
 
             expit(outputs, out=outputs)
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
+
+    def logit_function(self) -> Callable[[Corpus], np.ndarray] | None:
+        """For `scfgkit.score`, which is the faster for it: `predict_corpus` before the softmax, on numbered words.
+
+        None if there is no such softmax, or if the weights are so large that it needs care.
+        """
+        *inner, last = (np.abs(matrix).sum(axis=0, dtype=float).max() for matrix in self._weights.values())
+        is_own = getattr(self.predict_corpus, "__func__", None) is SRN.predict_corpus
+        if not (is_own and self.settings["output"] == "softmax" and last < _LARGEST_LOGIT and sum(inner) < 1e30):
+            return None
+        layout, context = self._layout(), self._context
+        return lambda corpus: layout.read(len(inner), context, corpus.fed(len(self.vocabulary) - 1))
 
     def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
         """The activations of a `layer` over the `sentences`, tokens x units. Row t is the state that predicts token t.

@@ -7,6 +7,7 @@ the layer below. The kernel wants it cut into strips one vector wide, all in the
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -82,17 +83,22 @@ class Layout:
         network = self._plan, self._recurrent, self._cells, self._real, self._units()
         task = errors, target, context, tokens, fed, wipes, float(rate), float(momentum), softmax
         if by_sentence:
-            srn_kernel.train_by_sentence(*network, *task)
+            srn_kernel.train_by_sentence(*network, *task)  # type: ignore[arg-type]
         else:
-            srn_kernel.train(*network, self._units(), *task)
+            srn_kernel.train(*network, self._units(), *task)  # type: ignore[arg-type]
+
+    @cached_property
+    def _weights_alone(self) -> np.ndarray:
+        """A layout that has been read is not trained again."""
+        weights = aligned_zeros(len(self._cells) // 2)
+        weights.reshape(-1, LANES)[...] = self._cells.reshape(-1, CELL)[:, :LANES]
+        return weights
 
     def read(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """A layer's activations before each token; for the last layer, its net inputs."""
         readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
         if len(tokens):
             first = self._plan[layer, OUTPUTS]
-            weights = aligned_zeros(len(self._cells) // 2)
-            weights.reshape(-1, LANES)[...] = self._cells.reshape(-1, CELL)[:, :LANES]
-            network = (self._plan, self._recurrent, weights, self._real, self._units())
+            network = (self._plan, self._recurrent, self._weights_alone, self._real, self._units())
             srn_kernel.run(*network, context, tokens, first, readout)
         return readout

@@ -1,0 +1,67 @@
+from dataclasses import asdict
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import scfgkit
+import srn
+from scfgkit.corpora import prediction_shapes
+from scfgkit.scoring import comparison
+
+GRAMMAR = scfgkit.loads('S -> N V | N V "and" S [0.3]\nN -> "a" [2] | "b" [1] | "c" [5]\nV -> "x" | "y" N | "z"')
+
+
+def flat(scores):
+    return {key: value for name, part in scores.items() for key, value in _leaves(name, part) if value is not None}
+
+
+def _leaves(name, part):
+    return (
+        flat({f"{name}.{key}": each for key, each in part.items()}).items()
+        if isinstance(part, dict)
+        else [(name, part)]
+    )
+
+
+@settings(max_examples=12, phases=[Phase.generate])
+@given(
+    words=st.permutations([*GRAMMAR.vocabulary[:-1], "extra"]),
+    weight_range=st.sampled_from([0.1, 1, 20, 2000]),
+    cells=st.sampled_from([64, 640]),
+    cut=st.sampled_from([None, 3]),
+    jobs=st.integers(1, 3),
+)
+def test_logits_score_as_the_rows_do(words, weight_range, cells, cut, jobs):
+    network = srn.SRN([*words, GRAMMAR.vocabulary[-1]], hidden=4, weight_range=weight_range)
+    assert (network.logit_function() is None) == (weight_range == 2000)
+    rows_alone = SimpleNamespace(vocabulary=network.vocabulary, predict_corpus=network.predict_corpus)
+    sentences = GRAMMAR.given(cut=cut).sample(30)
+    with (
+        mock.patch.object(prediction_shapes, "_CELLS_IN_A_PIECE", cells),
+        mock.patch.object(comparison, "_CELLS_IN_A_BLOCK", 30),
+    ):
+        found, expected = (
+            flat(asdict(scfgkit.score(GRAMMAR, sentences, model, extra_words=True, jobs=jobs)))
+            for model in (network, rows_alone)
+        )
+    assert found == pytest.approx(expected, rel=1e-10, nan_ok=True)
+
+
+def test_a_wide_network_is_given_the_same_batches_when_the_chart_reads_several():
+    grammar = scfgkit.loads("S -> N N\nN -> " + " | ".join(f'"w{at}"' for at in range(70)))
+    network, sentences = srn.SRN(grammar.vocabulary, hidden=4), grammar.sample(40)
+    rows_alone = SimpleNamespace(vocabulary=network.vocabulary, predict_corpus=network.predict_corpus)
+    with mock.patch.object(prediction_shapes, "_CELLS_IN_A_PIECE", 700):
+        found, expected = (flat(asdict(scfgkit.score(grammar, sentences, model))) for model in (network, rows_alone))
+    assert found == pytest.approx(expected, rel=1e-10)
+
+
+def test_a_subclass_is_scored_on_its_own_predictions():
+    class Oracle(srn.SRN):
+        def predict_corpus(self, sentences):
+            return GRAMMAR.predict_corpus(sentences)
+
+    assert scfgkit.score(GRAMMAR, ["a x"], Oracle(GRAMMAR.vocabulary)).divergence == pytest.approx(0, abs=1e-12)
