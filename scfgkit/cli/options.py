@@ -10,6 +10,7 @@ from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
+from scfgkit.plumbing.parquet import arrow
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
 
 Command = Callable[..., Any]
@@ -63,7 +64,9 @@ def format_option(*forms: str, name: str = "form", help: str = "", **by_extensio
         output = context.params.get("output")
         if not given and extension(output) not in extensions:
             context.meta[UNMET_EXTENSION] = forms
-        return given or extensions.get(extension(output), forms[0])
+        if (form := given or extensions.get(extension(output), forms[0])) == "parquet":
+            arrow()  # a missing extra is told of before any work
+        return form
 
     text = f"{help} [by the extension of -o, or {forms[0]}]".strip()
     return click.option("--format", name, type=click.Choice(forms), callback=choose, help=text)

@@ -1,7 +1,7 @@
 """The options and the output that `scfg surprisal` and `srn surprisal` share."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from typing import IO, TYPE_CHECKING, Any
 
@@ -9,16 +9,18 @@ import click
 
 from scfgkit.cli.options import INPUT, Command, format_option, given_encoding, output_option, plot_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import Delimited, record_lines
+from scfgkit.plumbing.display import Delimited, write_records
+from scfgkit.plumbing.parquet import write_parquet
 
 if TYPE_CHECKING:
+    from scfgkit.plumbing.columns import Column
     from scfgkit.plumbing.plot_file import PlotFile
     from scfgkit.scoring.frequencies import Frequencies
     from scfgkit.scoring.measurements import Measurements
-    from scfgkit.scoring.region_tables import Column
     from scfgkit.scoring.stimuli import Stimuli
 
-_DECIMALS = 12
+# More would only wait for the figures.
+_MOST_THREADS = 3
 first_option = click.option(
     "--first", type=click.Choice(["good", "bad"]), help="FILE has pairs on alternating lines, with this one first."
 )
@@ -52,7 +54,7 @@ _OPTIONS: list[Command] = [
         default="model",
         help="Draw a panel for each of these, with the rest on one set of axes [model].",
     ),
-    format_option("tsv", "csv", "jsonl", "json"),
+    format_option("tsv", "csv", "jsonl", "json", "parquet"),
     output_option,
 ]
 
@@ -86,18 +88,28 @@ class TableOptions:
 
         return read_frequencies(self.frequencies, given_encoding()) if self.frequencies else None
 
-    def write(self, measurements: "Measurements") -> None:
+    def write(self, measurements: "Measurements", jobs: int | None = None) -> None:
+        from scfgkit.plumbing.columns import listed, rounded
+        from scfgkit.plumbing.threads import thread_count
         from scfgkit.scoring.measurements import PlotRequest
         from scfgkit.scoring.region_tables import TableLayout
 
         layout = TableLayout(self.mean, self.spillover, self.word_length, self.counted)
-        table, pieces = measurements.pieces(self.by, layout, PlotRequest(self.plot, self.measure, self.panels))
-        header = table.header
+        request = self.by, layout, PlotRequest(self.plot, self.measure, self.panels)
+        if self.form in ("tsv", "csv"):
+            delimited = Delimited(None, self.form)
+            table, texts = measurements.pieces(*request, _as_text(delimited), min(thread_count(jobs), _MOST_THREADS))
+            with open_output(self.output) as file:
+                _write_texts(file, delimited.header(table.header), texts)
+            return
+        table, pieces = measurements.pieces(*request, lambda columns: list(map(rounded, columns)))
         with open_output(self.output) as file:
-            if self.form in ("tsv", "csv"):
-                _write_delimited(file, Delimited(None, self.form), header, pieces)
-            else:
-                file.writelines(record_lines(self.form, header, _records(header, pieces)))
+            if self.form == "parquet":
+                write_parquet(file, table.header, pieces)
+                return
+            rows = (row for columns in pieces for row in zip(*map(listed, columns), strict=True))
+            records = (dict(zip(table.header, row, strict=True)) for row in rows)
+            write_records(file, self.form, table.header, records)
 
 
 def surprisal_options(command: Command) -> Command:
@@ -113,30 +125,19 @@ def surprisal_options(command: Command) -> Command:
     return run
 
 
-def _write_delimited(file: IO[str], table: Delimited, names: list[str], pieces: Iterable[list["Column"]]) -> None:
+def _as_text(table: Delimited) -> Callable[[list["Column"]], str]:
+    from scfgkit.plumbing.columns import delimited_rows
     from scfgkit.scoring.measurements import NUMBER
 
     # The input's negative numbers are no formulas, and a regression needs them as they are.
     cell = functools.lru_cache(1 << 16)(lambda text: text if NUMBER.fullmatch(text) else table.cell(text))
-    # The header waits for the first rows, so that an early error leaves no output.
-    header = table.header(names)
-    for columns in pieces:
-        cells = (map(cell, column) if isinstance(column, list) else _texts(column) for column in columns)
-        file.write(header + "\n".join(map(table.delimiter.join, zip(*cells, strict=True))) + "\n")
+    return lambda columns: delimited_rows(columns, table.delimiter, cell)
+
+
+def _write_texts(file: IO[str], header: str, texts: Iterable[str]) -> None:
+    """The header waits for the first rows, so that an early error leaves no output."""
+    for text in texts:
+        file.write(header + text)
         file.flush()  # before any warning about the rows
         header = ""
     file.write(header)
-
-
-def _texts(numbers: Any) -> list[str]:
-    """Printing numbers is the slow part, and most of them repeat."""
-    import numpy as np
-
-    distinct, which = np.unique(numbers.round(_DECIMALS), return_inverse=True)
-    return list(np.array(list(map(repr, distinct.tolist())), dtype=object)[which])
-
-
-def _records(names: list[str], pieces: Iterable[list[Any]]) -> Iterator[dict[str, Any]]:
-    for columns in pieces:
-        cells = (column if isinstance(column, list) else column.round(_DECIMALS).tolist() for column in columns)
-        yield from (dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True))

@@ -4,6 +4,8 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
+from itertools import chain, islice
 
 from scfgkit.corpora.split_files import check_split
 from scfgkit.plumbing import limits
@@ -11,6 +13,7 @@ from scfgkit.plumbing.errors import LimitError, ScfgError
 from scfgkit.plumbing.files import FilePath, codec_name, not_text
 
 _LINE_CHARACTERS = 50 * limits.SENTENCE_WORDS
+_LINES_IN_A_BLOCK = 64
 
 
 def file_name(path: FilePath) -> str:
@@ -20,18 +23,26 @@ def file_name(path: FilePath) -> str:
 
 def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
     """With their line ends. "-" is standard input."""
-    name = file_name(path)
+    return chain.from_iterable(_blocks(path, encoding))
+
+
+def _blocks(path: FilePath, encoding: str) -> Iterator[list[str]]:
+    """Lines are checked several at a time, once there have been many."""
+    name, done = file_name(path), 0
     check_split(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
             file = io.TextIOWrapper(stream, codec_name(encoding), errors="surrogateescape")
+            lines = iter(partial(file.readline, _LINE_CHARACTERS), "")
             try:
-                for number, line in enumerate(iter(lambda: file.readline(_LINE_CHARACTERS), ""), 1):
-                    if len(line) == _LINE_CHARACTERS:
-                        raise LimitError(f"{name}:{number}: a line may have {_LINE_CHARACTERS:,} characters at most")
-                    if "\0" in line or not (line.isascii() or _is_text(line)):
-                        raise not_text(f"{name}:{number}", encoding)
-                    yield line
+                while block := list(islice(lines, min(1 + done // _LINES_IN_A_BLOCK, _LINES_IN_A_BLOCK))):
+                    if _is_sound("".join(block)):
+                        yield block
+                    else:
+                        yield from (
+                            [_checked(line, f"{name}:{at}", encoding)] for at, line in enumerate(block, done + 1)
+                        )
+                    done += len(block)
             finally:
                 file.detach()
     except UnicodeError:
@@ -40,8 +51,20 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         raise ScfgError(f"cannot read {name}: {error.strerror}") from None
 
 
+def _is_sound(text: str) -> bool:
+    return len(text) < _LINE_CHARACTERS and "\0" not in text and (text.isascii() or _is_text(text))
+
+
+def _checked(line: str, where: str, encoding: str) -> str:
+    if len(line) == _LINE_CHARACTERS:
+        raise LimitError(f"{where}: a line may have {_LINE_CHARACTERS:,} characters at most")
+    if not _is_sound(line):
+        raise not_text(where, encoding, line.encode(errors="replace"))
+    return line
+
+
 def _is_text(line: str) -> bool:
-    """Whether no byte had to be escaped. Checking line by line lets the error name the line."""
+    """Whether no byte had to be escaped."""
     try:
         line.encode()
     except UnicodeError:

@@ -11,8 +11,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from scfgkit.corpora.lines import file_name, read_lines
+from scfgkit.plumbing.display import Delimited
 from scfgkit.plumbing.errors import ScfgError, did_you_mean
 from scfgkit.plumbing.files import FilePath, extension
+from scfgkit.plumbing.parquet import is_parquet, parquet_rows
 from scfgkit.plumbing.text import from_spreadsheet, normalise
 
 _DECLARED_DELIMITER = re.compile(r"sep=([^\"\s]|\t)\s*")
@@ -93,9 +95,12 @@ class TextFile:
     """A file that may hold records. Its start says how, since a pipe has no name. It can be read once, in one way."""
 
     def __init__(self, source: TextSource, encoding: str = "utf-8") -> None:
+        self.is_parquet = False
         if isinstance(source, str | os.PathLike):
             self.name, self.extension = file_name(source), extension(source)
             rest, rows = read_lines(source, encoding), None
+            if is_parquet(source):  # it is read as the same table in TSV would be
+                self.is_parquet, self.extension, rest = True, "tsv", map(Delimited(None).row, parquet_rows(source))
         else:
             self.name, self.extension = "the input", ""
             rest, rows = _lines_or_rows(source)

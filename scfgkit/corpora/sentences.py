@@ -121,6 +121,8 @@ def starts_as_json(file: TextFile) -> bool:
 
 def check_is_no_table(file: TextFile, needs: str = KINDS_OF_TABLE) -> None:
     """A model that takes any text would read a header, and the commas after it, without complaint."""
+    if file.is_parquet:
+        raise ScfgError(f"{file.name} has the columns {listing(file.columns)}, but {needs}")
     is_named_as_one = file.extension in ("csv", "tsv")
     for number, line in enumerate(file.start(_LINES_OF_TITLE), 1):
         cells = {cell.strip('" \n').casefold() for cell in re.split("[\t,;]", line)}
@@ -182,5 +184,9 @@ def noting_blank_lines(sentences: Iterable[tuple[int, Words]]) -> Iterator[tuple
     for number, (line, words) in enumerate(sentences, 1):
         if line and line != number and not is_shifted:
             is_shifted = True
-            note(f"warning: sentence_id does not count blank lines, so sentence {number:,} is on line {line:,}")
+            note_blank_lines(number, line)
         yield line, words
+
+
+def note_blank_lines(number: int, line: int) -> None:
+    note(f"warning: sentence_id does not count blank lines, so sentence {number:,} is on line {line:,}")

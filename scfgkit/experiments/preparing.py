@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scfgkit.experiments.fit_weights import fit_weights
 from scfgkit.grammar.loading import load, loads
+from scfgkit.plumbing.columns import CodedTexts, delimited_rows
 from scfgkit.plumbing.jit import compile_ahead
 from scfgkit.scoring.scorer import score
 
@@ -30,6 +31,7 @@ def rehearse() -> None:
     sentences = grammar.sample(2)
     score(grammar, sentences, grammar.predict_corpus(sentences))
     grammar.given(length="..3")
+    delimited_rows([CodedTexts.words_of("a\n")], "\t", str)
     list(grammar.derivation_entropies(sentences))
     fit_weights(grammar, sentences, passes=1)
     loads('S -> S S [0.3] | "a"', max_rules=10).given(length=20).sample(1)

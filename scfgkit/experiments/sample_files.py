@@ -15,9 +15,11 @@ from scfgkit.inference.capabilities import Derives, Traces, Weighs, need
 from scfgkit.plumbing.display import Delimited, record_lines
 from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath, atomic_write, extension
+from scfgkit.plumbing.parquet import write_parquet
 
-_FORMATS = ("text", "tree", "tsv", "csv", "jsonl", "json")
+_FORMATS = ("text", "tree", "tsv", "csv", "jsonl", "json", "parquet")
 _BLOCK = 256
+_ROWS_IN_A_GROUP = 1 << 16
 
 # Lines in UTF-8, with the number of sentences in each block of them.
 _Blocks = Iterator[tuple[memoryview | bytes, int]]
@@ -38,9 +40,9 @@ def write_sample(
 ) -> None:
     """Write `n` sentences of the `grammar` to a `file`, a path or a stream, as `scfg sample` does and as fast.
 
-    The `format` is "text", "tree", "tsv", "csv", "jsonl" or "json"; by default, that of the extension, or else text.
-    `seed`, `unique`, `uniform`, `exclude` and `arguments` are as for `Grammar.sample_trees`. `advance` is told how
-    many sentences each block had.
+    The `format` is "text", "tree", "tsv", "csv", "jsonl", "json" or "parquet"; by default, that of the extension, or
+    else text. `seed`, `unique`, `uniform`, `exclude` and `arguments` are as for `Grammar.sample_trees`.
+    `advance` is told how many sentences each block had.
 
     >>> import scfgkit, sys
     >>> scfgkit.write_sample(scfgkit.loads('S -> "a" "b" "c"').given(cut=2), sys.stdout, 1, format="jsonl")
@@ -55,6 +57,11 @@ def write_sample(
     opened: Any = nullcontext(file) if path is None else atomic_write(path)
     with opened as stream:
         stream.flush()
+        if form == "parquet":
+            build = build_of(grammar)
+            names = ["sentence", *([UNFINISHED] if build.any_engine.cut else build.shown_outputs)]
+            write_parquet(stream, names, _columns(blocks, bool(build.any_engine.cut), advance))
+            return
         takes_bytes = hasattr(stream, "buffer") and not stream.isatty() and _is_utf8(stream)
         for block, count in blocks:
             if takes_bytes:
@@ -110,6 +117,9 @@ def _lines(grammar: Grammar, outputs: tuple[str, ...], number: int, seed: int, o
 
 
 def _as_table(blocks: _Blocks, form: str, columns: list[str]) -> _Blocks:
+    if form == "parquet":
+        yield from blocks
+        return
     table = Delimited(None, form)
     first = list(islice(blocks, 1))  # an error should come before the header
     yield table.header(columns).encode(), 0
@@ -118,6 +128,18 @@ def _as_table(blocks: _Blocks, form: str, columns: list[str]) -> _Blocks:
         if form == "csv" or b'"' in bytes(block):
             block = "".join(table.row(line.split("\t")) for line in str(block, "utf-8").split("\n")[:-1]).encode()
         yield block, count
+
+
+def _columns(blocks: _Blocks, is_cut: bool, advance: Callable[[int], None]) -> Iterator[list[Any]]:
+    def lines() -> Iterator[str]:
+        for block, count in blocks:
+            yield from str(block, "utf-8").split("\n")[:-1]
+            advance(count)
+
+    rows = lines()
+    while group := list(islice(rows, _ROWS_IN_A_GROUP)):
+        cells, width = "\t".join(group).split("\t"), group[0].count("\t") + 1
+        yield [cells[::2], list(map(int, cells[1::2]))] if is_cut else [cells[at::width] for at in range(width)]
 
 
 def _records(

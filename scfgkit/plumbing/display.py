@@ -9,8 +9,10 @@ from functools import lru_cache
 from typing import IO, Any
 
 from scfgkit.plumbing.files import extension
+from scfgkit.plumbing.parquet import write_parquet
 from scfgkit.plumbing.text import printable, spreadsheet_cell
 
+TABLE_FORMS = ("tsv", "csv", "jsonl", "json", "parquet")
 _BAR_WIDTH = 32
 
 
@@ -50,6 +52,18 @@ class Delimited:
         line = io.StringIO()
         csv.writer(line, delimiter=self.delimiter).writerow([spreadsheet_cell(text) if self._for_spreadsheet else text])
         return line.getvalue().removesuffix("\r\n") if text else ""
+
+
+def write_records(file: IO[str], form: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> None:
+    """In any of the TABLE_FORMS. Parquet waits for the last, since any record may settle the type of a column."""
+    if form != "parquet":
+        file.writelines(record_lines(form, columns, records))
+        return
+    cells: list[list[Any]] = [[] for _ in columns]
+    for record in records:
+        for name, column in zip(columns, cells, strict=True):
+            column.append(record.get(name))
+    write_parquet(file, columns, [cells])
 
 
 def record_lines(form: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from scfgkit.plumbing.errors import LimitError, ScfgError, listing
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.plumbing.text import normalise
 
+PARQUET_MARK = b"PAR1"
 _WELL_KNOWN = {"csv", "gz", "json", "jsonl", "npy", "npz", "parquet", "pdf", "png", "svg", "tsv", "xlsx", "zip"}
 
 
@@ -39,7 +40,13 @@ def codec_name(encoding: str) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
-def not_text(where: str, encoding: str) -> ScfgError:
+def not_text(where: str, encoding: str, start: bytes = b"") -> ScfgError:
+    """`start` is how the file begins."""
+    if start.startswith(PARQUET_MARK):
+        return ScfgError(
+            f"{where}: this is Parquet, which is read only as a table of sentences, pairs or stimuli, from a file "
+            "named .parquet; here, give text"
+        )
     return ScfgError(
         f"{where}: this is not {encoding.upper()} text; save the file as UTF-8, or name its encoding "
         "with --encoding (such as latin-1, cp1252 or utf-16)"
@@ -60,9 +67,9 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
         text = data.decode(codec_name(encoding))
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise not_text(f"{path}:{line}", encoding) from None
+        raise not_text(f"{path}:{line}", encoding, data) from None
     if "\0" in text:
-        raise not_text(f"{path}:1", encoding)
+        raise not_text(f"{path}:1", encoding, data)
     return clean_text(text)
 
 

@@ -127,6 +127,17 @@ class Kernel(Generic[Arguments, Result]):
         """What to call for a job of about so many steps. A step is a line or two, or a microsecond uncompiled."""
         return self.uncompiled if self.is_small(steps) else self
 
+    def if_ready(self, steps: float, *arguments: Any) -> Result | None:
+        """For a kernel of endless patience, whose job has a plain way too: None until its code is there.
+
+        `steps` are the plain way's. Once they add up the code is compiled in another thread, and nobody waits for it.
+        """
+        if not self.is_small(steps):
+            return self(*arguments)
+        self._seconds_uncompiled += steps * _SECONDS_A_STEP
+        self._note_uncompiled(arguments)
+        return None
+
     def is_small(self, steps: float) -> bool:
         """Whether such a job is done sooner uncompiled. Small jobs add up, so the answer comes to be no."""
         if _Policy.forced is not None:
@@ -141,11 +152,7 @@ class Kernel(Generic[Arguments, Result]):
         return self._seconds_uncompiled + seconds < self.patience and not self._is_cached
 
     def uncompiled(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        if _Policy.called is not None:
-            _Policy.called[self._request(flattened(*arguments)[0])] = None
-        if not self._compiler and _Policy.forced is None and self._is_worth_compiling():
-            self._compiler = threading.Thread(target=self._load_behind, args=flattened(*arguments)[:1], daemon=True)
-            self._compiler.start()
+        self._note_uncompiled(arguments)
         given: Any = tuple(each.value if isinstance(each, Flat) else each for each in arguments)
         started = time.thread_time()
         try:
@@ -154,6 +161,13 @@ class Kernel(Generic[Arguments, Result]):
         finally:
             self._seconds_uncompiled += (seconds := time.thread_time() - started)
             _Policy.seconds_uncompiled += seconds
+
+    def _note_uncompiled(self, arguments: tuple[Any, ...]) -> None:
+        if _Policy.called is not None:
+            _Policy.called[self._request(flattened(*arguments)[0])] = None
+        if not self._compiler and _Policy.forced is None and self._is_worth_compiling():
+            self._compiler = threading.Thread(target=self._load_behind, args=flattened(*arguments)[:1], daemon=True)
+            self._compiler.start()
 
     def _is_worth_compiling(self) -> bool:
         """A job that is not done at once may prove large, and by then another core can have compiled for it."""

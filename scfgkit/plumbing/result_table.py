@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from scfgkit.plumbing.display import as_table, record_lines
+from scfgkit.plumbing.display import TABLE_FORMS, as_table, record_lines
 from scfgkit.plumbing.errors import did_you_mean
 from scfgkit.plumbing.files import FilePath, atomic_write, extension, warn_of_other_format
 from scfgkit.plumbing.notebook import ROWS_SHOWN, data_frame, html_table
+from scfgkit.plumbing.parquet import write_parquet
 
 if TYPE_CHECKING:
     import pandas
 
 Cell = str | int | float | bool | None
-
-_FORMS = ("tsv", "csv", "jsonl", "json")
 
 
 class ResultTable(dict[str, list[Any]]):
@@ -47,10 +46,17 @@ class ResultTable(dict[str, list[Any]]):
         return data_frame(self)
 
     def write(self, path: FilePath) -> None:
-        """Save it to `path`, as TSV unless the name ends in .csv, .jsonl or .json."""
-        form = extension(path) if extension(path) in _FORMS else _FORMS[0]
-        warn_of_other_format(path, form, _FORMS)
+        """Save it to `path`, as TSV unless the name ends in .csv, .jsonl, .json or .parquet."""
+        form = extension(path) if extension(path) in TABLE_FORMS else TABLE_FORMS[0]
+        warn_of_other_format(path, form, TABLE_FORMS)
         with atomic_write(path) as file:
+            self.write_to(file, form)
+
+    def write_to(self, file: IO[str], form: str) -> None:
+        """Write it to an open `file`, in a `form` of `lines`, or as "parquet"."""
+        if form == "parquet":
+            write_parquet(file, list(self), [list(self.values())])
+        else:
             file.writelines(self.lines(form))
 
     def lines(self, form: str = "tsv") -> Iterator[str]:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit.corpora.open_vocabulary import OpenVocabulary
 from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.failure import failure
 from scfgkit.inference.reading import batches
 from scfgkit.memory.reader import Reader
 from scfgkit.plumbing.errors import ScfgError
+from scfgkit.scoring.line_stimuli import LineBlock, LineStimuli
 from scfgkit.scoring.measurements import Measurements
 from scfgkit.scoring.region_tables import Measured
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
@@ -46,18 +49,28 @@ class ExactReader:
         if np.count_nonzero(corpus.tokens == len(self.vocabulary) - 1) > len(stimuli):
             sentences = list(self.vocabulary.closed(sentences))
             corpus = self.vocabulary.encode_verbatim(sentences)
+        return ExactFigures(sentences, *self._figures(stimuli, whole, corpus, sentences.__getitem__, rows))
+
+    def read_block(self, block: LineBlock) -> list[np.ndarray]:
+        """The surprisals and the entropies."""
+        corpus = block.corpus(self.vocabulary)
+        return self._figures(block, corpus, corpus, lambda number: block[number].words, False)[:2]
+
+    def _figures(
+        self, stimuli: Sequence[Stimulus], whole: Corpus, corpus: Corpus, words_of: Callable[[int], Words], rows: bool
+    ) -> list[np.ndarray]:
+        """The same tokens are cut into stimuli in `whole`, and into sentences in `corpus`."""
         reading = self._engine.read_corpus(corpus, rows=rows, entropies=True, jobs=self._jobs)
         failures = np.flatnonzero(np.isinf(reading.log_probabilities))
         if failures.size and not self._impossible:
             (number, _), (sentence, position) = whole.locate(failures[0]), corpus.locate(failures[0])
             place = f" ({stimuli[number].where})" if stimuli[number].fields else ""
             where = f"sentence {self._stimuli + number + 1:,}{place}: "
-            self._first_failure = str(failure(self._engine, sentences[sentence], position, where))
+            self._first_failure = str(failure(self._engine, words_of(sentence), position, where))
         self._stimuli += len(stimuli)
-        self._sentences += len(sentences)
+        self._sentences += len(corpus.offsets) - 1
         self._impossible += failures.size
-        bits = np.abs(reading.log_probabilities) / math.log(2), reading.entropies / math.log(2)
-        return ExactFigures(sentences, *bits, reading.rows)
+        return [np.abs(reading.log_probabilities) / math.log(2), reading.entropies / math.log(2), reading.rows]
 
     def warnings(self) -> list[str]:
         share = f"{self._impossible:,} of {self._sentences:,} sentences {'is' if self._impossible == 1 else 'are'}"
@@ -86,10 +99,13 @@ def exact_measurements(
         raise ScfgError("the entropy over derivations is for a reader who forgets nothing, and takes no memory")
     names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
     names = list(forgetful.figures) if forgetful else names
-    stimuli, reader = as_sentences_of(grammar, stimuli), ExactReader(grammar, jobs)
+    lines, stimuli, reader = stimuli.each, as_sentences_of(grammar, stimuli), ExactReader(grammar, jobs)
+    needs_words = forgetful or derivations or isinstance(reader.vocabulary, OpenVocabulary) or reader.vocabulary.cut
 
-    def measured() -> Iterator[Measured]:
-        done = 0
+    def with_figures() -> Iterator[tuple[Sequence[Stimulus], list[np.ndarray]]]:
+        if isinstance(lines, LineStimuli) and not needs_words:
+            yield from ((block, reader.read_block(block)) for block in lines.blocks(reader.vocabulary.end))
+            return
         for batch in stimuli.batches(batches):
             exact = reader.read(batch)
             figures = [exact.surprisal, exact.entropy]
@@ -99,6 +115,11 @@ def exact_measurements(
                 from scfgkit.inference.entropy import derivation_entropies
 
                 figures += derivation_entropies(build_of(grammar).unmerged.engine, exact.sentences, jobs)
+            yield batch, figures
+
+    def measured() -> Iterator[Measured]:
+        done = 0
+        for batch, figures in with_figures():
             yield Measured(batch, done, dict(zip(names, figures, strict=True)), end=reader.vocabulary.end)
             done += len(batch)
             advance(len(batch))

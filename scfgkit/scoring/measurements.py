@@ -5,20 +5,24 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
-from typing import Any, NamedTuple
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from scfgkit.plumbing.columns import Column, listed
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.scoring.region_tables import Column, Measured, SurprisalTable, TableLayout
+from scfgkit.plumbing.threads import map_ahead
+from scfgkit.scoring.region_tables import Measured, SurprisalTable, TableLayout
 from scfgkit.scoring.stimuli import Stimuli
 
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 _ROWS_IN_A_PIECE = 1 << 16
+
+Piece = TypeVar("Piece")
 
 
 class PlotRequest(NamedTuple):
@@ -38,9 +42,14 @@ class Measurements:
     warnings: Callable[[], list[str]] = list  # known once the batches are read
 
     def pieces(
-        self, by: str | None, layout: TableLayout, drawing: PlotRequest
-    ) -> tuple[SurprisalTable, Iterator[list[Column]]]:
-        """The table's columns, a piece at a time. The picture is saved after the last."""
+        self,
+        by: str | None,
+        layout: TableLayout,
+        drawing: PlotRequest,
+        shaped: Callable[[list[Column]], Piece],
+        threads: int = 1,
+    ) -> tuple[SurprisalTable, Iterator[Piece]]:
+        """The table's columns, a piece at a time, `shaped` in so many threads. The picture is saved after the last."""
         table, picture = SurprisalTable(self.stimuli, by, self.figures, self.names_models, layout), None
         if drawing.plot:
             from scfgkit.scoring.surprisal_plots import SurprisalPlot
@@ -49,11 +58,17 @@ class Measurements:
         elif drawing != PlotRequest(drawing.plot):
             raise ScfgError("--measure and --panels are for the picture; add --plot FILE")
 
-        def each() -> Iterator[list[Column]]:
+        def cut() -> Iterator[list[Column]]:
             batches = picture.gathering(self.batches) if picture else self.batches
             for columns in map(table.columns, _whole(batches) if self.stimuli.rows else batches):
                 for start in range(0, len(columns[0]), _ROWS_IN_A_PIECE):
                     yield [column[start : start + _ROWS_IN_A_PIECE] for column in columns]
+
+        def each() -> Iterator[Piece]:
+            pieces = cut()
+            # The first rows wait for no others.
+            yield from map(shaped, islice(pieces, 1))
+            yield from map_ahead(shaped, pieces, threads)
             for warning in (*self.warnings(), *table.warnings()):
                 logging.getLogger("scfgkit").warning(warning)
             if picture and drawing.plot:
@@ -64,11 +79,11 @@ class Measurements:
     def table(
         self, by: str | None = None, layout: TableLayout | None = None, drawing: PlotRequest | None = None
     ) -> ResultTable:
-        laid_out, pieces = self.pieces(by, layout or TableLayout(), drawing or PlotRequest())
+        laid_out, pieces = self.pieces(by, layout or TableLayout(), drawing or PlotRequest(), list)
         table = ResultTable({name: [] for name in laid_out.header})
         for columns in pieces:
             for whole, column in zip(table.values(), columns, strict=True):
-                whole += column.tolist() if isinstance(column, np.ndarray) else column
+                whole += listed(column)
         texts = {"word", "text", "region", *map(str.casefold, self.stimuli.across)}
         table.update({name: _typed(table[name]) for name in laid_out.carried if name.casefold() not in texts})
         return table

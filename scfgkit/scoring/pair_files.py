@@ -34,7 +34,7 @@ def pair_records(file: TextFile, first: str | None = None) -> Iterator[Record]:
 def _alternating(file: TextFile, first: str) -> Iterator[Record]:
     if first not in MEMBERS:
         raise ScfgError(f"`first` must be `good` or `bad`, not {first!r:.40}")
-    if any(map(file.has_column, ("sentence", "sentence_good", "item"))):
+    if file.is_parquet or any(map(file.has_column, ("sentence", "sentence_good", "item"))):
         raise ScfgError(f"{file.name} is a table, but --first is for pairs on alternating lines of text")
     names = [f"sentence_{member}" for member in (MEMBERS if first == "good" else MEMBERS[::-1])]
     lines = numbered_lines(file)

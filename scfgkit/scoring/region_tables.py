@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit.plumbing.columns import CodedTexts, Column
 from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
 from scfgkit.scoring.frequencies import Frequencies
+from scfgkit.scoring.line_stimuli import LineBlock
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
-
-Column = np.ndarray | list[str]
 
 # These are shares, from 0 to 1, whose sum over a region is hard to read.
 RATES = ("illegal", "outside_vocabulary", "gpe", "gpe_frequency")
@@ -30,7 +30,7 @@ _LEADING = {
 class Measured(NamedTuple):
     """A batch of stimuli, with a figure of each kind for each of their words."""
 
-    stimuli: list[Stimulus]
+    stimuli: Sequence[Stimulus]
     before: int  # the number of earlier stimuli
     figures: Mapping[str, np.ndarray]
     model: str = ""
@@ -114,12 +114,14 @@ class SurprisalTable:
 
     def columns(self, batch: Measured) -> list[Column]:
         """In the order of the header. The rows of a table of regions or words come in the order of the input."""
+        if isinstance(batch.stimuli, LineBlock) and self._by == "token":
+            return self._tokens_of_lines(batch, batch.stimuli)
         stimuli, regions = batch.stimuli, [region for stimulus in batch.stimuli for region in stimulus.regions]
         everyone, words = np.arange(len(stimuli)), list(chain.from_iterable(each.words for each in stimuli))
         sentences = _Spans(np.array([len(stimulus.words) for stimulus in stimuli]), everyone)
         counts = np.array([len(stimulus.regions) for stimulus in stimuli])
         parts = _Spans(np.array([len(region.words) for region in regions], np.int64), everyone.repeat(counts))
-        picks, figures = self._picks(batch, counts), self._by_token(batch, words)
+        picks, figures = self._picks(batch, counts), self._by_token(batch, CodedTexts.of(words))
         if self._by == "row":
             return self._beside_rows(batch, self._values(figures, parts), picks, counts)
         leading: list[Column]
@@ -147,6 +149,12 @@ class SurprisalTable:
         if self._shows_regions:
             columns.append(_spread([region.name for region in regions], picks.regions))
         return columns + [self._varying(name, picks) for name in self._region_columns]
+
+    def _tokens_of_lines(self, batch: Measured, block: LineBlock) -> list[Column]:
+        owners = np.arange(len(block)).repeat(np.diff(block.offsets))
+        values = self._values(self._by_token(batch, block.words), _Spans(np.ones(len(owners), np.int64), owners))
+        leading = batch.before + 1 + owners, np.arange(1, len(owners) + 1) - block.offsets[owners], block.words
+        return [*leading, *values, *([batch.model] * len(owners) for _ in range(self._names_models))]
 
     def warnings(self) -> list[str]:
         lacking = f"the frequencies lack {len(self._uncounted):,} of the words, whose count is taken as 0"
@@ -184,14 +192,15 @@ class SurprisalTable:
             columns += [each[starts + at] for at in range(len(self._stimuli.across)) for each in values]
         return columns + [[batch.model] * len(columns[0])] * self._names_models
 
-    def _by_token(self, batch: Measured, words: list[str]) -> dict[str, np.ndarray]:
+    def _by_token(self, batch: Measured, words: CodedTexts) -> dict[str, np.ndarray]:
         figures = {name: batch.figures[name] for name in self._figures}
         if self._layout.word_length:
-            figures["length"] = np.fromiter(map(len, words), np.int64, len(words))
+            figures["length"] = np.fromiter(map(len, words.texts), np.int64)[words.codes]
         if frequencies := self._layout.frequencies:
-            found, total = frequencies.of(dict.fromkeys(words), batch.end), frequencies.total
+            found, total = frequencies.of(dict.fromkeys(words.tolist()), batch.end), frequencies.total
             self._uncounted |= {word: None for word, count in found.items() if not count}
-            figures["log_frequency"] = np.log2((np.fromiter(map(found.get, words), float) + 1) / (total + 1))
+            counts = np.array([found.get(word, 0) for word in words.texts], float)
+            figures["log_frequency"] = np.log2((counts[words.codes] + 1) / (total + 1))
         return figures
 
     def _values(self, figures: dict[str, np.ndarray], spans: _Spans) -> list[np.ndarray]:

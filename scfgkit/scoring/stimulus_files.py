@@ -8,14 +8,13 @@ from fnmatch import fnmatchcase
 from scfgkit.corpora.records import Record, Sheet, TextFile, TextSource
 from scfgkit.corpora.sentences import (
     check_is_no_table,
-    noting_blank_lines,
-    numbered_lines,
     rows_with_sentences,
     split,
     starts_as_json,
 )
 from scfgkit.plumbing.errors import ScfgError, choices_hint
 from scfgkit.plumbing.files import extension
+from scfgkit.scoring.line_stimuli import LineStimuli
 from scfgkit.scoring.pair_files import MEMBERS, holds_a_grammar_s_pairs, pair_records
 from scfgkit.scoring.row_tables import region_table, word_table
 from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
@@ -60,8 +59,9 @@ def read_stimuli(
     if starts_as_json(file):
         return read_suite("".join(file.lines), file.name)
     check_is_no_table(file)
-    name, lines = file.name, noting_blank_lines(numbered_lines(file)) if is_numbered else numbered_lines(file)
-    return Stimuli(name, (Stimulus(words, f"{name}:{line}", {}) for line, words in lines), are_lines=True)
+    lines = LineStimuli(file, is_numbered)
+    # A sentence from Python may hold any character, and so is not read in blocks.
+    return Stimuli(file.name, lines if isinstance(source, str | os.PathLike) else iter(lines), are_lines=True)
 
 
 def _has_a_sentence_a_row(sheet: Sheet) -> bool:

@@ -47,7 +47,7 @@ _DRAWS = 100
 )
 @click.option("--extra-words", is_flag=True, help="Count the model's words that G lacks as illegal.")
 @plot_option
-@format_option("text", "tsv", "csv", "jsonl", "json")
+@format_option("text", "tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 @model_options
 def closest(
@@ -80,7 +80,10 @@ def closest(
         options = {"draws": draws, "seed": seed, "extra_words": extra_words, "advance": advance}
         table = closest_memory(grammar, corpus, loaded, memories, **options)  # type: ignore[arg-type]
     with open_output(output) as out:
-        out.writelines([table.text()] if form == "text" else table.lines(form))
+        if form == "text":
+            out.write(table.text())
+        else:
+            table.write_to(out, form)
     if not all(memory.startswith("window=") for memory in memories):
         note_drawn_rows(draws)
     if plot:

@@ -68,8 +68,10 @@ def hidden(
     """
     draws = extension(output) in _PICTURES
     writes = not draws and (output is not None or not probes)
-    if writes and output not in (None, "-") and extension(output) not in ("tsv", "csv", "txt", ""):
-        raise click.UsageError("-o must end in .png, .svg or .pdf for a picture, or in .tsv or .csv for a table.")
+    if writes and output not in (None, "-") and extension(output) not in ("tsv", "csv", "parquet", "txt", ""):
+        raise click.UsageError(
+            "-o must end in .png, .svg or .pdf for a picture, or .tsv, .csv or .parquet for a table."
+        )
     if probes and (output == "-" or (examples and not output)):
         raise click.UsageError("--probe reads the corpus and prints its results; give -o FILE for anything else.")
     if labels and not writes:
@@ -92,7 +94,10 @@ def hidden(
             written = HiddenStates(learner, grammar, examples) if examples else corpus
             names, form = labels if examples else labels + probes, "csv" if extension(output) == "csv" else "tsv"
             with open_output(output) as out:
-                out.writelines(written.lines(names, layers, form))
+                if extension(output) == "parquet":
+                    written.table(names, layers).write_to(out, "parquet")
+                else:
+                    out.writelines(written.lines(names, layers, form))
     if found:
         with open_output(None) as out:
             out.write((_as_json if style == "json" else _as_text)(found, names_layers=len(layers) > 1))

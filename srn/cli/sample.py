@@ -24,7 +24,7 @@ _TEXTS_SHOWN = 20
 @click.option("--temperature", type=click.FloatRange(0), metavar="T", default=1.0, help="0 takes the likeliest [1].")
 @click.option("--prefix", metavar="WORDS", default="", help="What each text begins with.")
 @click.option("--max-words", type=click.IntRange(1), metavar="N", default=100, help="Stop after so many more [100].")
-@format_option("text", "tsv", "csv", "jsonl", "json")
+@format_option("text", "tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 @model_options
 @against_option
@@ -77,7 +77,7 @@ def sample(
             comparison = {str(row.pop("measure")): row for row in found.comparison.rows()}
             out.write(as_json(figures | {"comparison": comparison, "texts": list(table.rows())}))
         elif form != "text":
-            out.writelines(table.lines(form))
+            table.write_to(out, form)
         elif found and is_printed:
             shown = ResultTable({name: table[name] for name in ("fails_at", "illegal_word", "cause", "sentence")})
             rest = f"… and {len(texts) - _TEXTS_SHOWN:,} more; -o F.tsv keeps them all\n" * (len(texts) > _TEXTS_SHOWN)

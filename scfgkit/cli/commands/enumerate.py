@@ -10,8 +10,8 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import format_option, output_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import probability_text, record_lines
-from scfgkit.plumbing.progress import note, progress
+from scfgkit.plumbing.display import probability_text, write_records
+from scfgkit.plumbing.progress import counted, note, progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
@@ -25,7 +25,7 @@ _IF_LAZY = 100  # every prefix is tried, so they come far more slowly
 @click.option(
     "-n", "number", type=click.IntRange(0), metavar="N", help="How many at most [all; 1,000 if endless, 100 if lazy]."
 )
-@format_option("tsv", "csv", "jsonl", "json")
+@format_option("tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, output: str | None) -> None:
     """List sentences with their probabilities, shortest first. With outputs, each distinct combination has a row.
@@ -48,9 +48,8 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
     records = _records(grammar, number, form in ("tsv", "csv"))
     first = list(islice(records, 1))  # an error should come before the header
     with open_output(output) as file, progress("Enumerating", number) as advance:
-        for line in record_lines(form, ["sentence", *build.shown_outputs, "probability"], chain(first, records)):
-            file.write(line)
-            advance(1)
+        columns = ["sentence", *build.shown_outputs, "probability", *["log_probability"] * (form == "parquet")]
+        write_records(file, form, columns, counted(chain(first, records), advance))
 
 
 def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:

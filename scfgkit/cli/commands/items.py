@@ -8,7 +8,7 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option, seed_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import as_json, record_lines
+from scfgkit.plumbing.display import as_json, write_records
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--uniform", is_flag=True, help="Make every derivation of a finite language equally likely.")
 @click.option("--lists", is_flag=True, help="Write Latin-square presentation lists, shuffled by the seed.")
 @click.option("--fillers", type=INPUT, metavar="FILE", help="With --lists: put these sentences between the items.")
-@format_option("tsv", "csv", "jsonl", "json", help="Without --lists, json is a SyntaxGym suite.")
+@format_option("tsv", "csv", "jsonl", "json", "parquet", help="Without --lists, json is a SyntaxGym suite.")
 @output_option
 def items(
     grammar: "Grammar",
@@ -74,8 +74,8 @@ def items(
     with open_output(output) as file:
         if lists:
             trials = design.lists(seed, padding)
-            file.writelines(record_lines(form, list(trials[0]), trials))
+            write_records(file, form, list(trials[0]), trials)
         elif form == "json":
             file.write(as_json(design.suite(Path(build_of(grammar).source.file).stem)))
         else:
-            file.writelines(record_lines(form, TABLE_COLUMNS, design.rows()))
+            write_records(file, form, TABLE_COLUMNS, design.rows())

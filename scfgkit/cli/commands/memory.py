@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     "--up-to", type=click.IntRange(0, limits.MEMORY_WORDS), metavar="K", default=4, help="The longest window [4]."
 )
 @plot_option
-@format_option("tsv", "csv", "jsonl", "json")
+@format_option("tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 def memory(grammars: dict[str, "Grammar"], up_to: int, plot: str | None, form: str, output: str | None) -> None:
     """Give the exact trade between memory and surprisal, in bits, for a reader of the last words alone.
@@ -40,7 +40,7 @@ def memory(grammars: dict[str, "Grammar"], up_to: int, plot: str | None, form: s
     ]
     table = ResultTable.from_rows(rows)
     with open_output(output) as file:
-        file.writelines(table.lines(form))
+        table.write_to(file, form)
     if plot:
         from scfgkit.plumbing.figures import save_figure
         from scfgkit.scoring.memory_plots import curve_figure

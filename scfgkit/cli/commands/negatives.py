@@ -19,7 +19,7 @@ from scfgkit.cli.options import (
 from scfgkit.cli.output import open_output
 from scfgkit.corpora.sentences import read_sentences
 from scfgkit.experiments.edits import Editing
-from scfgkit.plumbing.display import record_lines
+from scfgkit.plumbing.display import write_records
 from scfgkit.plumbing.progress import counted, note, progress
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     metavar="TRAINING_FILE",
     help="Match the labels on length, and on chunk strength in these strings. Nothing is repeated.",
 )
-@format_option("tsv", "csv", "jsonl", "json")
+@format_option("tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 def negatives(
     grammar: "Grammar",
@@ -74,9 +74,9 @@ def negatives(
         studied = read_sentences(training, given_encoding(), negatives=False)
         found = balanced_negatives(grammar, studied, number, seed, edits=edits, kinds=kinds, exclude=excluded(exclude))
         with open_output(output) as file:
-            file.writelines(found.items.lines(form))
+            found.items.write_to(file, form)
         note(found.balance.text().rstrip())
         return
     pairs = labelled_pairs(grammar, number, seed, Editing.checked(edits, kinds), unique, excluded(exclude))
     with open_output(output) as file, progress("Making pairs", number) as advance:
-        file.writelines(record_lines(form, ["sentence", *LABEL_COLUMNS], chain.from_iterable(counted(pairs, advance))))
+        write_records(file, form, ["sentence", *LABEL_COLUMNS], chain.from_iterable(counted(pairs, advance)))

@@ -7,7 +7,7 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import exclude_option, excluded, format_option, output_option, seed_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import record_lines
+from scfgkit.plumbing.display import write_records
 from scfgkit.plumbing.progress import counted, progress
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _COLUMNS = [
 @click.option("-n", "number", type=click.IntRange(0), metavar="N", default=10, help="How many pairs [10].")
 @seed_option
 @exclude_option
-@format_option("jsonl", "tsv", "csv", "json")
+@format_option("jsonl", "tsv", "csv", "json", "parquet")
 @output_option
 def pairs(
     grammar: "Grammar",
@@ -56,4 +56,4 @@ def pairs(
         # All are made first, so that nothing is written if there are too few.
         with progress("Making pairs", number) as advance:
             made = list(counted(generate_pairs(grammar, violate, number, seed, excluded(exclude), at), advance))
-        file.writelines(record_lines(form, _COLUMNS, made))
+        write_records(file, form, _COLUMNS, made)

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @click.option("--uniform", is_flag=True, help="Make every derivation of a finite language equally likely.")
 @exclude_option
 @click.option("--arguments", is_flag=True, help="Show each nonterminal's arguments in its tree, as NP(boy,sg).")
-@format_option("text", "tree", "tsv", "csv", "jsonl", "json", help="Tables and JSON hold the grammar's outputs too.")
+@format_option(
+    "text", "tree", "tsv", "csv", "jsonl", "json", "parquet", help="Tables and JSON hold the grammar's outputs too."
+)
 @output_option
 def sample(
     grammar: "Grammar",

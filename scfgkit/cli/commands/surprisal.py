@@ -53,4 +53,4 @@ def surprisal(
     reader = reader_of(grammar, memory, draws, seed)
     with progress("Sentences") as advance:
         measured = exact_measurements(reader or grammar, table.read(corpus), derivations, jobs, advance)
-        table.write(measured)
+        table.write(measured, jobs)

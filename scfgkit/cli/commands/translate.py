@@ -9,7 +9,7 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, format_option, numbered_corpus, output_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import probability_text, record_lines
+from scfgkit.plumbing.display import probability_text, write_records
 from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @grammar_argument
 @click.argument("file", type=INPUT)
 @click.option("--top", type=click.IntRange(1), metavar="K", default=1, help="How many derivations of each [1].")
-@format_option("tsv", "csv", "jsonl", "json")
+@format_option("tsv", "csv", "jsonl", "json", "parquet")
 @output_option
 def translate(grammar: "Grammar", file: str, top: int, form: str, output: str | None) -> None:
     """Give the outputs of each sentence's likeliest derivation, and its share of the sentence's probability.
@@ -55,7 +55,7 @@ def translate(grammar: "Grammar", file: str, top: int, form: str, output: str | 
                 advance(1)
 
     with open_output(output) as written:
-        written.writelines(record_lines(form, ["sentence_id", "sentence", *outputs, "share"], records()))
+        write_records(written, form, ["sentence_id", "sentence", *outputs, "share"], records())
     if outside:
         count = "1 sentence is" if len(outside) == 1 else f"{len(outside):,} sentences are"
         note(f"warning: {count} outside the language, first sentence {outside[0]:,}; `scfg parse` says why")
