@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import cast
 
 import numpy as np
 
@@ -52,7 +53,9 @@ def fit(
     0.25
     """
     variants = _Variants(build_of(grammar), checked_spans(grammar, vary))
-    axes, start = variants.axes_and_start(np.array([float(grammar.params[name]) for name in variants.spans]))
+    axes, start = variants.axes_and_start(
+        np.array([float(cast(float, grammar.params[name])) for name in variants.spans])
+    )
     evidence = Evidence(variants.at(start).reader, sentences, jobs)
 
     def log_probabilities(values: Array) -> Array:

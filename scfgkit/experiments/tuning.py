@@ -5,6 +5,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import pairwise, product
+from typing import cast
 
 import numpy as np
 from scipy import optimize
@@ -72,7 +73,7 @@ class _Problem:
         self.build, self.spans, self.targets = build_of(grammar), spans, targets
         self.measures = [_measure(target, self.build.compiled.places) for target in targets]
         self.wanted = np.array(list(targets.values()), dtype=float)
-        self.current = [float(grammar.params[name]) for name in spans]
+        self.current = [float(cast(float, grammar.params[name])) for name in spans]
         self.reached: dict[tuple[float, ...], Array] = {}
         self.rules: dict[tuple[float, ...], int] = {}
         self.last_error = ""

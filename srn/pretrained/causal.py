@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from scfgkit import Surprisals, SurprisalStream
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
 from scfgkit.scoring.scorer import OTHER_WORDS, in_batches
 from srn.pretrained.loading import load_model

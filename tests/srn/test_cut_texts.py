@@ -48,7 +48,10 @@ def test_no_end_is_scored_after_an_unfinished_text():
         scfgkit.negative_examples(grammar.given(cut=2), 1)
 
 
-@pytest.mark.parametrize(("name", "settings", "epochs"), [("NGram", {}, 1), ("LSTM", {"rate": 0.05, "hidden": 8}, 6)])
+@pytest.mark.parametrize(
+    ("name", "settings", "epochs"),
+    [("NGram", {}, 1), ("SRN", {"hidden": 8, "rate": 0.02}, 6), ("LSTM", {"rate": 0.05, "hidden": 8}, 6)],
+)
 def test_no_end_is_learnt_and_the_next_text_starts_afresh(name, settings, epochs, tmp_path):
     if name == "LSTM":
         pytest.importorskip("torch")
