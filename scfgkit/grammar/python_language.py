@@ -152,7 +152,7 @@ class PythonSampler(Samples):
 
 
 class PythonReader(PythonSampler, Reads, Unrolls):
-    def start(self) -> "_Step":
+    def start(self) -> "_PythonStep":
         return self._compared_start
 
     def checked(self) -> str:
@@ -184,9 +184,9 @@ class PythonReader(PythonSampler, Reads, Unrolls):
         return right_linear(self.vocabulary.words, self.prints_end, kept[::-1]) if kept else None
 
     @cached_property
-    def _compared_start(self) -> "_Step":
+    def _compared_start(self) -> "_PythonStep":
         """The rows would be silently wrong if `feed` changed its state, or they were not the story of `sample`."""
-        root = _Step(self, self._language.begin(), None, "")
+        root = _PythonStep(self, self._language.begin(), None, "")
         surplus, variance, compared = np.zeros(len(self.vocabulary)), np.zeros(len(self.vocabulary)), 0
         for words in self._sample(_BATCH, 0):
             step = root
@@ -212,10 +212,10 @@ class PythonReader(PythonSampler, Reads, Unrolls):
         return root
 
 
-class _Step:
+class _PythonStep:
     __slots__ = ("_before", "_engine", "_row", "_state", "_word")
 
-    def __init__(self, engine: PythonReader, state: Any, before: "_Step | None", word: str) -> None:
+    def __init__(self, engine: PythonReader, state: Any, before: "_PythonStep | None", word: str) -> None:
         self._engine, self._state, self._before, self._word = engine, state, before, word
         self._row: Array | None = None
         if not (hasattr(state, "feed") and hasattr(state, "predict")):
@@ -264,14 +264,14 @@ class _Step:
             raise self._fault(f"gave probabilities that sum to {row.sum():.9g}, not 1{hint}")
         return row
 
-    def extended(self, word: int, ahead: Array | None = None) -> tuple["_Step | None", float]:
+    def extended(self, word: int, ahead: Array | None = None) -> tuple["_PythonStep | None", float]:
         probability = 0 if word == UNKNOWN else self.row()[word]
         if not probability:
             return None, -math.inf
         if self._before and self._before._before:  # or a long sentence would hold every row
             self._before._row = None
         spelt = self._engine.vocabulary.words[word]
-        after = self if spelt == self._engine.end else _Step(self._engine, self._state.feed(spelt), self, spelt)
+        after = self if spelt == self._engine.end else _PythonStep(self._engine, self._state.feed(spelt), self, spelt)
         return after, min(math.log(probability), 0)
 
     def _fault(self, problem: str) -> ScfgError:

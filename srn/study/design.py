@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from srn.study.markdown import escaped, table
-from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, TrainingStage
+from srn.study.plan import CorpusPlan, LanguagePlan, StudyCondition, Test, TrainingStage
 from srn.study.results import Results
 
 Row = tuple[object, ...]
@@ -30,7 +30,7 @@ def _joined(*parts: object) -> str:
     return "; ".join(str(part) for part in parts if part)
 
 
-def _language(language: Language, base: Language | None = None) -> str:
+def _language(language: LanguagePlan, base: LanguagePlan | None = None) -> str:
     """Only what differs from `base`, where they share a grammar."""
     shared = base.loading if base and base.grammar == language.grammar else {}
     own = {key: value for key, value in language.loading.items() if value and value != shared.get(key)}
@@ -39,7 +39,7 @@ def _language(language: Language, base: Language | None = None) -> str:
     return _joined(not shared and language.grammar, _settings(changed), _settings(own), _settings(language.filters))
 
 
-def _corpus(draw: CorpusPlan, base: Language, is_fresh: bool = False) -> str:
+def _corpus(draw: CorpusPlan, base: LanguagePlan, is_fresh: bool = False) -> str:
     return _joined(
         "new sentences for each batch" if is_fresh else f"{draw.sentences:,} sentences",
         _language(draw.language, base),

@@ -20,12 +20,12 @@ from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
 from srn.study.identity import derived_seed
-from srn.study.plan import CorpusPlan, Language, StudyCondition, Test, TrainingStage
+from srn.study.plan import CorpusPlan, LanguagePlan, StudyCondition, Test, TrainingStage
 from srn.study.sections import located
 from srn.study.twins import Twins
 
 
-def load_grammar(language: Language, folder: Path) -> Grammar:
+def load_grammar(language: LanguagePlan, folder: Path) -> Grammar:
     """The grammar before its filters. A file's name is relative to `folder`, and a module may be there too."""
     if names_code(language.grammar):
         search_also(folder)

@@ -15,7 +15,7 @@ GRAMMAR = "grammar"
 
 
 @dataclass(frozen=True)
-class Language:
+class LanguagePlan:
     """A grammar, the keywords that load it, and the keywords for `given` that filter it."""
 
     grammar: str
@@ -31,7 +31,7 @@ class Language:
 class CorpusPlan:
     """A corpus. `seed` tells apart draws that are otherwise the same."""
 
-    language: Language
+    language: LanguagePlan
     sentences: int
     unique: bool
     uniform: bool
@@ -86,7 +86,7 @@ class Swap:
 class Test:
     draw: CorpusPlan
     unseen: bool
-    reference: Language
+    reference: LanguagePlan
     blame: bool
     empirical: Empirical | None
     file: SentenceFile | None
@@ -109,7 +109,7 @@ class StudyCondition:
     """
 
     name: str
-    language: Language
+    language: LanguagePlan
     regimens: dict[str, list[TrainingStage]]
     learners: dict[str, LearnerPlan]
     cells: list[tuple[str, str]]
@@ -131,7 +131,7 @@ class StudyCondition:
         learners = [plan.settings.get("memory") for plan in self.learners.values() if plan.type == GRAMMAR]
         return [*filter(None, (*learners, *(test.memory for test in self.tests.values())))]
 
-    def languages(self, pretraining: bool = True) -> dict[str, Language]:
+    def languages(self, pretraining: bool = True) -> dict[str, LanguagePlan]:
         regimens = self.regimens.values() if pretraining else map(self.tested_stages, self.regimens)
         trained = [stage.draw.language for stages in regimens for stage in stages]
         tested = [language for test in self.tests.values() for language in (test.draw.language, test.reference)]
@@ -194,7 +194,7 @@ class StimulusFile(SentenceFile):
 class DrawnItems:
     """A grammar's items, as `Grammar.design` draws them."""
 
-    language: Language
+    language: LanguagePlan
     items: int
     seed: int
     no_repeat: list[str]

@@ -21,7 +21,7 @@ from srn.study.plan import (
     CorpusPlan,
     DrawnItems,
     Empirical,
-    Language,
+    LanguagePlan,
     LearnerPlan,
     SentenceFile,
     StimulusFile,
@@ -246,10 +246,10 @@ def _stimulus_source(section: Section, condition: StudyCondition) -> StimulusFil
     )
 
 
-def _language(section: Section, base: Language | None) -> Language:
+def _language(section: Section, base: LanguagePlan | None) -> LanguagePlan:
     """A section that names no grammar takes that of `base`, and adds to its params and to what it relaxes."""
     if base is None or "grammar" in section.values:
-        base = Language(section.get("grammar", str), {}, {})
+        base = LanguagePlan(section.get("grammar", str), {}, {})
     loading = base.loading | {key: section.get(key, kind) for key, kind in _LOADING.items() if key in section.values}
     if "as" in section.values:
         if "output" in section.values:
@@ -275,7 +275,7 @@ def _filters(section: Section) -> dict[str, Any]:
     return filters
 
 
-def _draw(section: Section, defaults: Section, base: Language) -> CorpusPlan:
+def _draw(section: Section, defaults: Section, base: LanguagePlan) -> CorpusPlan:
     return CorpusPlan(
         language=replace(_language(section, base), filters=_filters(defaults) | _filters(section)),
         sentences=section.count("sentences", defaults.count("sentences", 10_000, 1), 1),
@@ -285,7 +285,7 @@ def _draw(section: Section, defaults: Section, base: Language) -> CorpusPlan:
     )
 
 
-def _stage(section: Section, training: Section, base: Language) -> TrainingStage:
+def _stage(section: Section, training: Section, base: LanguagePlan) -> TrainingStage:
     draw, fit = _draw(section, training, base), section.get("fit", dict, {})
     embeddings = section.name("embeddings", EMBEDDINGS) if "embeddings" in section.values else None
     stepping = {key: section.values[key] for key in _STEPS if key in section.values}
@@ -309,7 +309,7 @@ def _learner(name: str, section: Section) -> LearnerPlan:
     return plan
 
 
-def _test(section: Section, base: Language, others: list[str]) -> Test:
+def _test(section: Section, base: LanguagePlan, others: list[str]) -> Test:
     draw = _draw(section, section, base)
     empirical = None
     if "empirical" in section.values:

@@ -14,7 +14,7 @@ from scfgkit.scoring.fingerprint import fingerprint
 from scfgkit.scoring.stimuli import Stimuli
 from srn.evaluation.surprisals import check_words
 from srn.study.materials import load_grammar, shared_vocabulary
-from srn.study.plan import Language, SentenceFile, StimulusPlan, Study, StudyCondition
+from srn.study.plan import LanguagePlan, SentenceFile, StimulusPlan, Study, StudyCondition
 from srn.study.sections import located
 from srn.study.stimulus_sets import StimulusSet
 
@@ -61,7 +61,7 @@ class Sources:
         self.copies[name] = text
         return name
 
-    def _load(self, language: Language) -> None:
+    def _load(self, language: LanguagePlan) -> None:
         if language.key not in self._loaded:
             self._loaded[language.key] = grammar = load_grammar(language, self._study.path.parent)
             self.warnings |= dict.fromkeys(grammar.warnings)

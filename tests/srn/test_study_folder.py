@@ -85,7 +85,7 @@ def test_runs_on_different_sentences_are_not_mixed_in_silence(folder, capsys):
 def test_a_field_that_no_release_had_has_a_default():
     """Else it would enter the identity of every study, and no stored folder would match."""
     released = {
-        plan.Language: "grammar loading filters",
+        plan.LanguagePlan: "grammar loading filters",
         plan.CorpusPlan: "language sentences unique uniform seed",
         plan.TrainingStage: "draw epochs fit",
         plan.Empirical: "pool extra",
@@ -102,12 +102,12 @@ def test_a_field_that_no_release_had_has_a_default():
 
 def test_a_new_field_changes_an_identity_only_when_it_is_used():
     added = [("steps", int, 0), ("notes", list, field(default_factory=list))]
-    later = make_dataclass("Later", added, bases=(plan.Language,), frozen=True)
+    later = make_dataclass("Later", added, bases=(plan.LanguagePlan,), frozen=True)
     values = ("dyck", {"params": {}, "relax": []}, {})
     # The hash that both releases wrote into their folders.
-    assert later(*values).key[:8] == plan.Language(*values).key[:8] == "8de52721"
-    assert digest({"stages": [later(*values)]}) == digest({"stages": [plan.Language(*values)]})
-    assert described(later(*values, steps=5)) == described(plan.Language(*values)) | {"steps": 5}
+    assert later(*values).key[:8] == plan.LanguagePlan(*values).key[:8] == "8de52721"
+    assert digest({"stages": [later(*values)]}) == digest({"stages": [plan.LanguagePlan(*values)]})
+    assert described(later(*values, steps=5)) == described(plan.LanguagePlan(*values)) | {"steps": 5}
 
 
 def test_a_stored_folder_still_refuses_another_study(stored, srn_command):
