@@ -108,9 +108,8 @@ class Redrawn(Samples):
             work, draws = work + draw_one(), draws + 1
             if seen and not draws % 100:
                 is_known = len(seen) == len(lengths) or (draws >= _DRAWS_FOR_GAPS and _in_even_steps(seen, lengths))
-                longest = max(seen)
-                if work >= limits.REDRAWS and seen[longest] == 1 and 2 * longest < lengths.start + lengths.stop:
-                    break  # they thin out before half way, and further draws would only delay the refusal
+                if work >= limits.REDRAWS and _thin_out(seen, lengths):
+                    break  # further draws would only delay the refusal
         if not seen:
             raise self._hopeless(f"met {self._named}", 0, draws)
         if not is_known and seen[rarest := min(seen, key=lambda length: (seen[length], -length))] < _GRACE:
@@ -189,6 +188,12 @@ def _in_even_steps(seen: Collection[int], lengths: range) -> bool:
     """Whether they go on to the end of the range with none skipped, as the odd lengths do."""
     found = sorted(seen)
     return len(found) > 2 and found == list(range(found[0], lengths.stop, found[1] - found[0]))
+
+
+def _thin_out(seen: Counter[int], lengths: range) -> bool:
+    """Whether the longest came only once, and the last tenth of the range is all but empty."""
+    last_tenth = lengths[-1] - len(lengths) // 10
+    return seen[max(seen)] == 1 and sum(seen[each] for each in seen if each >= last_tenth) <= len(lengths) // 100
 
 
 def _fits(tree: Tree, condition: Condition, name: str, below: str | None) -> bool:
