@@ -16,7 +16,7 @@ from scfgkit.language.tree import Call, Expression, Item
 from scfgkit.language.values import words_of
 from scfgkit.lazy.left_corners import LeftCorners
 from scfgkit.lazy.loops import told_on
-from scfgkit.lazy.uses import Use, Uses
+from scfgkit.lazy.uses import WORK_OF_A_USE, Use, Uses
 from scfgkit.outputs.following import Node, followed
 from scfgkit.plain.trees import Tree, category_at
 from scfgkit.plumbing import limits
@@ -62,6 +62,7 @@ def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Ch
             uses.pause()
             if len(words) == checked:  # no word for long: see that one will come
                 use.corner = use.corner or corners.of(use)
+                began -= WORK_OF_A_USE  # empty uses may branch for ages, even if all of them are known
             else:
                 until_check, checked = _USES_BETWEEN_CHECKS, len(words)
         if use.run and choices is None:

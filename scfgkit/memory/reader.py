@@ -54,12 +54,11 @@ class Reader:
         self.grammar, self.memory = as_grammar(grammar), memory
         self.draws = None if draws is None else whole_number("draws", draws, 2, limits.MEMORIES)
         self.seed = whole_number("seed", seed, most=2**64 - 1)
-        engine = build_of(self.grammar).any_engine
-        self._exact = need(engine, Reads, "a reader")
+        engine = self._exact
         if memory is not None:
             from scfgkit.memory.noise import read_noise
 
-            self._plain = need(engine, Engine, "a memory")
+            need(engine, Engine, "a memory")
             self._noise = read_noise(memory, engine.vocabulary, encoding)
         elif draws:
             raise ScfgError("draws are samples of a memory, and none is given")
@@ -71,11 +70,16 @@ class Reader:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_forgetful"}
 
+    @property
+    def _exact(self) -> Reads:
+        """It is not kept here, since only the grammar knows how to pickle it."""
+        return need(build_of(self.grammar).any_engine, Reads, "a reader")
+
     @cached_property
     def _forgetful(self) -> "Forgetful":
         from scfgkit.memory.forgetful import Forgetful
 
-        return Forgetful(self._plain, self._noise, self.draws, self.seed)
+        return Forgetful(build_of(self.grammar).engine, self._noise, self.draws, self.seed)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:

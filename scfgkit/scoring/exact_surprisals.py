@@ -46,7 +46,7 @@ class ExactReader:
         sentences = [stimulus.words for stimulus in stimuli]
         corpus = self.vocabulary.encode_verbatim(sentences)
         whole = corpus
-        if np.count_nonzero(corpus.tokens == len(self.vocabulary) - 1) > len(stimuli):
+        if len(self.vocabulary) - 1 in np.delete(corpus.tokens, corpus.offsets[1:] - 1):
             sentences = list(self.vocabulary.closed(sentences))
             corpus = self.vocabulary.encode_verbatim(sentences)
         return ExactFigures(sentences, *self._figures(stimuli, whole, corpus, sentences.__getitem__, rows))

@@ -10,6 +10,7 @@ import numpy as np
 
 from scfgkit.corpora.sentences import Unfinished, Words
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import ScfgError
 
 END_REGION = "end"
 
@@ -98,14 +99,23 @@ class Stimuli:
         )
 
     def closed(self, vocabulary: Vocabulary) -> "Stimuli":
-        """Each with the end marker. After a marker within a line a new stimulus starts, but a table's row stays one."""
+        """Each with the end marker, or stopped at the vocabulary's cut.
+
+        After a marker within a line a new stimulus starts, but a table's row stays one.
+        """
         end = vocabulary.end
 
         def each() -> Iterator[Stimulus]:
             for stimulus in self.each:
                 words = stimulus.words
-                if self.are_lines and end in words[:-1]:
-                    yield from (stimulus._replace(words=part) for part in vocabulary.closed([words]))
+                parts = list(vocabulary.closed([words])) if vocabulary.cut or end in words[:-1] else []
+                if self.are_lines and parts:
+                    yield from (stimulus._replace(words=part) for part in parts)
+                elif vocabulary.cut and Unfinished in map(type, parts):
+                    if self.has_regions or len(parts) > 1:
+                        held = "regions" if self.has_regions else "several sentences"
+                        raise ScfgError(f"{stimulus.where}: --cut {vocabulary.cut} cannot stop a text that has {held}")
+                    yield stimulus._replace(words=parts[0])
                 elif words[-1:] == (end,) or isinstance(words, Unfinished):
                     yield stimulus
                 elif not self.has_regions:

@@ -101,6 +101,12 @@ def test_a_sampler_that_gets_no_word_or_no_end_says_so():
     assert endless.given(cut=3).sample(1) == [("a", "a", "a")]
 
 
+def test_a_sampler_gives_up_on_a_vast_tree_with_no_words():
+    text = 'lazy A\nS -> "a" A(60)\nA(n) -> A(n - 1) A(n - 1) where n > 0 | "" where n == 0'
+    with pytest.raises(scfgkit.GrammarError, match="passes the limit on the work"):
+        scfgkit.loads(text, max_rules=2000).sample(1)
+
+
 def test_a_story_that_may_never_end_is_told_as_it_is():
     text = 'lazy S\nS -> "a" S S [0.7] | "b"'
     assert scfgkit.loads(text).predict("a b") == close({"a": 0.7, "b": 0.3})

@@ -127,7 +127,7 @@ def test_with_no_finite_mean_length_only_an_unknown_number_of_words_is_refused()
 
 def test_a_lazy_grammar_takes_no_memory():
     grammar = scfgkit.loads('lazy A\nS -> A(0)\nA(n) -> "a" A(n + 1) | "b"')
-    assert Reader(grammar).surprisals(["a b"])["surprisal"] == pytest.approx([1, 1, 0])
+    assert pickle.loads(pickle.dumps(Reader(grammar))).surprisals(["a b"])["surprisal"] == pytest.approx([1, 1, 0])
     with pytest.raises(ScfgError, match="a memory needs a plain SCFG"):
         Reader(grammar, "window=2")
 

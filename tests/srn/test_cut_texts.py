@@ -80,6 +80,31 @@ def test_plain_text_needs_the_option_again(tmp_path):
         list(scfgkit.read_sentences(tmp_path / "marks.csv"))
 
 
+@pytest.mark.parametrize(("name", "header"), [("texts.txt", ""), ("texts.csv", "sentence\n")])
+def test_surprisal_stops_an_unmarked_text_at_the_cut(name, header, tmp_path):
+    grammar, path = tmp_path / "nested.grammar", tmp_path / name
+    grammar.write_text(NESTED)
+    path.write_text(f"{header}a a\nc\na c b\n")
+    rows = json.loads(scfg("surprisal", grammar, path, "--cut", 2, "--by", "sentence", "--format", "json").stdout)
+    assert [2 ** -row["surprisal"] for row in rows] == close([0.36, 0.4, 0.24])
+    cut = scfgkit.load(grammar).given(cut=2)
+    table = srn.surprisal_table(srn.NGram(cut.vocabulary), path, against=cut)
+    assert table["token"] == ["a", "a", "c", "</s>", "a", "c"]
+
+
+def test_regions_are_not_cut():
+    cut, row = scfgkit.loads(NESTED).given(cut=2), {"item": 1, "condition": "x", "region": 1, "text": "a c b"}
+    with pytest.raises(scfgkit.ScfgError, match="cannot stop a text that has regions"):
+        srn.surprisal_table(srn.NGram(cut.vocabulary), [row], against=cut)
+
+
+def test_a_row_of_two_sentences_beside_an_unfinished_one(tmp_path):
+    (tmp_path / "nested.grammar").write_text(NESTED)
+    (tmp_path / "texts.csv").write_text("sentence,unfinished\na a,1\nc </s> c,0\n")
+    found = scfg("surprisal", tmp_path / "nested.grammar", tmp_path / "texts.csv", "--format", "json")
+    assert [2 ** -row["surprisal"] for row in json.loads(found.stdout)] == close([0.6, 0.6, 0.4, 1, 0.4, 1])
+
+
 def test_a_split_of_cut_texts(tmp_path):
     manifest = scfgkit.split(scfgkit.load("oz").given(cut=5), tmp_path, 40)
     assert "--cut 5" in manifest["command"]
