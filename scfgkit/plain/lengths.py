@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from scfgkit.plain.binary import binarise, source_of
 from scfgkit.plain.closure import Closure, closure
@@ -31,6 +29,9 @@ def is_finite(scfg: Scfg) -> bool:
 
 def _solver(paths: Closure) -> Callable[[Array], Array]:
     """What values become by flowing along every path. With the cycles summed, the system is triangular."""
+    from scipy import sparse  # here, since plain sampling imports this file
+    from scipy.sparse.linalg import splu
+
     size, widths = len(paths.rank), np.maximum(paths.group_size, 1)
     entries = np.ones(widths.sum())
     entries[np.repeat(paths.group_size > 0, widths)] = paths.blocks

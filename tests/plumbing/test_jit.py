@@ -133,9 +133,14 @@ print(compute.is_small(10), compute(pair), len(compute._loaded))
     assert " ".join(word for word in run(code) if word != "compiling") == "True False False True 20 False 20 1"
 
 
-def test_the_first_small_jobs_compile_nothing(run):
-    code = "import scfgkit; g = scfgkit.load('rohde-plaut/e'); g.sample(5), g.predict('boy who'); print(*sys.modules)"
-    assert not {"compiling", "llvmlite"} & set(run(code))
+def test_the_first_small_jobs_compile_nothing_and_import_nothing_heavy(run):
+    code = """
+from scfgkit.cli import main
+for command in ["sample oz -n 5", "predict oz dog"]:
+    main(command.split(), standalone_mode=False)
+print(*sys.modules)
+"""
+    assert not {"llvmlite", "scipy", "scfgkit.cli.commands.check"} & set(run(code))
 
 
 def test_everything_runs_with_the_compiler_disabled(run):
