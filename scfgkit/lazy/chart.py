@@ -12,11 +12,11 @@ from itertools import count
 
 from scfgkit.lazy.left_corners import NEVER, LeftCorners, Spread, log_add, log_sum
 from scfgkit.lazy.loops import USES_AT_ONCE, Read, read_on
-from scfgkit.lazy.uses import RAISE, Option, Use
+from scfgkit.lazy.uses import RAISE, LazyOption, Use
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import GrammarError, LimitError, error_at
 
-_DONE = Option([])
+_DONE = LazyOption([])
 _AGES = count(1)
 
 
@@ -30,8 +30,8 @@ class Stack:
 
 
 # An option, how many of its symbols are done, and the stack to go back to.
-_Item = tuple[Option, int, Stack]
-_Weighted = tuple[Option, int, Stack, float]
+_Item = tuple[LazyOption, int, Stack]
+_Weighted = tuple[LazyOption, int, Stack, float]
 
 _BOTTOM = Stack([])
 _NO_TERMS: tuple[list[Spread], list[float]] = [], []
@@ -40,7 +40,7 @@ _LAST = _DONE, 0, _BOTTOM
 _LOG_LIKELY = math.log(1e-3)
 
 
-class Column:
+class LazyColumn:
     """What may come after some words, with log probabilities that sum to 1. It never changes."""
 
     __slots__ = ("calls", "log_end", "log_path", "steps", "terms", "waiting")
@@ -53,18 +53,18 @@ class Column:
         self.terms: tuple[list[Spread], list[float]] | None = None  # its row, once that is asked for
 
 
-class Chart:
+class LazyChart:
     def __init__(self, corners: LeftCorners, end: str) -> None:
         self._corners, self._uses, self._end = corners, corners.uses, end
 
-    def first(self) -> Column:
+    def first(self) -> LazyColumn:
         self._uses.pause()
         return self._before(self._uses.start())
 
-    def _before(self, use: Use) -> Column:
+    def _before(self, use: Use) -> LazyColumn:
         """When one use is all that is left. The words so far no longer matter, so this is a state of an automaton."""
         if use.is_passing or (column := self._uses.kept.get(use)) is None:
-            column, corner = Column(), use.corner or self._corners.of(use)
+            column, corner = LazyColumn(), use.corner or self._corners.of(use)
             if corner.first_words:
                 column.calls[use] = {_LAST: corner.log_nonempty}
             column.log_end, column.log_path = corner.log_empty, NEVER if use.is_passing else 0.0
@@ -72,7 +72,7 @@ class Chart:
                 self._uses.kept[use] = column
         return column
 
-    def row(self, column: Column) -> tuple[list[Spread], list[float]]:
+    def row(self, column: LazyColumn) -> tuple[list[Spread], list[float]]:
         """The next word's distribution is the sum of these spreads, each times its share."""
         corners, spreads, shares = self._corners, [], []
         for (option, dot, _), log in column.waiting.items():
@@ -91,7 +91,7 @@ class Chart:
         column.terms = spreads, shares
         return column.terms
 
-    def after(self, column: Column, word: str) -> tuple[Column | None, float]:
+    def after(self, column: LazyColumn, word: str) -> tuple[LazyColumn | None, float]:
         """None if the word is impossible; and its log probability."""
         uses = self._uses
         if (is_likely := column.log_path > _LOG_LIKELY) and (known := uses.kept.get((column, word))):
@@ -122,8 +122,8 @@ class Chart:
         return known
 
     def read(
-        self, column: Column, words: list[str], first: int, room: int, wants_rows: bool, read: list[Read]
-    ) -> tuple[Column | None, int]:
+        self, column: LazyColumn, words: list[str], first: int, room: int, wants_rows: bool, read: list[Read]
+    ) -> tuple[LazyColumn | None, int]:
         """Adds as many words to `read` as there is room for. It gives their number; None after an impossible one."""
         at, stop = first, min(first + room, len(words))
         while at < stop:
@@ -140,7 +140,9 @@ class Chart:
             column = longer
         return column, at - first
 
-    def _loop(self, column: Column, words: list[str], places: range, read: list[Read]) -> tuple[Column, int] | None:
+    def _loop(
+        self, column: LazyColumn, words: list[str], places: range, read: list[Read]
+    ) -> tuple[LazyColumn, int] | None:
         """The column after as many words as the short cut can read, and their number, if it can read any."""
         if len(column.calls) == 1:
             ((use, callers),) = column.calls.items()
@@ -148,7 +150,7 @@ class Chart:
                 self._uses.pause()
                 before, use = len(read), read_on(self._uses, use, map(words.__getitem__, places[:USES_AT_ONCE]), read)
                 if len(read) > before:
-                    column = self._advanced([(Option([use]), 0, item[2], 0.0)], 0.0, column.steps)
+                    column = self._advanced([(LazyOption([use]), 0, item[2], 0.0)], 0.0, column.steps)
                     column.log_path = NEVER
                     return column, len(read) - before
         return None
@@ -188,9 +190,9 @@ class Chart:
             use = heappop(agenda)[2]
             calls = {use: lower.pop(use)}
 
-    def _advanced(self, items: list[_Weighted], total: float, steps: int) -> Column:
+    def _advanced(self, items: list[_Weighted], total: float, steps: int) -> LazyColumn:
         """Takes the items on to a word or a call. Younger stacks are returned to first, and so each only once."""
-        column = Column()
+        column = LazyColumn()
         waiting, calls = column.waiting, column.calls
         returning: dict[Stack, float] = {}
         agenda: list[tuple[int, Stack]] = []

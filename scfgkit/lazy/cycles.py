@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from scfgkit.lazy.left_corners import NEVER, Corner, LeftCorners, Start, Weighted, log_sum, starts_of
-from scfgkit.lazy.uses import Option, Use, broken_promise
+from scfgkit.lazy.uses import LazyOption, Use, broken_promise
 from scfgkit.plain import draft
 from scfgkit.plain.closure import path_sums
 from scfgkit.plain.graphs import Components, grouped
@@ -21,7 +21,7 @@ from scfgkit.plain.scfg import Label
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import error_at
 
-_EMPTY = Option([])
+_EMPTY = LazyOption([])
 
 
 class Untangling(LeftCorners):
@@ -44,7 +44,7 @@ def _left_closure(corners: LeftCorners, root: Use, began: int) -> tuple[dict[Use
     """The unsettled uses that each can begin with, and which can be empty. Each of the two depends on the other."""
     below: dict[Use, list[Use]] = {root: []}
     nullable: set[Use] = set()
-    waiting: defaultdict[Use, list[tuple[Use, Option, int]]] = defaultdict(list)
+    waiting: defaultdict[Use, list[tuple[Use, LazyOption, int]]] = defaultdict(list)
     agenda = [(root, option, 0) for option, _ in corners.opening(root)[1]]
     while agenda:
         use, option, dot = agenda.pop()
@@ -162,7 +162,7 @@ class _Transform:
     def options(self, top: int, log_empty: float, log_nonempty: float) -> list[Weighted]:
         paths = self._log_paths[top].tolist()
         return [(_EMPTY, log_empty)] * (log_empty > NEVER) + [
-            (Option([use, self._up(top, foot)] if self._is_followed else [use]), log_nonempty + paths[foot] + log)
+            (LazyOption([use, self._up(top, foot)] if self._is_followed else [use]), log_nonempty + paths[foot] + log)
             for foot, (use, log) in self._exits.items()
         ]
 
@@ -176,6 +176,6 @@ class _Transform:
     def _options_up(self, top: int, done: int) -> list[Weighted]:
         paths = self._log_paths[top].tolist()
         return [(_EMPTY, -paths[done])] * (done == top) + [
-            (Option([*rest, self._up(top, parent)]), paths[parent] + log - paths[done])
+            (LazyOption([*rest, self._up(top, parent)]), paths[parent] + log - paths[done])
             for parent, rest, log in self._above[done]
         ]

@@ -13,7 +13,7 @@ from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
 from scfgkit.inference.capabilities import Lists, Reads, Traces
 from scfgkit.language.program import Program
 from scfgkit.lazy import sampler
-from scfgkit.lazy.chart import Chart, Column
+from scfgkit.lazy.chart import LazyChart, LazyColumn
 from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.exploring import explore
 from scfgkit.lazy.left_corners import NEVER, Spread
@@ -53,7 +53,7 @@ class LazyEngine(Reads, Lists, Traces):
         self.words = frozenset([*words, *met, *(word for word, _ in program.listed_words)])
         self.vocabulary = Vocabulary([*sorted(self.words), program.end])
         self._corners = Untangling(Uses(program, max_rules, self.words))
-        self._chart, self._lock = Chart(self._corners, program.end), threading.RLock()
+        self._chart, self._lock = LazyChart(self._corners, program.end), threading.RLock()
 
     @property
     def categories(self) -> dict[str, str]:
@@ -78,17 +78,17 @@ class LazyEngine(Reads, Lists, Traces):
                 tree = sampler.tree_of(choices, self._outputs, arguments, evaluator) if is_whole else None
             yield tree
 
-    def start(self) -> "_Step":
+    def start(self) -> "_LazyStep":
         with self._lock:
-            return _Step(self, self._chart.first())
+            return _LazyStep(self, self._chart.first())
 
-    def after(self, column: Column, word: int) -> tuple[Column | None, float]:
+    def after(self, column: LazyColumn, word: int) -> tuple[LazyColumn | None, float]:
         if word == UNKNOWN:
             return None, NEVER
         with self._lock:
             return self._chart.after(column, self.vocabulary.words[word])
 
-    def row(self, column: Column) -> Array:
+    def row(self, column: LazyColumn) -> Array:
         with self._lock:
             spreads, shares = self._chart.row(column)
         return self._rows([spreads], [shares])[0]
@@ -122,7 +122,7 @@ class LazyEngine(Reads, Lists, Traces):
                 if stop - first > limits.SENTENCE_WORDS + 1:
                     raise LimitError(f"this sentence passes the limit of {limits.SENTENCE_WORDS:,} words")
                 words, at = list(map(spelt.__getitem__, corpus.tokens[first:stop].tolist())), 0
-                column: Column | None = self._chart.first()
+                column: LazyColumn | None = self._chart.first()
                 while column and at < len(words):
                     column, count = self._chart.read(column, words, at, at_once - len(read), rows or entropies, read)
                     tokens += range(first + at, first + (at := at + count))
@@ -160,10 +160,10 @@ class LazyEngine(Reads, Lists, Traces):
     def listed(self) -> Iterator[tuple[Words, float]]:
         """Every prefix of each length is tried, from the last length at which they were few enough to keep."""
         with self._lock:
-            kept: list[tuple[Words, Column, float]] = [((), self._chart.first(), 0.0)]
+            kept: list[tuple[Words, LazyColumn, float]] = [((), self._chart.first(), 0.0)]
         beyond = fruitless = 0
         while kept:
-            reached: list[tuple[Words, Column, float]] = []
+            reached: list[tuple[Words, LazyColumn, float]] = []
             for prefix in chain.from_iterable(self._longer(each, beyond) for each in kept):
                 words, column, log = prefix
                 reached += [prefix] * (len(reached) <= _PREFIXES_KEPT)
@@ -178,7 +178,7 @@ class LazyEngine(Reads, Lists, Traces):
                     )
             kept, beyond = (reached, 1) if len(reached) <= _PREFIXES_KEPT else (kept, beyond + 1)
 
-    def _longer(self, prefix: tuple[Words, Column, float], more: int) -> Iterator[tuple[Words, Column, float]]:
+    def _longer(self, prefix: tuple[Words, LazyColumn, float], more: int) -> Iterator[tuple[Words, LazyColumn, float]]:
         """In code-point order."""
         pending, length = [prefix], len(prefix[0]) + more
         while pending:
@@ -194,15 +194,15 @@ class LazyEngine(Reads, Lists, Traces):
                     pending.append(((*words, word), longer, log + log_word))
 
 
-class _Step:
+class _LazyStep:
     __slots__ = ("_column", "_engine")
 
-    def __init__(self, engine: LazyEngine, column: Column) -> None:
+    def __init__(self, engine: LazyEngine, column: LazyColumn) -> None:
         self._engine, self._column = engine, column
 
     def row(self) -> Array:
         return self._engine.row(self._column)
 
-    def extended(self, word: int, ahead: Array | None = None) -> tuple["_Step | None", float]:
+    def extended(self, word: int, ahead: Array | None = None) -> tuple["_LazyStep | None", float]:
         column, log_probability = self._engine.after(self._column, word)
-        return _Step(self._engine, column) if column else None, log_probability
+        return _LazyStep(self._engine, column) if column else None, log_probability

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scfgkit.lazy.uses import RAISE, Option, Use, Uses
+from scfgkit.lazy.uses import RAISE, LazyOption, Use, Uses
 from scfgkit.plumbing.errors import error_at
 
 NEVER = -math.inf
@@ -17,8 +17,8 @@ _SPREADS_KEPT_APART = 4
 _ASKED_BEFORE_INDEXING = 3
 
 # A way to begin: an option whose symbols before this one are empty while this one is not, with its log probability.
-Start = tuple[Option, int, float]
-Weighted = tuple[Option, float]
+Start = tuple[LazyOption, int, float]
+Weighted = tuple[LazyOption, float]
 
 
 class Spread:

@@ -16,7 +16,7 @@ from scfgkit.language.evaluate import evaluator_for
 from scfgkit.language.flow import Flow
 from scfgkit.language.tree import Alternative
 from scfgkit.language.values import Row, Value, key_of
-from scfgkit.lazy.chart import Chart, Column
+from scfgkit.lazy.chart import LazyChart, LazyColumn
 from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.engine import LazyEngine
 from scfgkit.lazy.uses import Use, Uses
@@ -32,8 +32,8 @@ _MANY, _FAST = 1_000, 1.3
 def around(engine: LazyEngine, words: Words) -> Provenance:
     """For the parses of these words, and of their beginnings."""
     corners = _Recording(Uses(engine.program, engine.max_rules, engine.words))
-    chart = Chart(corners, engine.end)
-    column: Column | None = chart.first()
+    chart = LazyChart(corners, engine.end)
+    column: LazyColumn | None = chart.first()
     for word in words:
         column = column and chart.after(column, word)[0]
     expander = _Truncating(engine)

@@ -45,7 +45,7 @@ class Chances(NamedTuple):
     totals: Sequence[float]
 
 
-class Option:
+class LazyOption:
     """A right side. The chart tells them apart by identity."""
 
     __slots__ = ("symbols",)
@@ -54,7 +54,7 @@ class Option:
         self.symbols = symbols  # each a word or a Use
 
 
-_NO_OPTIONS: dict[tuple[int, int], Option] = {}
+_NO_OPTIONS: dict[tuple[int, int], LazyOption] = {}
 
 
 class Shape:
@@ -336,7 +336,7 @@ class Uses:
             for value in self._candidates(use, branch, bindings)[0]:
                 yield self._awaited(use, branch, bindings, value)
 
-    def option(self, use: Use, position: int, place: int) -> Option:
+    def option(self, use: Use, position: int, place: int) -> LazyOption:
         """For the value at this place in the menu of a branch. One that holds a passing use is not kept."""
         if (option := use.options.get((position, place))) is not None:
             return option
@@ -356,7 +356,7 @@ class Uses:
                 is_passing |= child.is_passing
         except GrammarError as error:
             raise _during(use, error) from None
-        option = Option(symbols)
+        option = LazyOption(symbols)
         self.work += _WORK_OF_AN_OPTION + (len(symbols) >> 1)
         if not is_passing:
             if use.options is _NO_OPTIONS:
@@ -364,7 +364,7 @@ class Uses:
             use.options[position, place] = option
         return option
 
-    def options(self, use: Use, position: int) -> list[tuple[Option, float]]:
+    def options(self, use: Use, position: int) -> list[tuple[LazyOption, float]]:
         """All of a branch, with their chances within it."""
         menu = self.menu(use, position)
         chances = menu.chances or [1 / len(menu.choices)] * len(menu.choices)

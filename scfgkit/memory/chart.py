@@ -43,7 +43,7 @@ class _Pairs(NamedTuple):
     weights: sparse.csr_matrix
 
 
-class _Cells(NamedTuple):
+class _Strings(NamedTuple):
     """The strings of one length."""
 
     weights: Array  # (symbols, strings)
@@ -54,7 +54,7 @@ class _Cells(NamedTuple):
 class _Start(NamedTuple):
     """What depends on the loop of the first state."""
 
-    forward: _Cells
+    forward: _Strings
     inner_closure: Closure
 
 
@@ -134,9 +134,9 @@ class TraceChart:
 
     def _inner_weights(
         self, strings: Array, likelihoods: sparse.csr_matrix
-    ) -> tuple[dict[int, _Cells], dict[int, Array]]:
+    ) -> tuple[dict[int, _Strings], dict[int, Array]]:
         """By length: the cells of the distinct spans, and which of them starts at each place of each string."""
-        inner: dict[int, _Cells] = {}
+        inner: dict[int, _Strings] = {}
         span = {0: np.zeros(strings.shape, np.int32)}
         for length in range(1, strings.shape[1] + 1):
             last = strings[:, length - 1 :]
@@ -157,7 +157,7 @@ class TraceChart:
     def _scanned(self, likelihoods: sparse.csr_matrix) -> Array:
         return np.vstack([np.zeros((self._first_terminal, likelihoods.shape[0])), likelihoods.toarray().T])
 
-    def _joined(self, pairs: _Pairs, splits: list[tuple[_Cells, Array, _Cells, Array]]) -> Array:
+    def _joined(self, pairs: _Pairs, splits: list[tuple[_Strings, Array, _Strings, Array]]) -> Array:
         """A split has the cells of the strings' first parts, which cell each has, and the same for the rest."""
         products = np.zeros((len(pairs.first), len(splits[0][1])))
         for first, first_at, second, second_at in splits:
@@ -168,10 +168,10 @@ class TraceChart:
             products[live] += product
         return pairs.weights @ products
 
-    def _cells(self, weights: Array) -> _Cells:
+    def _cells(self, weights: Array) -> _Strings:
         least = np.where(weights > 0, weights, np.inf).min(axis=1)
         self._check_range(least.min())
-        return _Cells(weights, np.isfinite(least), float(least.min()))
+        return _Strings(weights, np.isfinite(least), float(least.min()))
 
     def _check_range(self, least: float) -> None:
         """A weight that became 0 would make a possible word impossible."""

@@ -145,9 +145,9 @@ def score(
 
 def _logit_function(learner: Any, engine: Reads) -> Logits | None:
     """That of a learner which has one, and which reads each sentence as the grammar does."""
-    if not (hasattr(learner, "logit_function") and isinstance(engine, Engine) and not engine.scfg.spelling):
+    if not (hasattr(learner, "_logit_function") and isinstance(engine, Engine) and not engine.scfg.spelling):
         return None
-    return learner.logit_function() if learner.vocabulary[-1] == engine.vocabulary.end else None
+    return learner._logit_function() if learner.vocabulary[-1] == engine.vocabulary.end else None
 
 
 def _score_logits(

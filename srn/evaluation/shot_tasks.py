@@ -9,8 +9,8 @@ from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.result_table import Cell
 from srn.pretrained.causal import Pretrained, reader_of, reading_with
-from srn.pretrained.prompts import Example, PromptedReader, Template, check_fits
-from srn.pretrained.prose import END_OF_TEXT, Place, Rendering
+from srn.pretrained.prompts import PromptedReader, PromptTemplate, Shot, check_fits
+from srn.pretrained.prose import END_OF_TEXT, Rendering, WordPlace
 from srn.pretrained.writing import likeliest_answers
 
 # A closed sentence, and the output that is asked for, if one is.
@@ -29,17 +29,17 @@ def _causal(model: object) -> Pretrained:
 class Predicting:
     measure, label = "divergence", "divergence (nats a token)"
 
-    def __init__(self, model: object, grammar: Grammar, template: Template) -> None:
+    def __init__(self, model: object, grammar: Grammar, template: PromptTemplate) -> None:
         self._model, self._grammar, self._template = _causal(model), grammar, template
         if not self._model.vocabulary:
             raise ScfgError(f"next-word rows need the words to cover: make {self._model.name} with grammar.vocabulary")
         self._reader = reader = reader_of(self._model)
-        self._longest_word = max(map(len, reader.spellings(self._model.vocabulary, Place())))
+        self._longest_word = max(map(len, reader.spellings(self._model.vocabulary, WordPlace())))
 
     def prompt(self, examples: Sequence[Shown], test: Words = ()) -> str:
         reader, template = self._reader, self._template
         texts = (template.written(reader, reader.rendering.pieces(words)) for words, _ in examples)
-        return template.text(reader, [Example("", text) for text in texts], "")
+        return template.text(reader, [Shot("", text) for text in texts], "")
 
     def check_fits(self, examples: Sequence[Shown], tests: Sequence[Words]) -> None:
         """At the last place of a sentence, every word is tried."""
@@ -67,7 +67,7 @@ class Translating:
     measure, label = "accuracy", "share of exact matches"
 
     def __init__(
-        self, model: object, grammar: Grammar, template: Template, output: str, tests: Sequence[Words]
+        self, model: object, grammar: Grammar, template: PromptTemplate, output: str, tests: Sequence[Words]
     ) -> None:
         self._model, self._template = _causal(model), template
         self._reader = reader_of(self._model)
@@ -88,7 +88,7 @@ class Translating:
     def prompt(self, examples: Sequence[Shown], test: Words) -> str:
         reader, template = self._reader, self._template
         shown = [
-            Example(self._question(words), template.written(reader, [" ".join(output)] * bool(output)))
+            Shot(self._question(words), template.written(reader, [" ".join(output)] * bool(output)))
             for words, output in examples
         ]
         return template.text(reader, shown, self._question(test))

@@ -76,9 +76,9 @@ def evaluate_shots(
     if not (is_pretrained(model) or isinstance(model, TextModel)):
         raise ScfgError("examples need a pretrained model, as hf:NAME; the learners are not trained to use any")
     from srn.evaluation.shot_tasks import Predicting, Translating
-    from srn.pretrained.prompts import Template
+    from srn.pretrained.prompts import PromptTemplate
 
-    form = Template(template, instruction, ask != SENTENCE, chat)
+    form = PromptTemplate(template, instruction, ask != SENTENCE, chat)
     tests = _tests(grammar, sentences, seed)
     trials = _trials(grammar, tests, counts, min(whole_number("prompts", prompts, 1), len(tests)), seed, ask)
     loaded = opened(model, grammar.vocabulary)

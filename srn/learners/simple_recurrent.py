@@ -126,7 +126,7 @@ class SRN(BuiltIn):
             expit(outputs, out=outputs)
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
 
-    def logit_function(self) -> Callable[[Corpus], np.ndarray] | None:
+    def _logit_function(self) -> Callable[[Corpus], np.ndarray] | None:
         """For `scfgkit.score`, which is the faster for it: `predict_corpus` before the softmax, on numbered words.
 
         None if there is no such softmax, or if the weights are so large that it needs care.

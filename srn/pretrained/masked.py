@@ -16,7 +16,7 @@ import numpy as np
 from scfgkit.corpora.sentences import Words, in_line
 from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.loading import load_model, run_network, tokens_in_a_pass
-from srn.pretrained.prose import END_OF_TEXT, Place, Rendering
+from srn.pretrained.prose import END_OF_TEXT, Rendering, WordPlace
 from srn.pretrained.subwords import Subwords, Tokens
 
 # A text with masks in it, and the place of the one to fill.
@@ -56,9 +56,9 @@ class MaskedModel:
         self._subwords = subwords = Subwords(self._model)
         self._rendering = Rendering(not subwords.is_word_level if prose is None else prose, vocabulary)
         self._words = vocabulary[:-1]
-        self._spellings: dict[Place, list[Tokens]] = {}
+        self._spellings: dict[WordPlace, list[Tokens]] = {}
         self._spell = cache(subwords.spell)
-        either = zip(self._words, self._spelt(Place()), self._spelt(Place(is_first=True)), strict=True)
+        either = zip(self._words, self._spelt(WordPlace()), self._spelt(WordPlace(is_first=True)), strict=True)
         self.long_words = [word for word, *both in either if max(map(len, both)) > 1]
 
     def __repr__(self) -> str:
@@ -121,7 +121,7 @@ class MaskedModel:
             )
         return text
 
-    def _spelt(self, place: Place) -> list[Tokens]:
+    def _spelt(self, place: WordPlace) -> list[Tokens]:
         if place not in self._spellings:
             self._spellings[place] = self._subwords.spell_all(self._words, self._rendering, place)
         return self._spellings[place]

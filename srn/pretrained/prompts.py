@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.errors import LimitError, ScfgError, check_type
 from srn.pretrained.contexts import Contexts
-from srn.pretrained.prose import Place
+from srn.pretrained.prose import WordPlace
 from srn.pretrained.subwords import Tokens, common_start
 from srn.pretrained.words import WordReader
 
@@ -21,14 +21,14 @@ _TEMPLATES = {
 }
 
 
-class Example(NamedTuple):
+class Shot(NamedTuple):
     """As text. A sentence that is only to be predicted is an answer to no question."""
 
     question: str
     answer: str
 
 
-class Template:
+class PromptTemplate:
     """How each example is written. The test is written in the same way, up to its answer."""
 
     def __init__(self, text: str | None, instruction: str, translates: bool, chat: bool) -> None:
@@ -47,7 +47,7 @@ class Template:
         if translates and not (chat or after.strip() or "\n" in self._after):
             raise ScfgError(f"a space does not show where {_OUTPUT} ends; put a mark or a line break after it")
 
-    def text(self, reader: WordReader, examples: Sequence[Example], question: str) -> str:
+    def text(self, reader: WordReader, examples: Sequence[Shot], question: str) -> str:
         asked = [self._before.replace(_SENTENCE, each) for each in (*(each.question for each in examples), question)]
         asked[0] = self._instruction + asked[0]
         if not self.chat:
@@ -93,7 +93,7 @@ def check_fits(reader: WordReader, tokens: int, shots: int) -> None:
 class PromptedReader(WordReader):
     """Reads each sentence after one prompt, which the model goes through once."""
 
-    def __init__(self, reader: WordReader, template: Template, text: str, vocabulary: Words) -> None:
+    def __init__(self, reader: WordReader, template: PromptTemplate, text: str, vocabulary: Words) -> None:
         super().__init__(reader.model, reader.network, reader.subwords, reader.rendering, reader.boundaries is not None)
         self._template, self._text, self._is_spaced = template, text, text.endswith(" ")
         self._with_word = {word: self._tokens_with(word) for word in vocabulary}
@@ -137,6 +137,6 @@ class PromptedReader(WordReader):
         alone = zip(sentences, super().encode(sentences), strict=True)
         return [[self._first_word(words[0]), *spelt[1:]] if words else [] for words, spelt in alone]
 
-    def spellings(self, vocabulary: Words, place: Place) -> list[Tokens]:
+    def spellings(self, vocabulary: Words, place: WordPlace) -> list[Tokens]:
         alone = super().spellings(vocabulary, place)  # which sees that the model can tell the words apart
         return list(map(self._first_word, vocabulary)) if place.is_first else alone

@@ -13,7 +13,7 @@ def is_punctuation(word: str) -> bool:
     return not word.strip(PUNCTUATION)
 
 
-class Place(NamedTuple):
+class WordPlace(NamedTuple):
     """What decides how a word is written."""
 
     is_first: bool = False  # of the text
@@ -33,8 +33,8 @@ class Rendering:
         self._end = "." if prose and self._words and self._words.isdisjoint(".!?") else ""
         self._stops = frozenset(vocabulary[-1:] or (*".!?", END_OF_TEXT)) if prose else frozenset()
 
-    def place(self, words: Words, position: int) -> Place:
-        return Place(not position, bool(position) and words[position - 1] in self._stops)
+    def place(self, words: Words, position: int) -> WordPlace:
+        return WordPlace(not position, bool(position) and words[position - 1] in self._stops)
 
     def piece(self, word: str, is_first: bool, follows_sentence: bool = False) -> str:
         if word == END_OF_TEXT:

@@ -13,7 +13,7 @@ import numpy as np
 
 from scfgkit.plumbing.errors import ScfgError, did_you_mean, listing
 from srn.pretrained.loading import LoadedModel
-from srn.pretrained.prose import PUNCTUATION, Place, Rendering
+from srn.pretrained.prose import PUNCTUATION, Rendering, WordPlace
 
 Tokens = tuple[int, ...]
 
@@ -84,7 +84,7 @@ class Subwords:
                 return self._checked(piece, tokens[len(before) :])
         raise ScfgError(f"{self._name} reads `{piece.strip()}` as a part of the word before it; try --raw")
 
-    def spell_all(self, vocabulary: Sequence[str], rendering: Rendering, place: Place) -> list[Tokens]:
+    def spell_all(self, vocabulary: Sequence[str], rendering: Rendering, place: WordPlace) -> list[Tokens]:
         """The tokens of each word, once it is known that the model can tell the words apart."""
         spellings = [self.spell(rendering.piece(word, *place), place.is_first) for word in vocabulary]
         if unknown := [word for word, tokens in zip(vocabulary, spellings, strict=True) if self._unknown in tokens]:

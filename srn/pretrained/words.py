@@ -20,7 +20,7 @@ from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.contexts import NOTHING, Contexts
 from srn.pretrained.loading import LoadedModel
 from srn.pretrained.network import CausalNetwork, Share
-from srn.pretrained.prose import Place, Rendering
+from srn.pretrained.prose import Rendering, WordPlace
 from srn.pretrained.subwords import Subwords, Tokens
 
 _NODES_AT_ONCE = 1 << 16
@@ -44,7 +44,7 @@ class WordReader:
     ) -> None:
         self.rendering, self.network, self.subwords = rendering, network, subwords
         self.model = model
-        self._prepared: dict[tuple[Words, Place], tuple[Contexts, _Questions]] = {}
+        self._prepared: dict[tuple[Words, WordPlace], tuple[Contexts, _Questions]] = {}
         self.boundaries = subwords.boundaries(rendering.prose) if to_their_ends else None
 
     @cached_property
@@ -120,7 +120,7 @@ class WordReader:
         """
         spine = self.new_contexts()
         nodes: list[int] = []
-        places: list[Place] = []
+        places: list[WordPlace] = []
         for words, start, spelt in zip(prefixes, starts, self.encode(prefixes), strict=True):
             nodes += list(accumulate(spelt, spine.after_all, initial=spine.first))[start:]
             places += [self.rendering.place(words, position) for position in range(start, len(words) + 1)]
@@ -147,10 +147,10 @@ class WordReader:
         candidates = self._candidates(tuple(vocabulary), self.rendering.place(prefix, len(prefix)))
         return self._rows_after([spine.text(node)], *candidates, lambda _: None)[0]
 
-    def spellings(self, vocabulary: Words, place: Place) -> list[Tokens]:
+    def spellings(self, vocabulary: Words, place: WordPlace) -> list[Tokens]:
         return self.subwords.spell_all(vocabulary, self.rendering, place)
 
-    def _candidates(self, vocabulary: Words, place: Place) -> tuple[Contexts, _Questions]:
+    def _candidates(self, vocabulary: Words, place: WordPlace) -> tuple[Contexts, _Questions]:
         """The trie of the vocabulary's tokens, and the questions about it. Its `first` stands for any context."""
         spellings = self.spellings(vocabulary, place)
         if not place.is_first:

@@ -36,7 +36,7 @@ def _leaves(name, part):
 )
 def test_logits_score_as_the_rows_do(words, weight_range, cells, cut, jobs):
     network = srn.SRN([*words, GRAMMAR.vocabulary[-1]], hidden=4, weight_range=weight_range)
-    assert (network.logit_function() is None) == (weight_range == 2000)
+    assert (network._logit_function() is None) == (weight_range == 2000)
     rows_alone = SimpleNamespace(vocabulary=network.vocabulary, predict_corpus=network.predict_corpus)
     sentences = GRAMMAR.given(cut=cut).sample(30)
     with (

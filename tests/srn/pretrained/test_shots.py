@@ -25,9 +25,9 @@ TEST = ("dogs", "bark", ".")
 def prompted(model, examples, template=None, instruction="", chat=False):
     from srn.evaluation.shot_tasks import Predicting
     from srn.pretrained.causal import reader_of, reading_with
-    from srn.pretrained.prompts import PromptedReader, Template
+    from srn.pretrained.prompts import PromptedReader, PromptTemplate
 
-    form = Template(template, instruction, False, chat)
+    form = PromptTemplate(template, instruction, False, chat)
     text = Predicting(model, None, form).prompt([(tuple(each.split()), ()) for each in examples])
     return text, reading_with(model, PromptedReader(reader_of(model), form, text, model.vocabulary))
 
