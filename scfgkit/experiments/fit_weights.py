@@ -21,6 +21,7 @@ from scfgkit.experiments.written_weights import WrittenWeights, decimals, rewrit
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.inference.counts import RuleCounter
+from scfgkit.plain.condition import Condition
 from scfgkit.plain.mean_matrix import MeanMatrix
 from scfgkit.plain.scfg import Array, sums
 from scfgkit.plumbing.errors import Replacement, ScfgError, check_type, listing, whole_number
@@ -154,6 +155,7 @@ class _Search:
         self._passes_left, self._jobs, self._on_pass = passes, jobs, on_pass
         self._head_of = np.repeat(np.arange(len(written.of_head)), list(map(len, written.of_head.values())))
         self._counters: dict[tuple[str, ...], RuleCounter] = {}
+        self._conditions = _given_the_lengths(build, evidence)
         plain = build.unconditioned()
         self.best = self._measured(plain, self._own_weights(plain))._replace(height=-math.inf)
         self.is_informed = self.best.choices.exposure(self.best.weights) > 0
@@ -265,7 +267,7 @@ class _Search:
         return point if point.height > -math.inf else None
 
     def _measured(self, build: Build, weights: Array) -> _Point:
-        engine, evidence = build.unmerged.under(self._build.conditions).engine, self._evidence
+        engine, evidence = build.unmerged.under(self._conditions).engine, self._evidence
         scfg, source_rules = engine.scfg, build.provenance.unmerged
         if scfg.vocabulary not in self._counters:
             numbered = engine.vocabulary.encode_verbatim(evidence.sentences).sentences()
@@ -299,7 +301,17 @@ class _Search:
         gradient = choices.gradient(weights)
         if self._build.conditions or (build.settings.finite and MeanMatrix(source_rules).supercritical.any()):
             # The sentences were drawn given a condition, whose probability the weights change too.
-            gradient -= of_choices(evidence.count * engine.branching.uses[scfg.heads] * scfg.probability).gradient(
-                weights
-            )
+            expected = evidence.count * engine.branching.uses
+            if any(each.kind == "even-lengths" for each in self._conditions):
+                # Each sentence was drawn given its own length, and the start has one unit rule for each length.
+                lengths = scfg.first_rule[1]
+                expected = engine.branching.expected_uses(sums(scfg.symbols[:lengths], uses[:lengths], scfg.size))
+            gradient -= of_choices(expected[scfg.heads] * scfg.probability).gradient(weights)
         return _Point(weights, height, choices, gradient)
+
+
+def _given_the_lengths(build: Build, evidence: Evidence) -> tuple[Condition, ...]:
+    """The build's conditions; but lengths are left even only if there are sure to be several."""
+    length, *others = {len(words) - 1 + build.any_engine.prints_end for words in evidence.sentences}
+    only = Condition("length", bounds=(length, length))
+    return tuple(only if each.kind == "even-lengths" and not others else each for each in build.conditions)

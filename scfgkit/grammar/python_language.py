@@ -24,6 +24,7 @@ from scfgkit.plumbing.errors import LimitError, ScfgError, choices_hint, listing
 
 _UNSHOWN_END = "</s>"
 _BATCH = 256
+_SEED_STEP = 0x9E3779B1  # batches lie far apart, in case `sample` gives each sentence the next seed
 _PROBED_SENTENCES = 32
 _COMPARED_WORDS = 5000
 _ROUNDING = 1e-6
@@ -106,7 +107,8 @@ class PythonSampler(Samples):
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
         """In batches of one size, whatever the count. The first has the very seed, and the rest fit 32 bits."""
         seed = whole_number("seed", seed, most=math.inf)
-        later = (each % 2**32 for each in itertools.count(int(np.random.SeedSequence(seed).generate_state(1)[0])))
+        second = int(np.random.SeedSequence(seed).generate_state(1)[0])
+        later = (each % 2**32 for each in itertools.count(second, _SEED_STEP))
         return islice(chain.from_iterable(self._sample(_BATCH, each) for each in chain([seed], later)), count)
 
     def _checked_vocabulary(self, given: object) -> Vocabulary:
@@ -118,6 +120,7 @@ class PythonSampler(Samples):
                 raise self.fault(f"a word is a string with no space in it, but its `vocabulary` has {word!r:.60}")
         if not words or _UNSHOWN_END in words[:-1]:
             raise self.fault(f"the end marker `{_UNSHOWN_END}` must come last in its `vocabulary`")
+        self.spellings = words  # the vocabulary is in NFC, which the language's own code need not be
         try:
             return Vocabulary(words)
         except ScfgError as error:
@@ -270,8 +273,8 @@ class _PythonStep:
             return None, -math.inf
         if self._before and self._before._before:  # or a long sentence would hold every row
             self._before._row = None
-        spelt = self._engine.vocabulary.words[word]
-        after = self if spelt == self._engine.end else _PythonStep(self._engine, self._state.feed(spelt), self, spelt)
+        spelt, is_end = self._engine.spellings[word], word == len(self._engine.vocabulary) - 1
+        after = self if is_end else _PythonStep(self._engine, self._state.feed(spelt), self, spelt)
         return after, min(math.log(probability), 0)
 
     def _fault(self, problem: str) -> ScfgError:

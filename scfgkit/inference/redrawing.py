@@ -67,8 +67,11 @@ class Redrawn(Samples):
         return fits and all(test(words) for test in self._patterns)
 
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
-        # One word past the bound is enough to reject a sentence.
-        drawn = self.whole.draw(None, seed, None if self._high is None else max(self._high, 0) + 1)
+        if self._high is not None:
+            cut = max(self._high, 0) + 1  # one word past the bound is enough to reject a sentence
+        elif cut is not None:
+            cut = None if self._patterns else max(cut, self._low)
+        drawn = self.whole.draw(None, seed, cut)
         return islice(
             self._kept(((len(words), words if self._words_meet(words) else None) for words in drawn), seed), count
         )
@@ -170,7 +173,9 @@ class _RedrawnTrees(Redrawn, Traces):
         return self._words_meet(words)
 
     def draw(self, count: int | None, seed: int, cut: int | None = None) -> Iterator[Words]:
-        return islice((tree.words for tree in self.traced(seed)), count) if self._counts else super().draw(count, seed)
+        if self._counts:
+            return islice((tree.words for tree in self.traced(seed)), count)
+        return super().draw(count, seed, cut)
 
     def traced(self, seed: int, arguments: bool = False, most_words: int | None = None) -> Iterator[Tree]:
         longest = None if self._high is None else max(self._high, 0)

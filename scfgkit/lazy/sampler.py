@@ -103,7 +103,8 @@ def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Ch
     if len(words) > limits.SENTENCE_WORDS and (cut is None or cut > limits.SENTENCE_WORDS):
         use = uses.start() if type(use) is str else use
         message = f"a sentence passes the limit of {limits.SENTENCE_WORDS:,} words, at `{use}`"
-        raise error_at(use.head.place, message, "the story may never end; stop it with --cut, or make it likelier to")
+        hint = "the story may never end; stop it with --cut, or make it likelier to"
+        raise error_at(use.head.place, message, f"{hint}. A pattern or a count needs an upper bound on --length")
     return tuple(words[:cut])
 
 

@@ -90,3 +90,37 @@ def test_commands_take_its_name():
     assert "needs a plain SCFG, but" in scfg("compile", name, status=1).stderr
     assert "the rows agree" in scfg("check", name).stdout
     assert "as in own_languages:Name" in scfg("sample", own_languages.__file__, status=1).stderr
+
+
+def test_batches_differ_even_if_each_sentence_has_its_own_seed():
+    class Digits:
+        vocabulary = (*"0123456789", "</s>")
+
+        def sample(self, n, seed=0):
+            return [random.Random(seed + number).choices("0123456789", k=12) for number in range(n)]
+
+    assert len(set(scfgkit.load(Digits()).sample(1000))) == 1000
+
+
+def test_a_state_is_fed_words_as_its_vocabulary_spells_them():
+    word = "e\N{COMBINING ACUTE ACCENT}"
+
+    class Once:
+        vocabulary = (word, "</s>")
+
+        def __init__(self, is_done=False):
+            self.is_done = is_done
+
+        def sample(self, n, seed=0):
+            return [word] * n
+
+        def begin(self):
+            return self
+
+        def feed(self, given):
+            return Once(given == word)
+
+        def predict(self):
+            return {"</s>" if self.is_done else word: 1}
+
+    assert scfgkit.load(Once()).log_probability(word) == 0

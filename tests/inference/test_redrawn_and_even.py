@@ -154,3 +154,18 @@ def test_even_lengths_need_each_length_only_once_and_are_refused_early(monkeypat
     assert set(map(len, copies.given(even_lengths="..35").sample(100))) == set(range(1, 36, 2))
     with pytest.raises(scfgkit.LimitError, match=r"1 of 1,\d00 sentences drawn had the length"):
         copies.given(even_lengths="..500").sample(1)
+
+
+@pytest.mark.parametrize("short", [0, 3, 40])
+def test_weights_are_fitted_within_each_even_length(short):
+    """How many sentences have each length says nothing of the weights, and each `a` or `b` says as much as another."""
+    text = 'S -> W S [0.5] | W [0.5]\nW -> "a" [0.5] | "b" [0.5]'
+    fitted = scfgkit.fit_weights(scfgkit.loads(text).given(even_lengths="1..3"), ["a"] * short + ["a b b", "b b a"])
+    assert fitted.converged
+    assert fitted.weights["W"][0] == pytest.approx((short + 2) / (short + 6), abs=1e-4)
+    assert fitted.weights.get("S", (0.5, 0.5)) == pytest.approx((0.5, 0.5), abs=1e-4)
+
+
+def test_a_story_that_hardly_ends_is_cut_once_it_is_long_enough():
+    text = 'lazy A\nS -> A(0) | "b"\nA(n) -> "a" A(n + 1) | "" [1e-12]'
+    assert set(scfgkit.loads(text, max_rules=2000).given(length="5..", cut=3).sample(9)) == {("a", "a", "a")}
