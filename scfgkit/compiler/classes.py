@@ -15,7 +15,7 @@ from scfgkit.language.evaluate import Evaluator
 from scfgkit.language.flow import Flow, Slot, slot_of
 from scfgkit.language.program import Program
 from scfgkit.language.tree import Alternative, Call, Draw, Expression
-from scfgkit.language.values import Row, Table, as_truth
+from scfgkit.language.values import BadValue, Row, Table, as_truth, key_of
 from scfgkit.plain.graphs import Components, grouped
 from scfgkit.plumbing.errors import GrammarError
 
@@ -37,6 +37,12 @@ class _Value(NamedTuple):
     node: Expression
 
 
+class _Column(NamedTuple):
+    """The usual value, `n.number`. Under any name of the variable it is one observation, and made once."""
+
+    name: str
+
+
 class _Cells(NamedTuple):
     """The cells of columns that some other value chooses among; of all columns, if that is None."""
 
@@ -50,7 +56,7 @@ class _Identity(NamedTuple):
     decisive: bool
 
 
-_Observation = _Value | _Cells | _Identity
+_Observation = _Value | _Column | _Cells | _Identity
 
 
 class _Uses(NamedTuple):
@@ -100,6 +106,11 @@ class WordClasses:
         return zip([row.table for row in rows], *columns, strict=True)
 
     def _observe(self, observation: _Observation, row: Row) -> Hashable:
+        if isinstance(observation, _Column):
+            try:
+                return key_of(row.cell(observation.name))
+            except BadValue:
+                return None
         if isinstance(observation, _Value):
             return self._evaluator.fingerprint([observation.node], dict.fromkeys(observation.node.variables, row))
         if isinstance(observation, _Cells):
@@ -188,7 +199,7 @@ class WordClasses:
         if variable not in node.variables:
             return
         if len(node.variables) == 1:
-            yield _Value(node)
+            yield _Column(node.detail) if node.kind == "column" and node.parts[0].kind == "variable" else _Value(node)
             return
         parts = list(node.parts)
         if node.kind == "index" and parts[0].kind == "variable" and parts[0].detail == variable:

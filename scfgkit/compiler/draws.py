@@ -8,7 +8,7 @@ from scfgkit.compiler.classes import RowClass, WordClasses
 from scfgkit.compiler.plan import context
 from scfgkit.language.evaluate import Bindings, Evaluator
 from scfgkit.language.tree import Alternative, Draw, Expression
-from scfgkit.language.values import BadValue, Number, Row, Value, as_list, as_weight, describe, weight_as_float
+from scfgkit.language.values import BadValue, Number, Row, Table, Value, as_list, as_weight, describe, weight_as_float
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, error_at
 
 _STEPS_PER_VALUE = 4
@@ -25,6 +25,7 @@ class Draws:
         self._classes, self._evaluator = classes, evaluator
         self._contexts: dict[Draw, list[Expression]] = {}
         self._options: dict[Hashable, list[Drawn]] = {}
+        self._weighted: dict[Table, list[tuple[Value, float]]] = {}
         self._interned: dict[tuple[tuple[Row, float], ...], RowClass] = {}
 
     def options(self, alternative: Alternative, draw: Draw, bindings: Bindings) -> list[Drawn]:
@@ -33,8 +34,18 @@ class Draws:
             self._contexts[draw] = [node for part in (draw.domain, draw.by) if part for node in context(part, own)]
         key = draw, self._evaluator.fingerprint(self._contexts[draw], bindings)
         if key not in self._options:
-            self._options[key] = self._gathered(alternative, draw, weighted_values(self._evaluator, draw, bindings))
+            self._options[key] = self._gathered(alternative, draw, self._values(draw, bindings))
         return self._options[key]
+
+    def _values(self, draw: Draw, bindings: Bindings) -> list[tuple[Value, float]]:
+        """Most draws are of a whole table by its own weights, which are read once."""
+        if draw.by or not isinstance(table := draw.domain.detail, Table):
+            return weighted_values(self._evaluator, draw, bindings)
+        if table in self._weighted:
+            self._evaluator.spend(len(table.rows) * _STEPS_PER_VALUE)
+        else:
+            self._weighted[table] = weighted_values(self._evaluator, draw, bindings)
+        return self._weighted[table]
 
     def _gathered(self, alternative: Alternative, draw: Draw, weighted: list[tuple[Value, float]]) -> list[Drawn]:
         members = [(value, weight) for value, weight in weighted if isinstance(value, Row)]

@@ -47,19 +47,23 @@ class Producer:
     def _leaves(self, node: Expression, bindings: Bindings) -> Symbols:
         words = self._evaluator.closure(node, _words)(bindings)
         self._evaluator.spend(node.size + len(words))
-        if any(word == self._end for word, _ in words):
-            raise GrammarError(produces_marker(node.place, self._end))
-        return tuple(self._draft.leaf(word, table) for word, table in words)
+        leaves = []
+        for word, table in words:
+            if word == self._end:
+                raise GrammarError(produces_marker(node.place, self._end))
+            leaves.append(self._draft.leaf(word, table))
+        return tuple(leaves)
 
     def _choice(self, node: Expression, bindings: Bindings, role: ProducesClasses) -> Symbols:
         classes, source = role.classes, RuleSource(role.alternative.head.text, node.place)
         count = math.prod(len(each.members) for each in classes.values())
         self._budget.add_rules(count)
-        options = []
+        options, inner, log_ways = [], dict(bindings), -math.log(count)
         for members in product(*(each.members for each in classes.values())):
-            chosen = {name: row for name, (row, _) in zip(classes, members, strict=True)}
-            weight = math.prod(weight for _, weight in members)
-            options.append(Option(self._leaves(node, {**bindings, **chosen}), weight, -math.log(count), None, source))
+            weight = 1.0
+            for name, (row, relative) in zip(classes, members, strict=True):
+                inner[name], weight = row, weight * relative
+            options.append(Option(self._leaves(node, inner), weight, log_ways, None, source))
         first = next(iter(classes.values()))
         helper = self._draft.nonterminal(Label(f"{first.table.name}({show(first)})", ""), options)
         self._roles[helper] = role

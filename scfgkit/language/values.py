@@ -17,6 +17,7 @@ Number = int | Fraction
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 NUMBER_BITS = (10**limits.NUMBER_DIGITS).bit_length()
+_WEIGHT_BOUND = 10**limits.WEIGHT_EXPONENT
 SIMPLE = frozenset({int, str})
 _TRUTH = {"true": True, "false": False, "": False}
 
@@ -237,17 +238,17 @@ def as_list(value: Value) -> Sequence[Value]:
 
 def as_weight(value: Value) -> Number:
     weight = as_number(value)
-    if weight < 0:
+    if weight.numerator < 0:
         raise BadValue(f"a weight cannot be negative, but this is {describe(weight)}")
     return weight
 
 
 def weight_as_float(weight: Number) -> float:
-    bound = 10**limits.WEIGHT_EXPONENT
-    if weight and (weight.numerator > bound * weight.denominator or weight.numerator * bound < weight.denominator):
+    above, below = weight.as_integer_ratio()
+    if above and (above > _WEIGHT_BOUND * below or above * _WEIGHT_BOUND < below):
         exponent = limits.WEIGHT_EXPONENT
         raise BadValue(f"this weight passes the limit: it must be 0, or between 1e-{exponent} and 1e{exponent}")
-    return float(weight)
+    return above / below
 
 
 def equal(left: Value, right: Value) -> bool:
