@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
-from scfgkit.outputs.distinct import distinct_sentences
 
 Item = TypeVar("Item")
 
@@ -30,6 +29,8 @@ def examples(
     if outputs and build.shown_outputs:
         trees = Grammar(build).sample_trees(None, seed, unique=unique, exclude=exclude)
         return (Example(tree.words, tree.outputs) for tree in trees)
+    from scfgkit.outputs.distinct import distinct_sentences  # with SciPy, which plain sampling does without
+
     engine = build.any_engine
     return (Example(engine.bare(each), {}) for each in distinct_sentences(engine, seed, unique, exclude))
 
