@@ -7,7 +7,7 @@ import numpy as np
 
 from scfgkit.plain.graphs import reachable
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, too_improbable
-from scfgkit.plain.scfg import NOTHING, Array, Label, Scfg, log_sums, starts, sums
+from scfgkit.plain.scfg import NOTHING, Array, Label, Scfg, log_sums, stable_order, starts, sums
 
 
 class Binary(NamedTuple):
@@ -31,12 +31,14 @@ class Binary(NamedTuple):
         return np.full(len(self.head), -1, np.int32) if self.origin is None else self.origin
 
     def select(self, rules: Array) -> "Binary":
+        if rules.dtype == bool and rules.all():
+            return self._replace(origin=self.origins)
         head, left, right, log_weight, log_ways = (column[rules] for column in self[:5])
         return Binary(head, left, right, log_weight, log_ways, self.label_ids, self.origins[rules], self.sources)
 
     def edges(self) -> tuple[Array, Array]:
-        children = np.append(self.left, self.right)
-        return np.tile(self.head, 2)[children >= 0], children[children >= 0]
+        is_inner = (children := np.append(self.left, self.right)) >= 0
+        return np.tile(self.head, 2)[is_inner], children[is_inner]
 
     def plus(self, other: "Binary") -> "Binary":
         """These rules and the other's, and these nonterminals followed by the other's."""
@@ -47,15 +49,14 @@ class Binary(NamedTuple):
     def with_root(self, children: Array, log_weight: Array) -> tuple["Binary", int]:
         """The rules with a new nonterminal, which has one rule for each child."""
         count = len(children)
-        root = Binary(
-            np.full(count, self.size), children, np.full(count, NOTHING), log_weight, np.zeros(count), np.array([-1])
-        )
+        head, left, right = np.array([np.full(count, self.size), children, np.full(count, NOTHING)], np.int32)
+        root = Binary(head, left, right, log_weight, np.zeros(count), np.array([-1]))
         return self.plus(root), self.size
 
 
 def at(values: Array, symbols: Array, leaf: float, nothing: float) -> Array:
     """A value for each symbol, given those of the nonterminals."""
-    return np.append(values, np.array([leaf, nothing], values.dtype))[np.maximum(symbols, NOTHING - 1)]
+    return np.append(values, np.array([leaf, nothing], values.dtype)).take(np.maximum(symbols, NOTHING - 1))
 
 
 def binarise(scfg: Scfg) -> Binary:
@@ -99,9 +100,11 @@ def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
     order = np.append(start, np.flatnonzero(kept))
     number = np.full(rules.size, -1)
     number[order] = np.arange(len(order))
-    chosen = np.flatnonzero(number[rules.head] >= 0)
-    rules = rules.select(chosen[np.argsort(number[rules.head[chosen]], kind="stable")])
-    head = number[rules.head]
+    # The rules that are not kept sort last.
+    keys = np.where(number < 0, len(order), number).take(rules.head)
+    first_rule = starts(keys, len(order) + 1)[:-1]
+    rules = rules.select(stable_order(keys, len(order) + 1)[: first_rule[-1]])
+    head = np.repeat(np.arange(len(order)), np.diff(first_rule))
     probability = np.exp(rules.log_weight - log_sums(head, rules.log_weight, len(order))[head])
     if probability.min() < SMALLEST_PROBABILITY:
         origin = rules.origins[probability.argmin()]
@@ -112,9 +115,9 @@ def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
     symbols = sides[sides != NOTHING]
     return replace(
         parent,
-        first_rule=starts(head, len(order)),
-        first_symbol=np.append(0, np.cumsum((sides != NOTHING).sum(axis=1))),
-        symbols=np.where(symbols >= 0, number[np.maximum(symbols, 0)], symbols).astype(np.int32),
+        first_rule=first_rule,
+        first_symbol=np.append(0, np.cumsum(np.add(rules.left != NOTHING, rules.right != NOTHING, dtype=np.int64))),
+        symbols=np.append(number, np.arange(symbols.min(initial=0), 0)).astype(np.int32)[symbols],
         probability=probability / sums(head, probability, len(order))[head],
         log_ways=rules.log_ways,
         origin=rules.origins,

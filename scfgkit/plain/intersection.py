@@ -79,7 +79,7 @@ class Intersection:
         is_leaf = symbol >= plain.size
         as_child = np.arange(len(symbol), dtype=np.int32)
         as_child[is_leaf] = ~automaton.leaves[~(symbol[is_leaf] - symbol_count)]
-        rule, head, left, right = found.T
+        rule, head, left, right = found
         label_ids = plain.label_ids[np.where(is_leaf, 0, symbol)]
         weights, origins = (plain.log_weight[rule], plain.log_ways[rule]), plain.origins[rule]
         self.rules = Binary(head, as_child[left], as_child[right], *weights, label_ids, origins, plain.sources)

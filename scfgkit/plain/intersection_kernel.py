@@ -16,6 +16,7 @@ _FEW_RULES = 3000
 _STEPS_PER_RULE = 16
 # There is room for so many from the start, since pages that are never touched take no memory.
 _MANY_RULES = 1 << 23
+_MOST_CELLS = 1 << 24
 
 
 class Problem(NamedTuple):
@@ -33,18 +34,25 @@ class Problem(NamedTuple):
 def intersect(problem: Problem, seeds: Array, most_rules: int) -> tuple[Array, Array] | None:
     """From the variables of the leaves up, every variable that has a derivation, and every split rule.
 
-    The rules are rows of (rule, head, left, right). None if they are too many.
+    The rules are four rows (rule, head, left, right), sorted by head so that later passes go through memory in order.
+    None if they are too many.
     """
-    is_small = max(len(seeds), len(problem.head)) < _FEW_RULES and _find.is_small(_STEPS_PER_RULE * _FEW_RULES)
+    is_small = max(len(seeds), len(problem.head), 10 * problem.wasted.shape[1]) < _FEW_RULES and _find.is_small(
+        _STEPS_PER_RULE * _FEW_RULES
+    )
     find, most = (_find.uncompiled, _FEW_RULES) if is_small else (_find, _MANY_RULES)
+    cells = len(problem.first_use) * len(problem.wasted) * problem.wasted.size
     while True:
         room = max(min(most, most_rules), len(seeds)) + 1
         variables, found, slots = (np.empty(shape, np.int32) for shape in [(room, 6), (room, 4), 4 * room])
+        ordered = np.empty((4, room), np.int32)
         variables[: len(seeds), :4] = seeds
         latest = np.full((len(problem.first_use), len(problem.wasted), 2), -1, np.int32)
-        variable_count, rule_count = find(problem, variables, len(seeds), found, latest, slots, min(most, most_rules))
+        known = np.zeros(cells if cells <= _MOST_CELLS else 0, np.int32)
+        arguments = variables, len(seeds), found, ordered, latest, slots, known, min(most, most_rules)
+        variable_count, rule_count = find(problem, *arguments)
         if rule_count >= 0:
-            return variables[:variable_count], found[:rule_count]
+            return variables[:variable_count], ordered[:, :rule_count]
         if most >= most_rules:
             return None
         find, most = _find, max(8 * most, _MANY_RULES)
@@ -67,13 +75,39 @@ def _slot(slots: Array, size: int, variables: Array, new: int) -> int:
     return place
 
 
+@subroutine(inline=True)
+def _sort_by_head(found: Array, count: int, first: Array, ordered: Array) -> None:
+    first[:] = 0
+    for rule in range(count):
+        first[found[rule, 1] + 1] += 1
+    for head in range(len(first) - 1):
+        first[head + 1] += first[head]
+    for rule in range(count):
+        place = first[found[rule, 1]]
+        first[found[rule, 1]] += 1
+        for column in range(4):
+            ordered[column, place] = found[rule, column]
+
+
 @kernel("conditions")
 def _find(
-    problem: Problem, variables: Array, seeds: int, found: Array, latest: Array, slots: Array, most_rules: int
+    problem: Problem,
+    variables: Array,
+    seeds: int,
+    found: Array,
+    ordered: Array,
+    latest: Array,
+    slots: Array,
+    known: Array,
+    most_rules: int,
 ) -> tuple[int, int]:
-    """Gives the numbers of variables and of rules; the second is -1 past the limit."""
+    """Gives the numbers of variables and of rules; the second is -1 past the limit.
+
+    Unless it is empty, `known` has a place for every variable that there could be, which spares the hash table.
+    """
     head, sides, first_use, wasted = problem.head, problem.sides, problem.first_use, problem.wasted
     variable_count, rule_count, pairs, current, size = seeds, 0, 0, 0, 0
+    states, amounts = wasted.shape
     while current < variable_count:
         symbol, before, after = variables[current, SYMBOL], variables[current, ENTRY], variables[current, EXIT]
         variables[current, _SAME_ENTRY], latest[symbol, before, 0] = latest[symbol, before, 0], current
@@ -89,24 +123,30 @@ def _find(
                 start, stop = variables[left, ENTRY], variables[right, EXIT]
                 first, second = np.int64(variables[left, AMOUNT]), np.int64(variables[right, AMOUNT])
                 below = max(first, second) if problem.deepest_path else first + second
-                amount = min(below + problem.increment[head[rule]], wasted.shape[1] - 1)
-                if size <= 2 * (variable_count - seeds):
-                    size = max(2 * size, 2)
-                    slots[:size] = -1
-                    for each in range(seeds, variable_count):
-                        slots[_slot(slots, size, variables, each)] = each
-                variables[variable_count, SYMBOL], variables[variable_count, AMOUNT] = head[rule], amount
-                variables[variable_count, ENTRY], variables[variable_count, EXIT] = start, stop
-                place = _slot(slots, size, variables, variable_count)
-                if slots[place] < 0:
-                    slots[place] = variable_count
-                    variable_count += 1
+                amount = min(below + problem.increment[head[rule]], amounts - 1)
+                cell = ((np.int64(head[rule]) * states + start) * states + stop) * amounts + amount
+                if not (variable := known[unsigned(cell)] if len(known) else 0):
+                    if size <= 2 * (variable_count - seeds):
+                        size = max(2 * size, 2)
+                        slots[:size] = -1
+                        for each in range(seeds, variable_count):
+                            slots[_slot(slots, size, variables, each)] = each
+                    variables[variable_count, SYMBOL], variables[variable_count, AMOUNT] = head[rule], amount
+                    variables[variable_count, ENTRY], variables[variable_count, EXIT] = start, stop
+                    place = _slot(slots, size, variables, variable_count)
+                    if slots[place] < 0:
+                        slots[place] = variable_count
+                        variable_count += 1
+                    variable = slots[place]
+                    if len(known):
+                        known[cell] = variable
                 if not wasted[stop, amount]:
-                    found[rule_count, 0], found[rule_count, 1] = rule, slots[place]
+                    found[rule_count, 0], found[rule_count, 1] = rule, variable
                     found[rule_count, 2], found[rule_count, 3] = left, right
                     rule_count += 1
                 pairs += 1
                 if max(rule_count, variable_count, pairs // _PAIRS_PER_RULE) > most_rules:
                     return 0, -1
         current += 1
+    _sort_by_head(found, rule_count, slots[: variable_count + 1], ordered)
     return variable_count, rule_count

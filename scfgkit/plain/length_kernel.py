@@ -85,7 +85,8 @@ def fill(table: Weights, layer: int, first: int, stop: int, chains: Closure, scr
                 _add(inner, layer, head, length, weight_of_choice(table, layer, choice, length))
         _add_chains(inner, layer, length, chains, scratch)
         for side in sides:
-            for part in (0, length):
+            for whole in range(2):
+                part = whole * length
                 _add(inner, layer, side, length, split_weight(table, layer, side, length, part))
 
 

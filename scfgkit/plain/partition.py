@@ -6,7 +6,7 @@ have spoilt is an error.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -87,6 +87,13 @@ def _newton(
     return x, np.full(len(x), np.inf)
 
 
+class _Stage(NamedTuple):
+    head: Array
+    left: Array
+    right: Array
+    log_weight: Array
+
+
 def log_partition(rules: Binary, groups: Array | None = None, strict: bool = True) -> Array:
     """The log of each nonterminal's partition function; a leaf's is 1. A nonterminal either has no rules or can end.
 
@@ -98,12 +105,17 @@ def log_partition(rules: Binary, groups: Array | None = None, strict: bool = Tru
     log_z = np.append(np.full(rules.size, -np.inf), 0.0)
     rules = rules._replace(left=np.maximum(rules.left, -1), right=np.maximum(rules.right, -1))
     local = np.full(rules.size + 1, -1)
-    stages = 2 * levels[rules.head] + components.cyclic[rules.head]
-    for stage, chosen in enumerate(grouped(stages, 2 * int(levels.max()) + 2)):
+    # A nonterminal without rules has a stage of its own, the last.
+    count = 2 * int(levels.max()) + 3
+    stages = np.where(np.bincount(rules.head, minlength=rules.size), 2 * levels + components.cyclic, count - 1)
+    rank = np.zeros(rules.size, np.int64)
+    by_stage = zip(grouped(stages.take(rules.head), count), grouped(stages, count), strict=True)
+    for stage, (chosen, nodes) in enumerate(by_stage):
         if not len(chosen):
             continue
-        part = rules.select(chosen)
-        nodes, head = np.unique(part.head, return_inverse=True)
+        part = _Stage(*(column.take(chosen) for column in rules[:4]))
+        rank[nodes] = np.arange(len(nodes))
+        head = rank.take(part.head)
         for _ in range(len(nodes)):
             log_z[nodes] = log_sums(head, part.log_weight + log_z[part.left] + log_z[part.right], len(nodes))
             if np.isfinite(log_z[nodes]).all():

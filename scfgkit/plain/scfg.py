@@ -69,6 +69,12 @@ def starts(keys: Array, size: int) -> Array:
     return np.append(0, np.cumsum(np.bincount(keys, minlength=size)))
 
 
+def stable_order(keys: Array, size: int) -> Array:
+    """The order that sorts keys below `size`. NumPy sorts numbers of 16 bits in linear time."""
+    order = np.argsort(keys.astype(np.uint16), kind="stable")
+    return order if size <= 1 << 16 else order[stable_order(keys[order] >> 16, (size >> 16) + 1)]
+
+
 def runs(first: Array, lengths: Array) -> Array:
     """The ranges that start at `first` and have these lengths, end to end."""
     return np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -29,7 +29,7 @@ class Fragments(NamedTuple):
 
 def fragments(scfg: Scfg) -> Fragments:
     words, rule_count = len(scfg.vocabulary), len(scfg.probability)
-    symbols = np.where(scfg.symbols < 0, ~scfg.leaf_word[np.maximum(~scfg.symbols, 0)], scfg.symbols)
+    symbols = np.append(np.arange(scfg.size), ~scfg.leaf_word[::-1]).astype(np.int32)[scfg.symbols]
     tokens = np.insert(symbols, scfg.first_symbol[:-1], ~(words + np.arange(rule_count)))
     grown = rules = Fragments(scfg.heads, scfg.probability, scfg.lengths + 1, tokens)
     options = np.diff(scfg.first_rule)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from unittest import mock
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -185,3 +186,19 @@ def test_the_kernel_is_the_same_uncompiled():
     conditions = {"depth": "Pair=2", "count": "Pair@Pair=..2", "not_match": "(1 ..."}
     compiled, uncompiled = both_ways(lambda: bundled("dyck").given(**conditions).export())
     assert compiled == uncompiled
+
+
+@fewer
+@given(plain_grammars(), patterns, bounds)
+def test_the_table_of_variables_gives_the_rules_that_hashing_does(plain, pattern, span):
+    grammar = plain.load()
+
+    def rules():
+        try:
+            return grammar.given(match=" ".join([*pattern, "..."]), length=span).export()
+        except scfgkit.ScfgError as error:
+            return str(error)
+
+    with mock.patch("scfgkit.plain.intersection_kernel._MOST_CELLS", 0):
+        hashed = rules()
+    assert rules() == hashed

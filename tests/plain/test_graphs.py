@@ -1,6 +1,4 @@
-"""Graphs without SciPy and with it, against networkx."""
-
-from unittest import mock
+"""Graphs, against networkx."""
 
 import networkx
 import numpy as np
@@ -9,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scfgkit.plain import graphs
+from scfgkit.plain.scfg import stable_order
+from scfgkit.plumbing import jit
 
 SIZE = 9
 edge_lists = st.lists(st.tuples(st.integers(0, SIZE - 1), st.integers(0, SIZE - 1)), max_size=16)
@@ -24,10 +24,10 @@ def as_graph(edges):
     return graph
 
 
-@pytest.mark.parametrize("is_small", [True, False])
+@pytest.mark.parametrize("compiled", [True, False])
 @given(edge_lists, st.sets(st.integers(0, SIZE - 1), max_size=2))
-def test_components_levels_and_reach(is_small, edges, seeds):
-    with mock.patch.object(graphs, "_is_small", return_value=is_small):
+def test_components_levels_and_reach(compiled, edges, seeds):
+    with jit.forced(compiled):
         components = graphs.Components(SIZE, *as_arrays(edges))
         reached = graphs.reachable(SIZE, *as_arrays(edges), np.array(sorted(seeds), np.int64))
     graph = as_graph(edges)
@@ -45,11 +45,7 @@ def test_components_levels_and_reach(is_small, edges, seeds):
         assert set(components.cyclic[members]) == {len(members) > 1 or graph.has_edge(members[0], members[0])}
 
 
-@given(edge_lists, st.permutations(range(SIZE)))
-def test_the_numbers_do_not_depend_on_those_of_the_library(edges, order):
-    expected = graphs.Components(SIZE, *as_arrays(edges))
-    shuffled = np.array([each for each in order if each < expected.count])[expected.of]
-    with mock.patch.object(graphs, "_strong_components", return_value=shuffled):
-        found = graphs.Components(SIZE, *as_arrays(edges))
-    assert found.of.tolist() == expected.of.tolist()
-    assert found.levels().tolist() == expected.levels().tolist()
+@given(st.lists(st.integers(0, 3) | st.integers(0, 2**40)))
+def test_the_order_is_that_of_a_stable_sort(keys):
+    found = stable_order(np.array(keys, np.int64), max(keys, default=0) + 1)
+    assert found.tolist() == sorted(range(len(keys)), key=keys.__getitem__)

@@ -1,14 +1,18 @@
 """The sampler's fragments against the rules that they are made of, and its batches against each other."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import scfgkit
 from scfgkit.sampling import sampler
 from scfgkit.sampling.fragments import fragments
+from scfgkit.sampling.script import write_script
+from tests.plumbing.kernels import both_ways
 from tests.reference.random_scfgs import plain_grammars
 from tests.support import bundled, close, engine_of
 
@@ -55,3 +59,12 @@ def test_word_counts_in_a_large_sample_are_the_exact_ones():
     expected = count * np.array([exact[word] for word in words])
     assert len(words) == len(exact)
     assert np.all(np.abs(found - expected) < 5 * np.sqrt(2 * expected))
+
+
+@given(plain_grammars(), st.sampled_from(["text", "words", "rules"]))
+def test_the_kernel_cuts_the_pieces_that_numpy_does(plain, form):
+    scfg = engine_of(plain.load()).scfg
+    with mock.patch("scfgkit.sampling.fragments._ROUNDS", 2):
+        made = fragments(scfg)
+    compiled, plainly = both_ways(lambda: write_script(scfg, made, form).pieces.tobytes())
+    assert compiled == plainly
