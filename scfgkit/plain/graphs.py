@@ -13,8 +13,9 @@ _STEPS_A_NODE = 2
 
 def _walked(size: int, sources: Array, targets: Array, seeds: Array) -> tuple[Walk, int]:
     found = Walk(*np.zeros((len(Walk._fields), size), np.int32))
-    edges = (np.ascontiguousarray(each, np.int32) for each in (sources, targets, seeds))
-    return found, walk.sized(_STEPS_A_NODE * size + len(sources))(*edges, np.empty(len(sources), np.int32), found)
+    sources, targets, seeds = (np.ascontiguousarray(each, np.int32) for each in (sources, targets, seeds))
+    steps = _STEPS_A_NODE * size + len(sources)
+    return found, walk.sized(steps)(sources, targets, seeds, np.empty_like(sources), found)
 
 
 def reachable(size: int, sources: Array, targets: Array, seeds: Array) -> Array:
