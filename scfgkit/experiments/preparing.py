@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from scfgkit.experiments.fit_weights import fit_weights
 from scfgkit.grammar.loading import load, loads
 from scfgkit.plumbing.columns import CodedTexts, delimited_rows
 from scfgkit.plumbing.jit import compile_ahead
+from scfgkit.scoring.comparison import Matching
 from scfgkit.scoring.scorer import score
 
 # Every nonterminal can begin with every other, as in a treebank.
@@ -30,6 +33,9 @@ def rehearse() -> None:
     grammar = loads('S -> "a" S [0.4] | "b" [0.6]', warn=False)
     sentences = grammar.sample(2)
     score(grammar, sentences, grammar.predict_corpus(sentences))
+    alike = np.zeros(8, np.int64)
+    logits = np.zeros((1, 8), np.float32)
+    Matching(np.arange(8), alike, np.full(8, 1 / 8), alike, 1).compare(np.ones((1, 1)), logits, alike[:1], True)
     grammar.given(length="..3")
     delimited_rows([CodedTexts.words_of("a\n")], "\t", str)
     list(grammar.derivation_entropies(sentences))

@@ -133,7 +133,7 @@ class Kernel(Generic[Arguments, Result]):
         `steps` are the plain way's. Once they add up the code is compiled in another thread, and nobody waits for it.
         """
         if not self.is_small(steps):
-            return self(*arguments)
+            return self(*arguments)  # type: ignore[call-arg]
         self._seconds_uncompiled += steps * _SECONDS_A_STEP
         self._note_uncompiled(arguments)
         return None

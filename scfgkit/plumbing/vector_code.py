@@ -3,6 +3,7 @@
 These are LLVM's portable vectors, which it maps onto whatever registers the processor has. Nothing here checks bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -57,8 +58,8 @@ def _constant(number: float) -> Any:
 
 
 def _multiply_add(builder: Any, *operands: Any) -> Any:
-    code = _SINGLES.code
-    name, function_type = f"llvm.fmuladd.v{code.count}f32", ir.FunctionType(code, [code] * 3)
+    code = operands[0].type
+    name, function_type = f"llvm.fmuladd.v{code.count}f{8 * BYTES // code.count}", ir.FunctionType(code, [code] * 3)
     return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, function_type, name), operands)
 
 
@@ -165,6 +166,29 @@ def exp(typing: Any, value: Any) -> Any:
         exponent = builder.add(builder.bitcast(shifted, _INTEGERS), ir.Constant(_INTEGERS, [127] * _INTEGERS.count))
         scale = builder.bitcast(builder.shl(exponent, ir.Constant(_INTEGERS, [23] * _INTEGERS.count)), power.type)
         return builder.fmul(series, scale)
+
+    return _operation(emit, value)
+
+
+@intrinsic
+def exp_in_full(typing: Any, value: Any) -> Any:
+    def emit(builder: Any, power: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(64), power.type.count)
+
+        def each(number: float, kind: Any = power.type) -> Any:
+            return ir.Constant(kind, [number] * kind.count)
+
+        # As in `exp`. The rounder holds the exponent's bias too.
+        rounder = each(1.5 * 2**52 + 1023)
+        shifted = _multiply_add(builder, power, each(1 / math.log(2)), rounder)
+        doublings = builder.fsub(shifted, rounder)
+        rest = _multiply_add(builder, doublings, each(-0.6931471803691238), power)
+        rest = _multiply_add(builder, doublings, each(-1.9082149292705877e-10), rest)
+        series = each(1 / math.factorial(12))
+        for degree in range(11, -1, -1):
+            series = _multiply_add(builder, series, rest, each(1 / math.factorial(degree)))
+        scale = builder.shl(builder.bitcast(shifted, integers), each(52, integers))
+        return builder.fmul(series, builder.bitcast(scale, power.type))
 
     return _operation(emit, value)
 

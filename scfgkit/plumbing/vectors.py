@@ -77,3 +77,9 @@ def largest(value: Vector) -> float:
 def exp(value: Vector) -> Vector:
     """Powers are held within ±40, far from denormal numbers."""
     return np.exp(value.clip(-40, 40))
+
+
+@_operation
+def exp_in_full(value: Vector) -> Vector:
+    """Of float64, to the last bit or two. Powers must be within ±700."""
+    return np.exp(value)

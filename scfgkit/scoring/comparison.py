@@ -1,16 +1,20 @@
 """Each token's measures, over words and over categories, from one pass over the model's rows."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.plain.scfg import Array, starts
+from scfgkit.plain.scfg import Array, runs, starts
+from scfgkit.plumbing.vectors import aligned_zeros
 from scfgkit.scoring import measure_kernel as kernel
+from scfgkit.scoring.logit_kernel import LANES, compare_logits
 from scfgkit.scoring.measure_kernel import Pairing, Side
 
 _STEPS_A_CELL = 2
 # So many of the model's outputs, with their logarithms, stay in the cache from one pass to the next.
 _CELLS_IN_A_BLOCK = 1 << 16
+_WORDS_FOR_VECTORS = 6  # in a group, on average
 
 
 class Comparison(NamedTuple):
@@ -48,24 +52,17 @@ class Matching:
         """
         tokens, categories = len(words), len(self._pairing.first_group) - 1
         column, exact_column, log_share = (each[words] for each in self._by_word)
-        compare, step = kernel.compare.sized(_STEPS_A_CELL * outputs.size), _CELLS_IN_A_BLOCK // outputs.shape[1] + 1
-        (mass, log_output), sums = np.empty((2, tokens)), np.empty((tokens, kernel.SUMS))
-        by_category, spare = np.empty((tokens, categories)), np.empty((2, min(step, tokens), outputs.shape[1]))
+        by_category, mass, sums = np.empty((tokens, categories)), np.empty(tokens), np.empty((tokens, kernel.SUMS))
         with np.errstate(all="ignore"):
             exact = _plain(exact)
             wanted = Side(exact, np.log(exact), np.empty((tokens, categories)))
-            for start in range(0, tokens, step):
-                block = slice(start, start + step)
-                rows, logarithms = spare[:, : tokens - start]
-                if are_logits:
-                    logarithms[:] = outputs[block]
-                    np.exp(logarithms, out=rows)
-                else:
-                    np.log(rows := _plain(outputs[block]), out=logarithms)
-                scale = np.minimum(1 / np.einsum("ij->i", rows, out=mass[block]), 1e300)
-                sides = Side(*(each[block] for each in wanted)), Side(rows, logarithms, by_category[block])
-                compare(self._pairing, *sides, scale, scale if are_logits else np.ones(len(rows)), sums[block])
-                log_output[block] = logarithms[np.arange(len(rows)), column[block]]
+            if are_logits and len(self._pairing.column) >= _WORDS_FOR_VECTORS * len(self._pairing.exact_column):
+                pairing, is_real = self._padded
+                spare = aligned_zeros(2 * len(is_real), np.float64).reshape(2, -1)
+                compare_logits(pairing, is_real, wanted, outputs, spare, by_category, mass, sums)
+            else:
+                self._in_blocks(wanted, outputs, are_logits, by_category, mass, sums)
+            came = outputs[np.arange(tokens), column].astype(np.float64)
             sums, log_mass = sums.T, np.log(mass)
             values = [
                 sums[kernel.P_LOG_P_OVER_Y] + sums[kernel.P] * log_mass,
@@ -73,10 +70,37 @@ class Matching:
                 sums[kernel.CITY_BLOCK],
                 sums[kernel.SQUARED_ERROR],
                 sums[kernel.ILLEGAL_Y] / mass,
-                log_mass - log_output,
+                log_mass - (came if are_logits else np.log(came)),
                 -(wanted.logarithms[np.arange(tokens), exact_column] + log_share),
             ]
         return Comparison(np.array(values), wanted.by_category, by_category)
+
+    def _in_blocks(
+        self, wanted: Side, outputs: Array, are_logits: bool, by_category: Array, mass: Array, sums: Array
+    ) -> None:
+        compare, step = kernel.compare.sized(_STEPS_A_CELL * outputs.size), _CELLS_IN_A_BLOCK // outputs.shape[1] + 1
+        spare = np.empty((2, min(step, len(outputs)), outputs.shape[1]))
+        for start in range(0, len(outputs), step):
+            block = slice(start, start + step)
+            rows, logarithms = spare[:, : len(outputs) - start]
+            if are_logits:
+                logarithms[:] = outputs[block]
+                np.exp(logarithms, out=rows)
+            else:
+                np.log(rows := _plain(outputs[block]), out=logarithms)
+            scale = np.minimum(1 / np.einsum("ij->i", rows, out=mass[block]), 1e300)
+            sides = Side(*(each[block] for each in wanted)), Side(rows, logarithms, by_category[block])
+            compare(self._pairing, *sides, scale, scale if are_logits else np.ones(len(rows)), sums[block])
+
+    @cached_property
+    def _padded(self) -> tuple[Pairing, Array]:
+        """Each group in whole vectors, and 1 where a word is no padding."""
+        pairing, sizes = self._pairing, np.diff(self._pairing.first_word)
+        first = np.append(0, np.cumsum(-(-sizes // LANES) * LANES)).astype(np.int32)
+        column, places = np.zeros(first[-1], np.int32), runs(first[:-1], sizes)
+        share, is_real = (aligned_zeros(len(column), np.float64) for _ in range(2))
+        column[places], share[places], is_real[places] = pairing.column, pairing.share, 1
+        return pairing._replace(first_word=first, column=column, share=share), is_real
 
 
 def _plain(rows: Array) -> Array:
