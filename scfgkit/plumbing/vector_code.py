@@ -184,11 +184,15 @@ def exp_in_full(typing: Any, value: Any) -> Any:
         doublings = builder.fsub(shifted, rounder)
         rest = _multiply_add(builder, doublings, each(-0.6931471803691238), power)
         rest = _multiply_add(builder, doublings, each(-1.9082149292705877e-10), rest)
-        series = each(1 / math.factorial(12))
-        for degree in range(11, -1, -1):
-            series = _multiply_add(builder, series, rest, each(1 / math.factorial(degree)))
+        # The series is summed in pairs, so that few steps wait for each other (Estrin's scheme).
+        terms = [each(1 / math.factorial(degree)) for degree in range(13)]
+        while len(terms) > 1:
+            pairs = [
+                _multiply_add(builder, odd, rest, even) for even, odd in zip(terms[::2], terms[1::2], strict=False)
+            ]
+            terms, rest = pairs + terms[2 * len(pairs) :], builder.fmul(rest, rest)
         scale = builder.shl(builder.bitcast(shifted, integers), each(52, integers))
-        return builder.fmul(series, builder.bitcast(scale, power.type))
+        return builder.fmul(terms[0], builder.bitcast(scale, power.type))
 
     return _operation(emit, value)
 

@@ -55,7 +55,8 @@ class Matching:
         by_category, mass, sums = np.empty((tokens, categories)), np.empty(tokens), np.empty((tokens, kernel.SUMS))
         with np.errstate(all="ignore"):
             exact = _plain(exact)
-            wanted = Side(exact, np.log(exact), np.empty((tokens, categories)))
+            # No kernel reads the logarithm of a zero, which is slow to take.
+            wanted = Side(exact, np.log(exact + (exact == 0)), np.empty((tokens, categories)))
             if are_logits and len(self._pairing.column) >= _WORDS_FOR_VECTORS * len(self._pairing.exact_column):
                 pairing, is_real = self._padded
                 spare = aligned_zeros(2 * len(is_real), np.float64).reshape(2, -1)
@@ -71,7 +72,7 @@ class Matching:
                 sums[kernel.SQUARED_ERROR],
                 sums[kernel.ILLEGAL_Y] / mass,
                 log_mass - (came if are_logits else np.log(came)),
-                -(wanted.logarithms[np.arange(tokens), exact_column] + log_share),
+                -(np.log(exact[np.arange(tokens), exact_column]) + log_share),
             ]
         return Comparison(np.array(values), wanted.by_category, by_category)
 
