@@ -1,10 +1,15 @@
 """The shapes that the arrays of predictions must have, and the pieces in which they are worked on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
+from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.errors import ScfgError
+
+Item = TypeVar("Item")
 
 _CELLS_IN_A_PIECE = 1 << 20
 
@@ -33,6 +38,24 @@ def bad_offsets(rows: int) -> ScfgError:
 def rows_in_a_piece(words: int) -> int:
     """How many rows of this width are worth holding in memory at once."""
     return max(1, _CELLS_IN_A_PIECE // max(words, 16))
+
+
+def filled(items: Iterable[Item], rooms: Iterator[int], size: Callable[[Any], int] = len) -> Iterator[list[Item]]:
+    """Lists of the items. Each is given as soon as their sizes add up to the next of the `rooms`."""
+    batch: list[Item] = []
+    room = next(rooms)
+    for item in items:
+        batch.append(item)
+        if (room := room - size(item)) <= 0:
+            yield batch
+            batch, room = [], next(rooms)
+    if batch:
+        yield batch
+
+
+def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
+    """The sentences, in lists whose predictions over so many `words` are small enough to hold."""
+    return filled(corpus, repeat(rows_in_a_piece(words)))
 
 
 def pieces(offsets: np.ndarray, words: int) -> Iterator[np.ndarray]:

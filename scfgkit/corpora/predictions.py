@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scfgkit.corpora import prediction_archive, prediction_table
 from scfgkit.corpora.prediction_archive import Arrays
-from scfgkit.corpora.prediction_shapes import bad_offsets, check_indices, check_probabilities, pieces, rows_in_a_piece
+from scfgkit.corpora.prediction_shapes import (
+    bad_offsets,
+    check_indices,
+    check_probabilities,
+    filled,
+    pieces,
+    rows_in_a_piece,
+)
 from scfgkit.corpora.prediction_table import SentenceRows
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, extension, warn_of_other_format
@@ -17,6 +24,8 @@ from scfgkit.plumbing.notebook import data_frame, html_table
 
 if TYPE_CHECKING:
     import pandas
+
+OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no word has a space in it
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,13 +127,7 @@ def _read_archive(path: FilePath) -> Iterator[Predictions]:
 
 def _read_table(path: FilePath) -> Iterator[Predictions]:
     vocabulary, sentences = prediction_table.read_table(path)
-    piece, rows = [], 0
-    for sentence in sentences:
-        piece.append(sentence)
-        if (rows := rows + len(sentence.probabilities)) >= rows_in_a_piece(len(vocabulary)):
-            yield _joined(vocabulary, piece)
-            piece, rows = [], 0
-    if piece:
+    for piece in filled(sentences, repeat(rows_in_a_piece(len(vocabulary))), lambda each: len(each.probabilities)):
         yield _joined(vocabulary, piece)
 
 

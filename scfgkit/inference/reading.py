@@ -3,10 +3,12 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit.corpora.prediction_shapes import filled
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import Corpus
@@ -41,16 +43,8 @@ class ExactRows(NamedTuple):
 def batches(sentences: Iterable[Words], row_width: int = 1) -> Iterator[list[Words]]:
     """Pieces of bounded memory. They start small, so that the first results come at once."""
     largest = min(_TOKENS_IN_A_BATCH, _CELLS_IN_A_BATCH // row_width)
-    room, tokens = min(_FIRST_BATCH, largest), 0
-    batch: list[Words] = []
-    for sentence in sentences:
-        batch.append(sentence)
-        tokens += len(sentence)
-        if tokens >= room:
-            yield batch
-            batch, tokens, room = [], 0, min(4 * room, largest)
-    if batch:
-        yield batch
+    rooms = accumulate(repeat(4), lambda room, growth: min(growth * room, largest), initial=min(_FIRST_BATCH, largest))
+    return filled(sentences, rooms)
 
 
 def predictions(engine: Reads, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
+from scfgkit.corpora.alignment import as_predictions
+from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.grammar.grammar import as_grammar, build_of
@@ -12,8 +14,7 @@ from scfgkit.memory.reader import Reader, reading_engine
 from scfgkit.plumbing.errors import ScfgError, check_type
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.scoring.alignment import as_predictions
-from scfgkit.scoring.scorer import Scorer, in_batches
+from scfgkit.scoring.scorer import Scorer
 
 MEMORIES = (
     *(f"window={words}" for words in (0, 1, 2, 3, 4, 5, 6, 8, 10)),

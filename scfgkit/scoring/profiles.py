@@ -81,14 +81,14 @@ class Profiles:
         def rows() -> Iterator[tuple]:
             for (source, condition), by_place in cells.items():
                 for place, by_item in sorted(by_place.items()):
-                    mean, margin = _estimate(np.array([sum(each) / len(each) for each in by_item.values()]))
+                    mean, margin = mean_and_margin(np.array([sum(each) / len(each) for each in by_item.values()]))
                     region = "/".join(labels[condition, place])
                     yield source, condition, place + 1, region, len(by_item), mean, mean - margin, mean + margin
 
         return ResultTable.from_rows((dict(zip(_COLUMNS, row, strict=True)) for row in rows()), _COLUMNS)
 
 
-def _estimate(values: np.ndarray) -> tuple[float, float]:
+def mean_and_margin(values: np.ndarray) -> tuple[float, float]:
     """The mean, and half its 95% interval by Student's t, which is nan for one item."""
     from scipy.special import stdtrit
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from scfgkit.corpora.prediction_shapes import rows_in_a_piece
-from scfgkit.corpora.predictions import Predictions
+from scfgkit.corpora.alignment import as_predictions, beside, checked_outputs
+from scfgkit.corpora.prediction_shapes import in_batches, rows_in_a_piece
+from scfgkit.corpora.predictions import OTHER_WORDS, Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import UNKNOWN, Corpus, Vocabulary
 from scfgkit.grammar.grammar import as_grammar, build_of
@@ -25,13 +26,11 @@ from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.threads import map_ahead, thread_count
-from scfgkit.scoring.alignment import as_predictions, beside, checked_outputs
 from scfgkit.scoring.blame import Causes, causes_of_illegality
 from scfgkit.scoring.comparison import Comparison, Matching
 from scfgkit.scoring.measures import Categories, Scores, Tally, sums_by_group, token_measures
 
 UNKNOWN_WORD = "unknown word"
-OTHER_WORDS = "<other words>"  # a column for all that the vocabulary lacks; no word has a space in it
 
 # More would only wait for the model, and hold more batches.
 _MOST_THREADS = 4
@@ -191,20 +190,6 @@ def _foresees_the_end(batch: _PredictedBatch, exact: ExactRows, end: str) -> boo
     is_end = batch.corpus.tokens == len(exact.column) - 1
     theirs = batch.model.probabilities[:, batch.model.vocabulary.index(end)]
     return np.array_equal(theirs, is_end) and not np.allclose(exact.rows[:, exact.column[-1]], is_end)
-
-
-def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
-    """The sentences, in lists whose predictions over so many `words` are small enough to hold."""
-    batch: list[Words] = []
-    rows, most = 0, rows_in_a_piece(words)
-    for sentence in corpus:
-        batch.append(sentence)
-        rows += len(sentence)
-        if rows >= most:
-            yield batch
-            batch, rows = [], 0
-    if batch:
-        yield batch
 
 
 class Scorer:

@@ -71,7 +71,8 @@ def closest(
       srn closest net.npz rohde-plaut/e --plot closest.png
       srn closest early.npz late.npz rohde-plaut/e --memory window=2 --memory window=3 --memory erase=0.1
     """
-    from scfgkit.scoring.closest import MEMORIES, closest_memory
+    from scfgkit import closest_memory
+    from scfgkit.scoring.closest import MEMORIES
 
     loaded = {name: replace(open_model, draws=draws, seed=seed)(name, grammar.vocabulary) for name in models}
     count, memories = sentences or (None if file else _SENTENCES), memories or MEMORIES

@@ -117,9 +117,10 @@ def evaluate(
     if formula and not suite:
         raise click.UsageError("--formula needs --suite FILE, for the items.")
     from scfgkit import score
-    from scfgkit.scoring.accuracy import Suite
+    from scfgkit.scoring.contrasts import read_pairs
     from scfgkit.scoring.stimulus_files import read_stimuli
-    from srn.evaluation.pairs import accuracies, as_pairs_table, for_model, read_pairs
+    from srn.evaluation.accuracy import Suite
+    from srn.evaluation.pairs import accuracies, as_pairs_table, for_model
     from srn.evaluation.revisions import revision_curve
     from srn.evaluation.shots import evaluate_shots
     from srn.evaluation.suites import suite_accuracies
@@ -212,7 +213,7 @@ def _open_masked(name: str, opener: ModelOpener, vocabulary: Sequence[str]) -> A
 def _score_masked(
     model: Any, grammar: "Grammar", corpus: Iterable[Any], total: int | None, jobs: int | None
 ) -> "Scores":
-    from srn.evaluation.masked import score_masked
+    from scfgkit.scoring.masked import score_masked
 
     if model.long_words:
         note(
@@ -220,7 +221,7 @@ def _score_masked(
             "grammar are told how many tokens fill it."
         )
     with progress("Scoring sentences", total) as advance:
-        return score_masked(grammar, corpus, model, jobs, advance)
+        return score_masked(grammar, corpus, lambda closed: model.fill(closed, advance), jobs)
 
 
 def _suites_as_text(results: dict[str, Any]) -> str:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scfgkit import ScfgError
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_option, sized
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, as_table
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import extension
 from srn.cli.options import corpus_of, model_options, model_progress
 

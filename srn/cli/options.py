@@ -142,7 +142,8 @@ def against_option(command: Command) -> Command:
 def corpus_of(
     grammar: "Grammar", file: str | None, count: int | None, seed: int, is_numbered: bool = False
 ) -> Iterator[tuple[str, ...]]:
-    from scfgkit.corpora.sentences import read_sentences, sentences_to_number
+    from scfgkit import read_sentences
+    from scfgkit.corpora.sentences import sentences_to_number
 
     read = sentences_to_number if is_numbered else read_sentences
     drawn = (

@@ -59,7 +59,7 @@ def predict(
       srn predict hf:openai-community/gpt2 "The keys to the cabinet"
       srn predict hf:openai-community/gpt2 "boy who chases girls" --against rohde-plaut/e
     """
-    from scfgkit.scoring.scorer import OTHER_WORDS
+    from scfgkit.corpora.predictions import OTHER_WORDS
     from srn.models.predicting import predict_file, predict_next
     from srn.models.storage import is_pretrained
 

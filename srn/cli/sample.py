@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from scfgkit import ScfgError
 from scfgkit.cli.options import INPUT, format_option, output_option, seed_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note, progress
 from srn.cli.options import ModelOpener, against_option, model_options
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scfgkit import ScfgError
 from scfgkit.cli.grammar_options import grammar_argument, has_conditions, without_conditions
 from scfgkit.cli.options import INPUT, OUTPUT, Command, assignments, given_encoding
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
 from srn.cli import step_options
 from srn.cli.options import SENTENCES, device_option, sentences_option

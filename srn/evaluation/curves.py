@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
+from scfgkit import ResultTable
 from scfgkit.plumbing.figures import line_look, save_figure, styled
 from scfgkit.plumbing.files import FilePath
-from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
 
 _ACROSS, _MOST_TICKS, _LABEL_CHARACTERS = 3, 8, 34

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit import Reader
-from scfgkit.corpora.sentences import Sentence, Unfinished, Words, split
+from scfgkit import Reader, ScfgError, Unfinished
+from scfgkit.corpora.alignment import checked_outputs
+from scfgkit.corpora.prediction_shapes import in_batches
+from scfgkit.corpora.sentences import Sentence, Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, whole_number
-from scfgkit.scoring.alignment import checked_outputs
-from scfgkit.scoring.scorer import in_batches
+from scfgkit.plumbing.errors import whole_number
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words
 from srn.models.protocol import TextModel

@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from scfgkit import Grammar, Reader
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import Grammar, Reader, ScfgError
 from scfgkit.plumbing.files import FilePath
 from srn.models import storage
 from srn.models.protocol import Learner, TextModel

@@ -4,49 +4,21 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from scfgkit import Reader
-from scfgkit.corpora.records import Record, TextFile, TextSource
-from scfgkit.corpora.sentences import Words, split
+from scfgkit import Reader, ResultTable, ScfgError
+from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, listing
-from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.plumbing.text import printable
-from scfgkit.scoring.pair_files import holds_a_grammar_s_pairs, pair_records
-from scfgkit.scoring.stimuli import warn_of_case
+from scfgkit.plumbing.errors import listing
+from scfgkit.scoring.contrasts import Contrast, Pair, Pairs, read_pairs
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words, surprisals_of
 from srn.models.protocol import TextModel
 
-_ONE_PREFIX = ("one_prefix_prefix", "one_prefix_word_good", "one_prefix_word_bad")
-_TWO_PREFIXES = ("two_prefix_prefix_good", "two_prefix_prefix_bad", "two_prefix_word")
 _TIE = 1e-9
 _SKIPPING = "To leave out such pairs and count them, use --skip-unknown (skip_unknown=True)."
-
-
-class Contrast(NamedTuple):
-    """Two texts, whose last words are compared, after the given numbers of words."""
-
-    good: Words
-    bad: Words
-    given: tuple[int, int]
-    where: str
-
-
-class Pair(NamedTuple):
-    group: str
-    sentences: Contrast
-    one_prefix: Contrast | None
-    two_prefixes: Contrast | None
-
-
-class Pairs(NamedTuple):
-    each: list[Pair]
-    from_grammar: bool
-    skipped: Mapping[str, int] | None = None  # by group, if pairs may be skipped
 
 
 def evaluate_pairs(
@@ -73,51 +45,11 @@ def as_pairs_table(groups: Mapping[str, Mapping[str, float | None]]) -> ResultTa
     return ResultTable.from_rows({"UID": name, **row} for name, row in groups.items())
 
 
-def read_pairs(source: TextSource, encoding: str = "utf-8", first: str | None = None) -> Pairs:
-    file = TextFile(source, encoding)
-    if not (pairs := list(map(_read_pair, pair_records(file, first)))):
-        raise ScfgError(f"{file.name} holds no pairs")
-    warn_of_case((pair.group for pair in pairs), "UIDs")
-    # JSON's "" is the empty sentence, but a table's empty cell is a missing one.
-    for pair in [] if file.is_json else pairs:
-        _refuse_empty(pair)
-    return Pairs(pairs, holds_a_grammar_s_pairs(file))
-
-
-def _refuse_empty(pair: Pair) -> None:
-    if not (pair.sentences.good and pair.sentences.bad):
-        raise ScfgError(f"{pair.sentences.where}: a sentence of this pair is empty")
-
-
-def _read_pair(record: Record) -> Pair:
-    def words(key: str) -> Words:
-        if record.get(key) is None:
-            raise ScfgError(f"{record.where}: this pair has no `{key}`")
-        return split(record.text(key))
-
-    def has(keys: Sequence[str]) -> bool:
-        return any(record.get(key) not in (None, "") for key in keys)
-
-    sentences = Contrast(words("sentence_good"), words("sentence_bad"), (0, 0), record.where)
-    one = two = None
-    if has(_ONE_PREFIX):
-        prefix, good, bad = map(words, _ONE_PREFIX)
-        if not (good and bad):
-            raise ScfgError(f"{record.where}: `one_prefix_word_good` and `one_prefix_word_bad` cannot be empty")
-        one = Contrast(prefix + good, prefix + bad, (len(prefix), len(prefix)), record.where)
-    if all(isinstance(record.get(key), str) for key in _TWO_PREFIXES):
-        good, bad, word = map(words, _TWO_PREFIXES)
-        two = Contrast(good + word, bad + word, (len(good), len(bad)), record.where) if word else None
-    group = record.get("UID")
-    return Pair(printable(" ".join(split("pairs" if group in (None, "") else str(group)))), sentences, one, two)
-
-
 def for_model(pairs: Pairs, model: Any, skip_unknown: bool = False) -> Pairs:
     """A learner must know every word, and its sentences are closed. A model of text takes them as they are."""
     skipped = dict.fromkeys((pair.group for pair in pairs.each), 0)
     if isinstance(model, TextModel):
-        for pair in pairs.each:
-            _refuse_empty(pair)
+        pairs.refuse_empty()
         if getattr(model, "sees_ahead", False):  # a masked model would take a prefix for a whole sentence
             pairs = pairs._replace(each=[pair._replace(one_prefix=None, two_prefixes=None) for pair in pairs.each])
         return pairs._replace(skipped=skipped if skip_unknown else None)

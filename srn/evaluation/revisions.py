@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ResultTable, ScfgError
 from scfgkit.plumbing.files import FilePath
-from scfgkit.plumbing.result_table import ResultTable
 from srn.models.registry import PRETRAINED
 from srn.models.revisions import each_revision, name_and_revisions, step_of
 from srn.models.storage import is_pretrained

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from scfgkit import Grammar, score
+from scfgkit import Grammar, ScfgError, score
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.result_table import Cell
 from srn.pretrained.causal import Pretrained, reader_of, reading_with
 from srn.pretrained.prompts import PromptedReader, PromptTemplate, Shot, check_fits

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from scfgkit import Grammar, Language, ResultTable, load
+from scfgkit import Grammar, Language, ResultTable, ScfgError, load
 from scfgkit.corpora.sentences import LinePart, Sentence, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.drafts import written_with
-from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
+from scfgkit.plumbing.errors import choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.scoring.generated import translations_offered
 from srn.evaluation.opening import opened

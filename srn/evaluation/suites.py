@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from scfgkit import ResultTable, ScfgError
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, choices_hint
-from scfgkit.plumbing.result_table import ResultTable
-from scfgkit.scoring.accuracy import Suite
+from scfgkit.plumbing.errors import choices_hint
 from scfgkit.scoring.stimulus_files import read_stimuli
+from srn.evaluation.accuracy import Suite
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words, surprisals_of
 from srn.models.protocol import TextModel

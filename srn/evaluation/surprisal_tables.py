@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from scfgkit import Language
+from scfgkit import Language, ResultTable
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
-from scfgkit.plumbing.result_table import ResultTable
+from scfgkit.scoring.beside_grammar import GrammarComparison
 from scfgkit.scoring.exact_surprisals import as_sentences_of
 from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
 from scfgkit.scoring.measurements import Measurements, PlotRequest
@@ -19,7 +19,7 @@ from scfgkit.scoring.region_tables import Measured, TableLayout
 from scfgkit.scoring.stimuli import Stimuli
 from scfgkit.scoring.stimulus_files import read_stimuli
 from srn.evaluation.opening import Model, opened
-from srn.evaluation.surprisals import BY_FREQUENCY, COMPARISONS, FIGURES, GrammarComparison, measured
+from srn.evaluation.surprisals import FIGURES, measured
 
 Progress = Callable[[Any, str, int | None], AbstractContextManager[Callable[[int], None]]]
 
@@ -45,7 +45,7 @@ def surprisal_table(
 ) -> ResultTable:
     """A model's surprisal at each word of some stimuli, and the entropy before it, in bits, as `srn surprisal` gives.
 
-    `model` is a learner, a grammar or `Reader`, a grammar, a `Reader`, the path of a model file or "hf:NAME"; a dict of
+    `model` is a learner, a grammar or `Reader`, the path of a model file or "hf:NAME"; a dict of
     these adds a column `model`. `against` sets a grammar's exact predictions beside the model's, on `jobs` cores.
 
     `stimuli` is a file in this `encoding`, a list of sentences, a table's rows, a pandas frame or a `Design`. With a
@@ -90,19 +90,18 @@ def measurements(
     if len(openers) > 1:
         stimuli = stimuli.listed()
     counts = frequencies.closed(grammar.vocabulary[-1]) if grammar and frequencies else None
-    warnings: list[str] = []
+    # Each counts the impossible sentences that it reads.
+    comparisons = [GrammarComparison(grammar, jobs, counts) if grammar else None for _ in openers]
+    last = comparisons[-1] if comparisons else None
 
     def batches() -> Iterator[Measured]:
-        comparison = None
-        for name, opener in openers.items():
+        for (name, opener), comparison in zip(openers.items(), comparisons, strict=True):
             model = opener()
             closed = stimuli if grammar or not model.vocabulary else stimuli.closed(Vocabulary(model.vocabulary))
-            comparison = GrammarComparison(grammar, jobs, counts) if grammar else None
             with progress(model, "Sentences", len(stimuli.each) if isinstance(stimuli.each, list) else None) as advance:
                 for batch in measured(model, name, closed, comparison):
                     yield batch
                     advance(len(batch.stimuli))
-        warnings.extend(comparison.reader.warnings() if comparison else ())
 
-    figures = FIGURES + COMPARISONS * bool(grammar) + BY_FREQUENCY * (counts is not None)
-    return Measurements(stimuli, batches(), figures, names_models, warnings.copy)
+    figures, warnings = (FIGURES + last.names, last.reader.warnings) if last else (FIGURES, list)
+    return Measurements(stimuli, batches(), figures, names_models, warnings)

@@ -1,27 +1,23 @@
 """Any model's figures for each word of some stimuli, alone or beside a grammar's."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from scfgkit import Language, Reader
+from scfgkit import Reader, SentenceError
+from scfgkit.corpora.alignment import checked_outputs
+from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Words
-from scfgkit.corpora.vocabulary import UNKNOWN, Vocabulary
-from scfgkit.plumbing.errors import SentenceError
-from scfgkit.scoring.alignment import checked_outputs
-from scfgkit.scoring.exact_surprisals import ExactReader
-from scfgkit.scoring.measures import UNITS, token_measures
+from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.scoring.beside_grammar import GrammarComparison
 from scfgkit.scoring.region_tables import Measured
-from scfgkit.scoring.scorer import Scorer, in_batches
-from scfgkit.scoring.stimuli import Stimuli, Stimulus
+from scfgkit.scoring.stimuli import Stimuli
 from srn.models.protocol import Learner, TextModel
 
 FIGURES = ("surprisal", "entropy")
-COMPARISONS = ("exact_surprisal", "divergence", "illegal", "outside_vocabulary", "gpe")
-BY_FREQUENCY = ("gpe_frequency",)
 
 
 def check_words(vocabulary: Vocabulary, words: Words, where: str, advice: str = "") -> None:
@@ -67,48 +63,6 @@ def surprisals_of(model: Any, texts: Sequence[Words], from_grammar: bool) -> np.
         return _bits(*_rows_afresh(model, batch), batch)
 
     return np.concatenate(list(map(of_batch, in_batches(texts, len(model.vocabulary)))))
-
-
-def grammatical_prediction_error(is_legal: np.ndarray, targets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Christiansen & Chater's 1 - hits / (hits + false alarms + misses).
-
-    The arrays are tokens x words. The rows of `targets` and `rows` sum to 1, as hits and false alarms therefore do.
-    """
-    hits, misses = (rows * is_legal).sum(axis=1), (targets - rows).clip(min=0).sum(axis=1)
-    return (1 - hits / (1 + misses)).clip(min=0)
-
-
-class GrammarComparison:
-    """Sets a model's rows beside a grammar's. `frequencies` counts the words of training, end markers too."""
-
-    def __init__(self, grammar: Language, jobs: int | None, frequencies: Mapping[str, float] | None = None) -> None:
-        self.reader = ExactReader(grammar, jobs)
-        self.columns = Scorer(grammar, extra_words=True).columns
-        self.names = COMPARISONS + BY_FREQUENCY * (frequencies is not None)
-        vocabulary = self.reader.vocabulary
-        self._counts = np.zeros(len(vocabulary))
-        for word, count in (frequencies or {}).items():
-            if (number := vocabulary.number(word)) != UNKNOWN:
-                self._counts[number] += count
-
-    def figures(self, stimuli: list[Stimulus], columns: Sequence[str], rows: np.ndarray) -> list[np.ndarray]:
-        """Those of `names`. After an impossible word the grammar has no row, so those that need one are nan."""
-        exact, rows = self.reader.read(stimuli, rows=True), rows[:, self.columns(columns)]
-        words = exact.rows.shape[1]
-        known = ~np.isnan(exact.surprisal) & rows.any(axis=1)
-        wanted = np.pad(exact.rows[known], ((0, 0), (0, rows.shape[1] - words)))
-        measures = dict(zip(UNITS, token_measures(wanted, rows[known], np.zeros(len(wanted), int)), strict=True))
-        divergence, illegal, error, by_frequency = np.full((4, len(rows)), np.nan)
-        divergence[known], illegal[known] = measures["divergence"].clip(min=0), measures["illegal"]
-        error[known] = grammatical_prediction_error(wanted > 0, wanted, rows[known])
-        figures = [exact.surprisal, divergence, illegal, rows[:, words:].sum(axis=1), error]
-        if self.names == COMPARISONS:
-            return figures
-        targets = np.where(wanted > 0, np.pad(self._counts, (0, rows.shape[1] - words)), 0.0)
-        with np.errstate(invalid="ignore"):  # where no legal word was ever seen, there is no target
-            targets /= targets.sum(axis=1, keepdims=True)
-        by_frequency[known] = grammatical_prediction_error(wanted > 0, targets, rows[known])
-        return [*figures, by_frequency]
 
 
 def measured(model: Any, name: str, stimuli: Stimuli, comparison: GrammarComparison | None) -> Iterator[Measured]:

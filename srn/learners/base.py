@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from scfgkit import ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, choices_hint, whole_number
+from scfgkit.plumbing.errors import choices_hint, whole_number
 from scfgkit.plumbing.files import FilePath
 from srn.models.predicting import next_word
 from srn.models.storage import save

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from scfgkit.corpora.predictions import Predictions
+from scfgkit import Predictions, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.plumbing.errors import ScfgError, whole_number
+from scfgkit.plumbing.errors import whole_number
 from srn.learners.base import BuiltIn, number
 
 History = tuple[int, ...]

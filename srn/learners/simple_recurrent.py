@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from scfgkit.corpora.predictions import Predictions
+from scfgkit import Predictions, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.plumbing.errors import ScfgError, whole_number
+from scfgkit.plumbing.errors import whole_number
 from srn.learners.base import BuiltIn, check_state, choice, number
 from srn.learners.srn_layout import Layout
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from scfgkit.corpora.predictions import Predictions
+from scfgkit import Predictions, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.plumbing.errors import ScfgError, whole_number
+from scfgkit.plumbing.errors import whole_number
 from srn.learners.base import BuiltIn, check_state, choice, number
 from srn.learners.torch_networks import Decoder, Recurrent
 from srn.models.devices import usable_device

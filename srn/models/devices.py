@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 
 
 def usable_device(name: Any) -> torch.device:

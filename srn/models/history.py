@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 
 VERSION = 1
 

@@ -3,15 +3,14 @@
 import tempfile
 from collections.abc import Callable, Iterator
 
-from scfgkit import Grammar, Reader
+from scfgkit import Grammar, Predictions, Reader, ScfgError
+from scfgkit.corpora.alignment import checked_outputs
+from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.prediction_table import corpus_for
-from scfgkit.corpora.predictions import Predictions, write_predictions
+from scfgkit.corpora.predictions import OTHER_WORDS, write_predictions
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
-from scfgkit.scoring.alignment import checked_outputs
-from scfgkit.scoring.scorer import OTHER_WORDS, in_batches
 from srn.models.protocol import Learner, TextModel
 
 

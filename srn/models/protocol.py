@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from scfgkit.corpora.predictions import Predictions
+from scfgkit import Predictions
 
 
 @runtime_checkable

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit import ScfgError
+from scfgkit.plumbing.errors import choices_hint, listing
 from scfgkit.plumbing.importing import imported
 
 ENTRY_POINT_GROUP = "srn.learners"

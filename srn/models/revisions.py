@@ -3,7 +3,7 @@
 import os
 import re
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 from srn.models.registry import PRETRAINED
 
 # Seven digits or more, alone, may be the start of a commit's hash.

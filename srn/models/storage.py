@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from scfgkit import ScfgError
 from scfgkit.corpora.archive import open_archive
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, atomic_write
 from srn.models import registry
 from srn.models.history import History, history_of, history_text, read_history

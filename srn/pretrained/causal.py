@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit import Surprisals, SurprisalStream
-from scfgkit.corpora.predictions import Predictions
+from scfgkit import Predictions, ScfgError, Surprisals, SurprisalStream
+from scfgkit.corpora.prediction_shapes import in_batches
+from scfgkit.corpora.predictions import OTHER_WORDS
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
-from scfgkit.scoring.scorer import OTHER_WORDS, in_batches
+from scfgkit.plumbing.errors import check_type, choices_hint, whole_number
 from srn.pretrained.loading import load_model
 from srn.pretrained.network import CausalNetwork, Share
 from srn.pretrained.prose import Rendering, is_punctuation

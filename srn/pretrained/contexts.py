@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit.plumbing.errors import LimitError
+from scfgkit import LimitError
 
 NOTHING = 0
 

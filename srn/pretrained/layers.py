@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 from srn.pretrained.loading import LoadedModel, run_network
 
 # Two texts that differ only before their second token.

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit import ScfgError
+from scfgkit.plumbing.errors import choices_hint, listing
 from scfgkit.plumbing.ledger import will_read
 
 try:

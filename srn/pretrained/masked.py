@@ -13,8 +13,8 @@ from typing import NoReturn
 
 import numpy as np
 
+from scfgkit import ScfgError
 from scfgkit.corpora.sentences import Words, in_line
-from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.loading import load_model, run_network, tokens_in_a_pass
 from srn.pretrained.prose import END_OF_TEXT, Rendering, WordPlace
 from srn.pretrained.subwords import Subwords, Tokens

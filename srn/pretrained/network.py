@@ -14,7 +14,7 @@ import numpy as np
 import torch
 import transformers
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 from srn.pretrained.contexts import NOTHING, Contexts, Pack, Past
 from srn.pretrained.layers import Layers
 from srn.pretrained.loading import LoadedModel, run_network, tokens_in_a_pass

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from scfgkit import LimitError, ScfgError
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import LimitError, ScfgError, check_type
+from scfgkit.plumbing.errors import check_type
 from srn.pretrained.contexts import Contexts
 from srn.pretrained.prose import WordPlace
 from srn.pretrained.subwords import Tokens, common_start

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from scfgkit.plumbing.errors import ScfgError, did_you_mean, listing
+from scfgkit import ScfgError
+from scfgkit.plumbing.errors import did_you_mean, listing
 from srn.pretrained.loading import LoadedModel
 from srn.pretrained.prose import PUNCTUATION, Rendering, WordPlace
 

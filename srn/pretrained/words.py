@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scfgkit import ScfgError
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import ScfgError
 from srn.pretrained.contexts import NOTHING, Contexts
 from srn.pretrained.loading import LoadedModel
 from srn.pretrained.network import CausalNetwork, Share

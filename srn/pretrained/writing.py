@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from scfgkit.corpora.sentences import Unfinished, Words, split
-from scfgkit.plumbing.errors import LimitError, ScfgError
+from scfgkit import LimitError, ScfgError, Unfinished
+from scfgkit.corpora.sentences import Words, split
 from srn.pretrained.prose import END_OF_TEXT
 from srn.pretrained.subwords import Tokens
 from srn.pretrained.words import WordReader

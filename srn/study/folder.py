@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from scfgkit import ResultTable
-from scfgkit.plumbing.errors import ScfgError, listing
+from scfgkit import ResultTable, ScfgError
+from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.files import atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
 from scfgkit.plumbing.text import spreadsheet_cell

@@ -1,21 +1,16 @@
 """A condition's grammars, and the corpora and exact answers that its runs share."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import scfgkit
-from scfgkit import Grammar, Predictions, Reader
+from scfgkit import Grammar, Reader
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.importing import names_code, search_also
-from scfgkit.scoring.blame import Causes, causes_of_illegality
-from scfgkit.scoring.measures import Categories, Scores, cosines
-from scfgkit.scoring.scorer import Scorer
+from scfgkit.scoring.fixed_corpus import CountedFrequencies, TestCorpus, in_order
 from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
 from srn.study.columns import FLOOR
@@ -60,74 +55,6 @@ def _words_of(grammars: Collection[Grammar]) -> tuple[str, ...]:
     return (*sorted({word for grammar in grammars for word in grammar.vocabulary[:-1]}), ends[0])
 
 
-@dataclass(frozen=True)
-class TestCorpus:
-    """Sentences, with the grammar that judges predictions for them and its exact answers."""
-
-    grammar: Grammar
-    sentences: list[Words]
-    exact: Predictions
-    causes: Causes | None
-
-    def score(self, predictions: Predictions) -> Scores:
-        scorer = Scorer(self.grammar, extra_words=True)
-        scorer.add(self.sentences, self.exact, predictions, self.causes)
-        return scorer.scores()
-
-    @cached_property
-    def entropy(self) -> float:
-        """The mean over the exact rows, in nats."""
-        possible = self.exact.probabilities[self.exact.probabilities > 0]
-        return abs(float(possible @ np.log(possible))) / len(self.exact.probabilities)
-
-    def first(self, count: int) -> "TestCorpus":
-        offsets = self.exact.offsets[: count + 1]
-        exact = Predictions(self.exact.vocabulary, self.exact.probabilities[: offsets[-1]], offsets)
-        causes = self.causes and (self.causes[0], self.causes[1][: offsets[-1]])
-        return TestCorpus(self.grammar, self.sentences[:count], exact, causes)
-
-
-def in_order(predictions: Predictions, vocabulary: tuple[str, ...]) -> np.ndarray:
-    """The rows with a column for each word of `vocabulary`, which is 0 for a word that the predictions lack."""
-    columns = {word: column for column, word in enumerate(predictions.vocabulary)}
-    rows = np.pad(predictions.probabilities.astype(np.float64, copy=False), ((0, 0), (0, 1)))
-    return rows[:, [columns.get(word, -1) for word in vocabulary]]
-
-
-class CountedFrequencies:
-    """The frequencies of next words in a corpus: what both papers score against."""
-
-    def __init__(self, tested: TestCorpus, corpus: list[Words], vocabulary: tuple[str, ...]) -> None:
-        self._counted = counted = PrefixModel(vocabulary).fit(corpus).predict_corpus(tested.sentences)
-        self._words = set(vocabulary)
-        self._categories = Categories(vocabulary, tested.grammar.categories)
-        plain = tested.score(counted)
-        floored = tested.score(replace(counted, probabilities=counted.probabilities.clip(FLOOR), normalised=False))
-        self._baseline = {
-            "baseline_divergence": plain.divergence,
-            "baseline_floored_divergence": floored.divergence,
-            "baseline_cosine": plain.cosine,
-            "baseline_city_block": plain.city_block,
-        }
-
-    def measures(self, predictions: Predictions) -> dict[str, float]:
-        wanted, outputs = self._counted.probabilities, in_order(predictions, self._counted.vocabulary)
-        summed_wanted, summed_outputs = self._categories.sums(wanted), self._categories.sums(outputs)
-        # What a model gives to words outside the vocabulary counts against it, as it does in the scorer.
-        if outside := [at for at, word in enumerate(predictions.vocabulary) if word not in self._words]:
-            extra = predictions.probabilities[:, outside]
-            wanted, outputs = np.pad(wanted, ((0, 0), (0, len(outside)))), np.hstack([outputs, extra])
-            summed_wanted = np.pad(summed_wanted, ((0, 0), (0, 1)))
-            summed_outputs = np.column_stack([summed_outputs, extra.sum(axis=1)])
-        values = {
-            "empirical_cosine": cosines(wanted, outputs),
-            "empirical_category_cosine": cosines(summed_wanted, summed_outputs),
-            "empirical_city_block": np.abs(wanted - outputs).sum(axis=1),
-            "empirical_squared_error": np.square(wanted - outputs).sum(axis=1),
-        }
-        return {name: float(by_token.mean()) for name, by_token in values.items()} | self._baseline
-
-
 class Materials:
     """`grammars` holds each of the condition's languages, filtered, by its key, and `given` the sentences of each test
     set that has a file. Each `edition` has its own corpora."""
@@ -168,7 +95,7 @@ class Materials:
                     )
         with located("in `show`"):
             shown = list(Vocabulary(self.vocabulary).closed(condition.show))
-            self._shown = _with_answers(self.grammar, shown) if shown else None
+            self._shown = TestCorpus.of(self.grammar, shown) if shown else None
 
     def vocabulary_from(self, regimen: str, index: int) -> tuple[str, ...]:
         return vocabulary_from(self.regimens[regimen], index, self._grammars) or self.vocabulary
@@ -197,7 +124,7 @@ class Materials:
                 raise scfgkit.ScfgError("every sentence of the file is in a training corpus, so `unseen` leaves none")
             grammar = self._grammars[test.reference.key]
             if test.memory is None:
-                return _with_answers(grammar, sentences, test.blame)
+                return TestCorpus.of(grammar, sentences, test.blame)
             reader = ideal_reader(grammar, self._home, test.memory, test.draws)
             return TestCorpus(grammar, sentences, reader.predict_corpus(sentences, jobs=1), None)
 
@@ -209,7 +136,8 @@ class Materials:
         if test.empirical.extra:
             extra = replace(test.draw, sentences=test.empirical.extra, unique=False)
             corpus += self._draw(extra, f"extra {name}", f"test_sets.{name}.empirical")
-        return CountedFrequencies(self.test_corpora[name], corpus, self.vocabulary)
+        tested, counts = self.test_corpora[name], PrefixModel(self.vocabulary).fit(corpus)
+        return CountedFrequencies(tested, counts.predict_corpus(tested.sentences), FLOOR)
 
     def side_by_side(self, learner: Learner) -> list[dict[str, Any]]:
         """For each sentence to show, the grammar's rows and the learner's."""
@@ -227,10 +155,3 @@ class Materials:
             }
             shown.append(words | {"exact": exact.round(6).tolist(), "model": model.round(6).tolist()})
         return shown
-
-
-def _with_answers(grammar: Grammar, sentences: list[Words], blame: bool = False) -> TestCorpus:
-    exact = grammar.predict_corpus(sentences, jobs=1)
-    return TestCorpus(
-        grammar, sentences, exact, causes_of_illegality(grammar, sentences, exact.probabilities) if blame else None
-    )

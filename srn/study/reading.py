@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from scfgkit import ScfgError
 from scfgkit.plain.condition import KEYWORDS, read_conditions
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
+from scfgkit.plumbing.errors import choices_hint, listing, whole_number
 from scfgkit.plumbing.files import atomic_write, read_text, written_together
 from srn.models.storage import is_pretrained
 from srn.study import entries

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from scfgkit import ResultTable
-from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit import ResultTable, ScfgError
+from scfgkit.plumbing.errors import choices_hint
 from scfgkit.plumbing.figures import figure_bytes, styled
 from scfgkit.plumbing.files import written_together
 from scfgkit.plumbing.plot_file import PlotFile, numbers_path

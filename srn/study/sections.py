@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
+from scfgkit import ScfgError
+from scfgkit.plumbing.errors import choices_hint, listing, whole_number
 
 REQUIRED: Any = object()
 

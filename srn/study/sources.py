@@ -5,8 +5,8 @@ import pickle
 from dataclasses import replace
 from typing import Any
 
-from scfgkit import Grammar, ScfgError
-from scfgkit.corpora.sentences import Words, read_sentences
+from scfgkit import Grammar, ScfgError, read_sentences
+from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.files import read_text
 from scfgkit.plumbing.ledger import will_read

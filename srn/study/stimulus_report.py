@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.special import stdtrit
 
 from scfgkit.plumbing.figures import add_legend, line_look
 from scfgkit.plumbing.text import printable
-from scfgkit.scoring.profiles import MOST_REGIONS, Profiles
+from scfgkit.scoring.profiles import MOST_REGIONS, Profiles, mean_and_margin
 from scfgkit.scoring.region_tables import RATES, Measured, over_stretches
 from srn.study.columns import STIMULUS_MEASURES
 from srn.study.figures import Drawing, naming, panels, spread
 from srn.study.folder import file_name
 from srn.study.markdown import CELL_HEADINGS, escaped, estimate, table
 from srn.study.plan import DesignCell, Run
-from srn.study.statistics import mean_and_error
 from srn.study.stimulus_results import ScoredSet, StimulusResults
 
 _KEYS = ("condition", "regimen", "learner", "epoch")
@@ -66,9 +64,7 @@ def _profiles(panel: _Panel) -> Profiles:
 
 
 def _interval(sample: Sequence[float]) -> dict[str, Any]:
-    """95%, by Student's t."""
-    mean, error = mean_and_error(sample)
-    margin = error * float(stdtrit(len(sample) - 1, 0.975))
+    mean, margin = mean_and_margin(np.array(sample))
     return {"runs": len(sample), "mean": mean, "low": mean - margin, "high": mean + margin}
 
 

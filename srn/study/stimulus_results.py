@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from scfgkit import ResultTable
-from scfgkit.scoring.accuracy import Suite
 from scfgkit.scoring.region_tables import RATES, over_stretches
+from srn.evaluation.accuracy import Suite
 from srn.study.columns import STIMULUS_MEASURES
 from srn.study.folder import Folder
 from srn.study.plan import Run, StimulusPlan

@@ -10,8 +10,9 @@ import numpy as np
 
 from scfgkit import Grammar
 from scfgkit.corpora.archive import open_archive
+from scfgkit.scoring.beside_grammar import GrammarComparison
 from scfgkit.scoring.stimuli import Stimuli
-from srn.evaluation.surprisals import GrammarComparison, measured
+from srn.evaluation.surprisals import measured
 
 FORMAT_VERSION = 1
 

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from scfgkit import Design
+from scfgkit import Design, ScfgError
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError
-from scfgkit.scoring.accuracy import Suite
 from scfgkit.scoring.region_tables import RATES
 from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
 from scfgkit.scoring.stimulus_files import read_stimuli
+from srn.evaluation.accuracy import Suite
 from srn.study.identity import digest
 from srn.study.materials import load_grammar
 from srn.study.plan import DrawnItems, StimulusFile, StimulusPlan

@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 from srn.study.running import Outcome, RunJob, perform
 
 _CONNECT_SECONDS = 10

@@ -9,10 +9,10 @@ import numpy as np
 
 import scfgkit
 from scfgkit import Grammar, ScfgError
+from scfgkit.corpora.alignment import checked_outputs
+from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.scoring.alignment import checked_outputs
-from scfgkit.scoring.scorer import in_batches
 from srn.models.protocol import Learner
 from srn.training.schedule import drawn
 

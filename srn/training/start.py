@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import scfgkit
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing
+from scfgkit import ScfgError
+from scfgkit.plumbing.errors import choices_hint, listing
 from srn.models import registry
 from srn.models.history import history_of
 from srn.models.protocol import Learner

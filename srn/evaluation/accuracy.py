@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from scfgkit import ScfgError
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import ScfgError, choices_hint
-from scfgkit.scoring.formulas import SuiteFormula, Term, Verdicts
+from scfgkit.plumbing.errors import choices_hint
 from scfgkit.scoring.stimuli import END_REGION, Stimuli, Stimulus, StimulusRegion
+from srn.evaluation.formulas import SuiteFormula, Term, Verdicts
 
 _METRICS: dict[str, Callable[[np.ndarray], Any]] = {
     "sum": np.sum,

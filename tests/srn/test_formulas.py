@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scfgkit import ScfgError
-from scfgkit.scoring.accuracy import Suite
-from scfgkit.scoring.formulas import SuiteFormula
 from scfgkit.scoring.stimulus_files import read_stimuli
+from srn.evaluation.accuracy import Suite
+from srn.evaluation.formulas import SuiteFormula
 from tests.scoring.stimulus_support import delimited, region_rows, suite
 from tests.scoring.stimulus_support import folder as folder
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import lark
 import numpy as np
 
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit import ScfgError
 from scfgkit.plumbing.text import normalise
 
 _TERM = r"\(\s*([^;()\[\]]*[^;()\[\]\s])\s*;\s*%([^%]+)%\s*\)"

@@ -3,24 +3,21 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice, tee
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scfgkit import Grammar
-from scfgkit.corpora.predictions import Predictions, in_pieces
+from scfgkit.corpora.predictions import OTHER_WORDS, Predictions, in_pieces
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.grammar.grammar import Grammar
 from scfgkit.scoring.measures import Scores
-from scfgkit.scoring.scorer import OTHER_WORDS, Scorer
+from scfgkit.scoring.scorer import Scorer
 
-if TYPE_CHECKING:
-    from srn.pretrained.masked import MaskedModel
+# From closed sentences to two arrays of gaps x words: a model's probabilities, and the words that it is told may fit.
+Filling = Callable[[list[Words]], tuple[np.ndarray, np.ndarray]]
 
 
-def score_masked(
-    grammar: Grammar, sentences: Iterable[Words], model: "MaskedModel", jobs: int | None, advance: Callable[[int], None]
-) -> Scores:
+def score_masked(grammar: Grammar, sentences: Iterable[Words], fill: Filling, jobs: int | None) -> Scores:
     """The end marker is never a gap. The grammar is told what the model is: how many tokens the word has."""
     scorer, vocabulary = Scorer(grammar, extra_words=False), grammar.vocabulary
     ahead, behind = tee(Vocabulary(vocabulary).finished(sentences))
@@ -34,7 +31,7 @@ def score_masked(
             closed = list(islice(behind, len(exact.offsets) - 1))
             if not numbers:
                 continue
-            outputs, fits = (np.pad(each, ((0, 0), (0, 1))) for each in model.fill(closed, advance))
+            outputs, fits = (np.pad(each, ((0, 0), (0, 1))) for each in fill(closed))
             wanted = exact.probabilities[is_gap] * fits
             outside = (1 - outputs.sum(axis=1, keepdims=True)).clip(min=0)
             scorer.add(
