@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import Command, assignments
+from scfgkit.cli.options import Command, assignments, stacked
 from scfgkit.plain.condition import KEYWORDS, read_bounds, read_counts
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError
@@ -128,9 +128,7 @@ def _loading(command: Command) -> Command:
             return command(grammar=loaded(grammar), **options)
         return command(grammars={name: loaded(name) for name in grammar}, **options)
 
-    for option in reversed(_GRAMMAR_OPTIONS):
-        load_and_run = option(load_and_run)  # type: ignore[assignment]
-    return load_and_run
+    return stacked(*_GRAMMAR_OPTIONS)(load_and_run)
 
 
 def has_conditions() -> bool:

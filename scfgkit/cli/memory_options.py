@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
-from scfgkit.cli.options import Command, given_encoding
+from scfgkit.cli.options import given_encoding, stacked
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
@@ -25,19 +24,31 @@ def check_memory(context: click.Context, option: click.Parameter, given: str | t
     return given
 
 
-draws_option = click.option(
-    "--draws",
-    type=click.IntRange(2, limits.MEMORIES),
-    metavar="N",
-    help="Sample N memories where there are more than that [all, exactly].",
+def _refuse_idle_seed(context: click.Context, option: click.Parameter, seed: int | None) -> int:
+    if seed is not None and not isinstance(context.params.get("draws"), int):
+        raise click.UsageError("--seed is for --draws N; without that, nothing here is random")
+    return seed or 0
+
+
+# The command receives `memory` and `draws`, and must have a `seed`: its own, or that of `draws_seed_option`.
+memory_options = stacked(
+    click.option(
+        "--memory",
+        metavar="M",
+        callback=check_memory,
+        help="Read with window=K, erase=E, delete=E, decay=D, or a table of word, kept_as and chance.",
+    ),
+    click.option(
+        "--draws",
+        type=click.IntRange(2, limits.MEMORIES),
+        metavar="N",
+        is_eager=True,  # so that --seed can see it
+        help="Sample N memories where there are more than that [all, exactly].",
+    ),
 )
-draws_seed_option = click.option("--seed", type=click.IntRange(0), metavar="S", default=0, help="For --draws [0].")
-
-
-def memory_options(command: Command) -> Command:
-    """The command receives `memory` and `draws`, and must have a `seed`."""
-    text = "Read with window=K, erase=E, delete=E, decay=D, or a table of word, kept_as and chance."
-    return click.option("--memory", metavar="M", callback=check_memory, help=text)(draws_option(command))
+draws_seed_option = click.option(
+    "--seed", type=click.IntRange(0), metavar="S", callback=_refuse_idle_seed, help="For --draws [0]."
+)
 
 
 def reader_of(grammar: "Grammar", memory: str | None, draws: int | None, seed: int) -> "Reader | None":
@@ -48,11 +59,6 @@ def reader_of(grammar: "Grammar", memory: str | None, draws: int | None, seed: i
     from scfgkit.memory.reader import Reader
 
     return Reader(grammar, memory, draws=draws, seed=seed, encoding=given_encoding())
-
-
-def refuse_idle_seed(draws: int | None) -> None:
-    if not draws and click.get_current_context().get_parameter_source("seed") is ParameterSource.COMMANDLINE:
-        raise click.UsageError("--seed is for --draws N; without that, nothing here is random")
 
 
 def note_drawn_rows(draws: int | None) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import click
@@ -28,6 +29,11 @@ def assignments(context: click.Context, option: click.Parameter, texts: tuple[st
         if re.search("[\ud800-\udfff]", name + value):
             raise click.BadParameter(f"{name + sign + value!a} is not UTF-8 text")
     return [(name.strip(), value) for name, _, value in pairs]
+
+
+def stacked(*options: Command) -> Command:
+    """One decorator that gives a command all of these, in this order."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def given_encoding() -> str:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import Command, format_option, output_option
+from scfgkit.cli.options import format_option, output_option, stacked
 from scfgkit.plumbing.display import as_table
 
 if TYPE_CHECKING:
     from scfgkit.scoring.measures import Scores
 
-_OPTIONS = [
+scoring_options = stacked(
     click.option("--blame", is_flag=True, help="Split the probability on illegal words by the constraints broken."),
     click.option("--extra-words", is_flag=True, help="Count the model's words that G lacks as illegal."),
     click.option(
@@ -24,13 +24,7 @@ _OPTIONS = [
     format_option("text", "json", name="style"),
     click.option("--jobs", metavar="N", type=click.IntRange(1), help="Cores for the exact predictions [all]."),
     output_option,
-]
-
-
-def scoring_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def scores_as_dict(scores: "Scores") -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.options import INPUT, Command, format_option, given_encoding, output_option, plot_option
+from scfgkit.cli.options import INPUT, Command, format_option, given_encoding, output_option, plot_option, stacked
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import Delimited, write_records
 from scfgkit.plumbing.parquet import write_parquet
@@ -120,9 +120,7 @@ def surprisal_options(command: Command) -> Command:
         table = TableOptions(**{field.name: options.pop(field.name) for field in fields(TableOptions)})
         return command(table=table, **options)
 
-    for option in reversed(_OPTIONS):
-        run = option(run)  # type: ignore[assignment]
-    return run
+    return stacked(*_OPTIONS)(run)
 
 
 def _as_text(table: Delimited) -> Callable[[list["Column"]], str]:

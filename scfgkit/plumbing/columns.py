@@ -104,7 +104,7 @@ def _spelt(column: Column, quoted: Callable[[str], str]) -> tuple[list[str], np.
     """Texts, and which of them each cell has. Printing numbers is slow, and most of them repeat; -0.0 is 0.0."""
     if isinstance(column, CodedTexts):
         return list(map(quoted, column.texts)), column.codes
-    distinct, codes = np.unique(rounded(column), return_inverse=True)  # type: ignore[arg-type]
+    distinct, codes = np.unique(rounded(column), return_inverse=True)  # type: ignore[call-overload]
     return list(map(repr, (distinct + 0).tolist())), codes
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from scfgkit.plumbing.figures import add_legend, line_look, styled
+from scfgkit.plumbing.figures import add_legend, line_look, save_figure, styled
+from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import printable
 
@@ -19,7 +20,7 @@ def _series(table: ResultTable, column: str) -> dict[str, ResultTable]:
 
 
 @styled()
-def curve_figure(table: ResultTable) -> Figure:
+def plot_memory_curve(plot: FilePath, table: ResultTable) -> None:
     """From `memory_curve`, with a column `grammar` if there are several."""
     figure, lines = Figure(figsize=(8, 3.6), layout="constrained"), {}
     by_window, by_memory = figure.subplots(1, 2, sharey=True)
@@ -30,11 +31,11 @@ def curve_figure(table: ResultTable) -> Figure:
     by_window.set(xlabel="window, in words", ylabel="mean surprisal, in bits a token")
     by_memory.set(xlabel="bound on memory, in bits")
     add_legend(figure, lines if len(lines) > 1 else {})
-    return figure
+    save_figure(figure, plot, table)
 
 
 @styled()
-def closest_figure(table: ResultTable) -> Figure:
+def plot_closest(plot: FilePath, table: ResultTable) -> None:
     """From `closest_memory`: a panel for each kind of memory, and a line for each model, with its closest ringed."""
     models = _series(table, "model")
     memories = [memory.rpartition("=") for memory in next(iter(models.values()))["memory"]]
@@ -60,4 +61,4 @@ def closest_figure(table: ResultTable) -> Figure:
         grid[0].yaxis.set_major_formatter("{x:g}")
         grid[0].yaxis.set_minor_locator(NullLocator())
     add_legend(figure, lines if len(lines) > 1 else {})
-    return figure
+    save_figure(figure, plot, table)

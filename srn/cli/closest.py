@@ -11,7 +11,8 @@ from scfgkit.cli.options import INPUT, format_option, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.progress import progress
-from srn.cli.options import TEST_SEED, ModelOpener, corpus_of, model_options
+from srn.cli.options import ModelOpener, corpus_of, model_options
+from srn.training import TEST_SEED
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -88,7 +89,6 @@ def closest(
     if not all(memory.startswith("window=") for memory in memories):
         note_drawn_rows(draws)
     if plot:
-        from scfgkit.plumbing.figures import save_figure
-        from scfgkit.scoring.memory_plots import closest_figure
+        from scfgkit.scoring.memory_plots import plot_closest
 
-        save_figure(closest_figure(table), plot, table)
+        plot_closest(plot, table)

@@ -14,16 +14,9 @@ from scfgkit.cli.surprisal_options import first_option
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import counted, note, progress
-from srn.cli.options import (
-    SENTENCES,
-    TEST_SEED,
-    ModelOpener,
-    corpus_of,
-    model_options,
-    model_progress,
-    optional_grammar,
-)
+from srn.cli.options import SENTENCES, ModelOpener, corpus_of, model_options, model_progress, optional_grammar
 from srn.cli.shot_options import shot_options
+from srn.training import TEST_SEED
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, Scores

@@ -11,15 +11,13 @@ import click
 from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import Command, given_encoding
+from scfgkit.cli.options import Command, given_encoding, stacked
 from scfgkit.plumbing.progress import note, progress
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
 
 SENTENCES = 10_000
-# Far from any seed that is likely to have drawn the training corpus.
-TEST_SEED = 1_000_003
 
 sentences_option = click.option(
     "-n", "--sentences", metavar="N", type=click.IntRange(1), help=f"Draw so many sentences from G [{SENTENCES:,}]."
@@ -89,9 +87,7 @@ def model_options(command: Command) -> Command:
         settings = {name: value for name, value in given.items() if value is not None}
         return command(open_model=ModelOpener(learner, device, settings), **options)
 
-    for option in reversed([*_PRETRAINED_OPTIONS, trusted_option, device_option]):
-        run = option(run)  # type: ignore[assignment]
-    return run
+    return stacked(*_PRETRAINED_OPTIONS, trusted_option, device_option)(run)
 
 
 @contextmanager

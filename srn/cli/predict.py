@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, refuse_idle_seed
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, bar_table
@@ -71,7 +71,6 @@ def predict(
         )
     if grammar is not None and not is_pretrained(model):
         raise click.UsageError(f"--against gives an hf: model its words, but {model} has its own.")
-    refuse_idle_seed(draws)
     note_drawn_rows(draws)
     loaded = open_model.reading([model], memory, draws, seed)(model, grammar.vocabulary if grammar else ())
     if file:

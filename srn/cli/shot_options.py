@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from scfgkit.cli.options import OUTPUT, Command
+from scfgkit.cli.options import OUTPUT, Command, stacked
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -45,6 +45,4 @@ def shot_options(command: Command) -> Command:
             raise click.UsageError(f"--{next(iter(given))} needs --shots, as in --shots 0,1,4.")
         return command(prompting=given, **options)
 
-    for option in reversed(_OPTIONS.values()):
-        run = option(run)  # type: ignore[assignment]
-    return run
+    return stacked(*_OPTIONS.values())(run)

@@ -1,14 +1,13 @@
 """The options of `srn train --steps`."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scfgkit.cli.grammar_options import conditions_in
-from scfgkit.cli.options import Command, assignments, given_encoding
-from scfgkit.plumbing.ledger import will_read, will_write
+from scfgkit.cli.options import assignments, given_encoding, stacked
+from scfgkit.plumbing.ledger import will_read
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 NAMES = ("steps", "batch", "warmup", "decay", "log_every", "test", "test_size")
 
 _COUNT: dict[str, Any] = {"metavar": "N", "type": click.IntRange(1)}
-_OPTIONS = [
+step_options = stacked(
     click.option("--steps", **_COUNT, help="Make so many updates, each on new sentences, in place of epochs."),
     click.option("--batch", **_COUNT, help="The sentences in an update [64]."),
     click.option("--warmup", metavar="N", type=click.IntRange(0), help="Steps in which the rate rises [a twentieth]."),
@@ -30,13 +29,7 @@ _OPTIONS = [
         help='Test on these too, as in long="--length 20..40", against G without its conditions.',
     ),
     click.option("--test-size", **_COUNT, help="Sentences to draw for a test set [1,000, or 50,000 tokens]."),
-]
-
-
-def step_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def test_sets(whole: "Grammar", given: Sequence[tuple[str, str]]) -> "dict[str, Grammar | Iterable[tuple[str, ...]]]":
@@ -55,15 +48,3 @@ def test_sets(whole: "Grammar", given: Sequence[tuple[str, str]]) -> "dict[str, 
             will_read(text)
             sets[name] = read_sentences(text, given_encoding(), negatives=False)
     return sets
-
-
-def checkpoint_for(output: str) -> str | None:
-    """It is a file of its own, so that a model under the name that was asked for is always a finished one."""
-    if os.path.exists(output) and not (os.path.isfile(output) or os.path.isdir(output)):
-        return None
-    will_write(path := checkpoint_name(output))
-    return path
-
-
-def checkpoint_name(model: str) -> str:
-    return f"{model.removesuffix('.npz')}.checkpoint.npz"

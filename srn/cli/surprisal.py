@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, refuse_idle_seed
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, jobs_option
 from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
 from srn.cli.options import ModelOpener, against_option, model_options, model_progress
@@ -56,7 +56,6 @@ def surprisal(
     from srn.models.revisions import each_revision
     from srn.models.storage import is_pretrained
 
-    refuse_idle_seed(draws)
     note_drawn_rows(draws)
     open_model = open_model.reading(models, memory, draws, seed)
 

@@ -1,16 +1,12 @@
 """`srn train`."""
 
 import json
-import os
-from collections.abc import Sequence
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit import ScfgError
 from scfgkit.cli.grammar_options import grammar_argument, has_conditions, without_conditions
-from scfgkit.cli.options import INPUT, OUTPUT, Command, assignments, given_encoding
+from scfgkit.cli.options import INPUT, OUTPUT, assignments, given_encoding, stacked
 from scfgkit.plumbing.progress import note
 from srn.cli import step_options
 from srn.cli.options import SENTENCES, device_option, sentences_option
@@ -28,14 +24,12 @@ _SETTINGS = {
     "weight_range": (float, "Weights start within plus and minus this [1]."),
     "positions": (str, "The transformer's: sinusoidal, learned, rotary, alibi or none [sinusoidal]."),
 }
-
-
-def _setting_options(command: Command) -> Command:
-    for name, (kind, text) in reversed(_SETTINGS.items()):
-        command = click.option(
-            f"--{name.replace('_', '-')}", type=kind, metavar="KIND" if kind is str else "N", help=text
-        )(command)
-    return command
+_setting_options = stacked(
+    *(
+        click.option(f"--{name.replace('_', '-')}", type=kind, metavar="KIND" if kind is str else "N", help=text)
+        for name, (kind, text) in _SETTINGS.items()
+    )
+)
 
 
 def _literal(text: str) -> Any:
@@ -103,8 +97,7 @@ def train(
       srn train rohde-plaut/e --count RC=..2 --learner lstm --epochs 8 -o lstm.npz
       srn train dyck --length ..20 --learner transformer --steps 2000 --test long="--length 22..40" -o dyck.npz
     """
-    from srn.models import storage
-    from srn.models.history import history_of
+    from srn.training.files import resumed, training_corpus, write_by_epochs, write_by_steps
 
     stepping = {name: value for name in step_options.NAMES if (value := named.pop(name)) not in (None, [])}
     settings = {name: value for name, value in named.items() if value is not None}
@@ -121,51 +114,15 @@ def train(
         raise click.UsageError("--embeddings says what the model of --resume keeps.")
     start: dict[str, Any] = {"learner": learner or "srn", "device": device}
     if resume:
-        if not os.path.exists(resume) and os.path.exists(step_options.checkpoint_name(resume)):
-            raise ScfgError(
-                f"the run for {resume} has not finished; to go on with it, give its command again, with no --resume"
-            )
-        start = {"learner": storage.load(resume, learner, device), "embeddings": embeddings}
-        if any(run.done < run.steps for run in history_of(start["learner"])[-1:]):
-            note(f"warning: {resume} is a checkpoint; this starts a new run, and its own command would finish it")
+        start = {"learner": resumed(resume, learner, device), "embeddings": embeddings}
     if "steps" in stepping:
-        _by_steps(grammar, output, seed=seed, settings=settings, **stepping, **start)
-    else:
-        passes = _EPOCHS if epochs is None else epochs
-        _by_epochs(grammar, output, files, sentences, passes, seed=seed, settings=settings | stepping, **start)
-
-
-def _by_epochs(
-    grammar: "Grammar", output: str, files: tuple[str, ...], sentences: int | None, epochs: int, **options: Any
-) -> None:
-    from scfgkit import read_sentences
-    from scfgkit.plumbing.files import atomic_write
-    from srn.models.storage import model_bytes
-    from srn.training.epochs import train
-
-    read = chain.from_iterable(read_sentences(file, given_encoding(), negatives=False) for file in files)
-    corpus = list(grammar.closed(islice(read, sentences)))
-    if files and not corpus:
-        raise ScfgError(f"{' and '.join(files)} holds no sentences")
-    size = len(corpus) or sentences or SENTENCES
-    # Opened first, so that a path that cannot be written wastes no training.
-    with atomic_write(output, binary=True) as out:
-        out.write(model_bytes(train(grammar, sentences=corpus or size, epochs=epochs, **options)))
+        whole = without_conditions(grammar)
+        tests = step_options.test_sets(whole, stepping.pop("test", ()))
+        write_by_steps(grammar, output, tests=tests, reference=whole, seed=seed, settings=settings, **stepping, **start)
+        note(f"Wrote {output}, after {stepping['steps']:,} steps. `srn report {output} --plot FILE` draws its log.")
+        return
+    corpus = training_corpus(grammar, files, given_encoding(), sentences) if files else []
+    size, epochs = len(corpus) or sentences or SENTENCES, _EPOCHS if epochs is None else epochs
+    settings |= stepping
+    write_by_epochs(grammar, output, sentences=corpus or size, epochs=epochs, seed=seed, settings=settings, **start)
     note(f"Wrote {output}, after {epochs:,} × {size:,} sentences.")
-
-
-def _by_steps(grammar: "Grammar", output: str, test: Sequence[tuple[str, str]] = (), **options: Any) -> None:
-    from srn.models.storage import save
-    from srn.training.steps import train_by_steps
-
-    checkpoint, whole = step_options.checkpoint_for(output), without_conditions(grammar)
-    tests = step_options.test_sets(whole, test)
-    try:
-        save(train_by_steps(grammar, tests=tests, reference=whole, checkpoint=checkpoint, **options), output)
-    except KeyboardInterrupt:
-        if checkpoint and os.path.exists(checkpoint):
-            note(f"The same command goes on from {checkpoint}.")
-        raise
-    if checkpoint:
-        os.remove(checkpoint)
-    note(f"Wrote {output}, after {options['steps']:,} steps. `srn report {output} --plot FILE` draws its log.")

@@ -14,10 +14,8 @@ from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from srn.models.protocol import Learner
+from srn.training import TEST_SEED
 from srn.training.schedule import drawn
-
-# Far from any seed that is likely to have drawn a training corpus.
-TEST_SEED = 1_000_003
 
 _SENTENCES = 1000
 _TOKENS = 50_000

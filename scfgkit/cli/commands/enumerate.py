@@ -1,16 +1,14 @@
 """`scfg enumerate`."""
 
-import math
-from collections.abc import Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import format_option, output_option
 from scfgkit.cli.output import open_output
-from scfgkit.plumbing.display import probability_text, write_records
+from scfgkit.plumbing.display import write_records
 from scfgkit.plumbing.progress import counted, note, progress
 
 if TYPE_CHECKING:
@@ -36,6 +34,7 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
       scfg enumerate oz --length ..4 -o short.tsv
       scfg enumerate scan -o scan.jsonl
     """
+    from scfgkit.experiments.listings import enumerated_records
     from scfgkit.grammar.grammar import build_of
     from scfgkit.outputs.enumeration import has_last_sentence
 
@@ -45,28 +44,8 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
         note(
             f"The language {be} infinite, so these are its first {number:,} sentences; give -n or --length for others."
         )
-    records = _records(grammar, number, form in ("tsv", "csv"))
+    records = enumerated_records(grammar, number, form in ("tsv", "csv"))
     first = list(islice(records, 1))  # an error should come before the header
     with open_output(output) as file, progress("Enumerating", number) as advance:
         columns = ["sentence", *build.shown_outputs, "probability", *["log_probability"] * (form == "parquet")]
         write_records(file, form, columns, counted(chain(first, records), advance))
-
-
-def _records(grammar: "Grammar", number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:
-    from scfgkit.grammar.grammar import build_of
-    from scfgkit.grammar.outputs import enumerated_outputs
-    from scfgkit.outputs.enumeration import enumerated
-
-    build = build_of(grammar)
-    if build.shown_outputs:
-        rows = enumerated_outputs(build, number)
-    else:
-        rows = ((words, {}, log) for words, log in enumerated(build.any_engine, number, build.settings.max_rules))
-    for words, outputs, log in rows:
-        texts = {name: " ".join(text) for name, text in outputs.items()}
-        figures = (
-            {"probability": probability_text(log)}
-            if is_table
-            else {"probability": math.exp(log), "log_probability": log}
-        )
-        yield {"sentence": " ".join(words) or build.any_engine.end, **texts, **figures}

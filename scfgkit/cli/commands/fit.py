@@ -18,6 +18,7 @@ from scfgkit.scoring.unknown_words import noting_unknown_words
 if TYPE_CHECKING:
     from scfgkit.experiments.fit_params import Fit
     from scfgkit.experiments.fit_weights import FittedWeights
+    from scfgkit.experiments.weight_files import SavedGrammar
     from scfgkit.grammar.grammar import Grammar
 
 _SENTENCES_NAMED = 10
@@ -78,13 +79,17 @@ def fit(
     sentences = noting_unknown_words(grammar, numbered_corpus(corpus, negatives=False))
     if weights:
         from scfgkit.experiments.fit_weights import fit_weights
+        from scfgkit.experiments.weight_files import SavedGrammar
 
-        text, encoding = _own_text(grammar)
-        if form == "text" and output:
-            _check_reads_back(grammar, text, output)
+        saved = SavedGrammar(grammar, given_encoding())
+        if form == "text" and output and (needed := saved.extension_needed(output)):
+            raise click.UsageError(
+                f"--weights keeps the notation of {saved.name}, so name the output .{needed}; "
+                "`scfg compile` converts it"
+            )
         with progress("Passes over the corpus") as advance:
             fitted = fit_weights(grammar, sentences, pseudocount=pseudocount, passes=passes, jobs=jobs, on_pass=advance)
-        _write_weights(fitted, fitted.rewrite(text), encoding, form, output)
+        _write_weights(fitted, saved, form, output)
         _name_outside(fitted, grammar)
     else:
         from scfgkit.experiments.fit_params import fit as fit_params
@@ -93,34 +98,6 @@ def fit(
             found = fit_params(grammar, sentences, read_spans(vary + more), jobs=jobs, on_pass=advance)
         _write_params(found, form, output)
         _name_outside(found, found.grammar)
-
-
-def _own_text(grammar: "Grammar") -> tuple[str, str]:
-    """The grammar's file as it was saved, and its encoding."""
-    from pathlib import Path
-
-    from scfgkit.grammar.grammar import build_of
-    from scfgkit.language.bundled import find_bundled
-    from scfgkit.plumbing.errors import ScfgError
-
-    name = build_of(grammar).written.file
-    path, encoding = (Path(name), given_encoding()) if Path(name).is_file() else (find_bundled(name), "utf-8")
-    if path is None:
-        raise ScfgError(f"--weights reads the grammar twice, so {name} must be a file, and not a pipe")
-    return path.read_bytes().decode(encoding), encoding
-
-
-def _check_reads_back(grammar: "Grammar", text: str, output: str) -> None:
-    from scfgkit.grammar.grammar import build_of
-    from scfgkit.interchange.opening import reader_for
-    from scfgkit.plumbing.files import extension
-
-    name = build_of(grammar).source.file
-    if extension(output) and reader_for(output, text) is not reader_for(name, text):
-        raise click.UsageError(
-            f"--weights keeps the notation of {name}, so name the output .{extension(name) or 'grammar'}; "
-            "`scfg compile` converts it"
-        )
 
 
 def _write_params(found: "Fit", form: str, output: str | None) -> None:
@@ -140,13 +117,12 @@ def _write_params(found: "Fit", form: str, output: str | None) -> None:
             note(f"warning: the corpus does not determine `{name}`; other values fit it as well")
 
 
-def _write_weights(fitted: "FittedWeights", text: str, encoding: str, form: str, output: str | None) -> None:
+def _write_weights(fitted: "FittedWeights", saved: "SavedGrammar", form: str, output: str | None) -> None:
     from scfgkit.experiments.fit_weights import reasons_in_words
-    from scfgkit.plumbing.files import atomic_write
 
+    text = fitted.rewrite(saved.text)
     if form == "text" and output not in (None, "-"):
-        with atomic_write(str(output), binary=True) as file:
-            file.write(text.encode(encoding))
+        saved.write(str(output), text)
     else:
         fields = {"weights": fitted.weights, "passed_over": fitted.passed_over, "converged": fitted.converged}
         with open_output(output) as file:

@@ -42,7 +42,6 @@ def memory(grammars: dict[str, "Grammar"], up_to: int, plot: str | None, form: s
     with open_output(output) as file:
         table.write_to(file, form)
     if plot:
-        from scfgkit.plumbing.figures import save_figure
-        from scfgkit.scoring.memory_plots import curve_figure
+        from scfgkit.scoring.memory_plots import plot_memory_curve
 
-        save_figure(curve_figure(table), plot, table)
+        plot_memory_curve(plot, table)

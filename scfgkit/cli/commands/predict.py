@@ -1,26 +1,22 @@
 """`scfg predict`."""
 
 import json
-import tempfile
 from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of, refuse_idle_seed
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.display import bar_table
 from scfgkit.plumbing.errors import SentenceError
-from scfgkit.plumbing.progress import note, progress
-from scfgkit.scoring.unknown_words import note_unknown_words, noting_unknown_words
+from scfgkit.plumbing.progress import note
+from scfgkit.scoring.unknown_words import note_unknown_words
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from scfgkit.corpora.predictions import Predictions
     from scfgkit.grammar.grammar import Grammar
     from scfgkit.memory.reader import Reader
 
@@ -79,13 +75,14 @@ def predict(
         raise click.UsageError("--after gives the words so far, and takes no PREFIX, --then, --input or --memory")
     if memory is not None and (rest is not None or masked):
         raise click.UsageError("--memory is of the words before, and takes no --then or --masked")
-    refuse_idle_seed(draws)
     reader = reader_of(grammar, memory, draws, seed)
     if corpus is not None:
         has_format = click.get_current_context().get_parameter_source("form") is ParameterSource.COMMANDLINE
         if prefix or rest is not None or top or plot or (has_format and form != "text") or output in (None, "-"):
             raise click.UsageError("--input needs -o FILE.npz, and takes no PREFIX, --then, --top, --format or --plot")
-        _write_prediction_file(grammar, reader, corpus, str(output), masked, jobs)
+        from scfgkit.scoring.exact_files import write_exact_rows
+
+        write_exact_rows(reader or grammar, corpus, str(output), given_encoding(), masked, jobs)
         note_drawn_rows(draws)
         return
     if masked:
@@ -119,33 +116,3 @@ def _note_doubts(reader: "Reader", prefix: tuple[str, ...]) -> None:
     if reader.draws and any((errors := reader.standard_errors(prefix)).values()):
         worst = max(errors, key=errors.__getitem__)
         note(f"From {reader.draws:,} draws. The largest standard error is {errors[worst]:.2g}, for `{worst}`.")
-
-
-def _write_prediction_file(
-    grammar: "Grammar", reader: "Reader | None", corpus: str, path: str, masked: bool, jobs: int | None
-) -> None:
-    from scfgkit.corpora.prediction_table import corpus_for
-    from scfgkit.corpora.predictions import write_predictions
-    from scfgkit.grammar.grammar import build_of
-
-    vocabulary = build_of(grammar).vocabulary
-    # The size must be known first, and the corpus may be a pipe, which can be read only once.
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as copy:
-        tokens = 0
-        for words in vocabulary.closed(noting_unknown_words(grammar, corpus_for(path, corpus, given_encoding()))):
-            copy.write(" ".join(words) + "\n")
-            tokens += len(words)
-        copy.seek(0)
-        texts = vocabulary.reread(copy)
-        with progress("Predicting", tokens) as advance:
-
-            def batches() -> "Iterator[Predictions]":
-                for batch in (
-                    reader.predict_batches(texts, jobs)
-                    if reader
-                    else grammar.predict_batches(texts, jobs, masked=masked)
-                ):
-                    yield batch
-                    advance(len(batch.probabilities))
-
-            write_predictions(path, grammar.vocabulary, batches(), tokens)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of, refuse_idle_seed
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows, reader_of
 from scfgkit.cli.options import INPUT, given_encoding
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
@@ -50,7 +50,6 @@ def score(
     from scfgkit.corpora.sentences import read_sentences
     from scfgkit.scoring import scorer
 
-    refuse_idle_seed(draws)
     reader = reader_of(grammar, memory, draws, seed)
     with open_output(output) as out:
         with progress("Scoring sentences") as advance:

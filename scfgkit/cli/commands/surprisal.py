@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.memory_options import draws_seed_option, memory_options, reader_of, refuse_idle_seed
+from scfgkit.cli.memory_options import draws_seed_option, memory_options, reader_of
 from scfgkit.cli.options import INPUT, jobs_option
 from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
 from scfgkit.plumbing.progress import progress
@@ -49,7 +49,6 @@ def surprisal(
     """
     from scfgkit.scoring.exact_surprisals import exact_measurements
 
-    refuse_idle_seed(draws)
     reader = reader_of(grammar, memory, draws, seed)
     with progress("Sentences") as advance:
         measured = exact_measurements(reader or grammar, table.read(corpus), derivations, jobs, advance)
