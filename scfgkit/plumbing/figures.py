@@ -66,29 +66,26 @@ def bar_look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
 
 
-def add_legend(figure: Figure, handles: Mapping[str, Any], title: str | None = None) -> None:
+def add_legend(figure: Figure, handles: Mapping[str, Any]) -> None:
     """Above the axes of a figure with constrained layout. It gets as many columns as fit, when it is saved."""
     # Given as lists, since Matplotlib would drop a label that starts with an underscore.
     labels = [textwrap.fill(printable(name), _LEGEND_CHARACTERS, max_lines=3, placeholder="…") for name in handles]
     if labels:
-        _legend_above(figure, list(handles.values()), labels, title, len(labels))
+        _legend_above(figure, list(handles.values()), labels, len(labels))
 
 
-def _legend_above(figure: Figure, handles: list[Any], labels: list[str], title: str | None, columns: int) -> None:
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns, title=title, handlelength=2.6).set_gid(
-        _ABOVE
-    )
+def _legend_above(figure: Figure, handles: list[Any], labels: list[str], columns: int) -> None:
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, handlelength=2.6).set_gid(_ABOVE)
 
 
 def _fit_legend(figure: Figure) -> None:
     for legend in [each for each in figure.legends if each.get_gid() == _ABOVE]:
         handles, labels = legend.legend_handles, [text.get_text() for text in legend.get_texts()]
-        title = legend.get_title().get_text() or None
         for columns in dict.fromkeys(math.ceil(len(labels) / rows) for rows in range(2, len(labels) + 1)):
             if legend.get_window_extent().width <= 0.98 * figure.bbox.width:
                 break
             legend.remove()
-            _legend_above(figure, handles, labels, title, columns)
+            _legend_above(figure, handles, labels, columns)
             legend = figure.legends[-1]
 
 

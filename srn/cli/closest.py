@@ -1,7 +1,7 @@
 """`srn closest`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -73,20 +73,21 @@ def closest(
       srn closest early.npz late.npz rohde-plaut/e --memory window=2 --memory window=3 --memory erase=0.1
     """
     from scfgkit import closest_memory
-    from scfgkit.scoring.closest import MEMORIES
 
     loaded = {name: replace(open_model, draws=draws, seed=seed)(name, grammar.vocabulary) for name in models}
-    count, memories = sentences or (None if file else _SENTENCES), memories or MEMORIES
+    count = sentences or (None if file else _SENTENCES)
     with progress("Scoring sentences", None if file else count) as advance:
         corpus = corpus_of(grammar, file, count, seed)
-        options = {"draws": draws, "seed": seed, "extra_words": extra_words, "advance": advance}
-        table = closest_memory(grammar, corpus, loaded, memories, **options)  # type: ignore[arg-type]
+        options: dict[str, Any] = {"memories": memories} if memories else {}
+        table = closest_memory(
+            grammar, corpus, loaded, draws=draws, seed=seed, extra_words=extra_words, advance=advance, **options
+        )
     with open_output(output) as out:
         if form == "text":
             out.write(table.text())
         else:
             table.write_to(out, form)
-    if not all(memory.startswith("window=") for memory in memories):
+    if not memories or not all(memory.startswith("window=") for memory in memories):
         note_drawn_rows(draws)
     if plot:
         from scfgkit.scoring.memory_plots import plot_closest
