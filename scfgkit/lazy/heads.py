@@ -63,7 +63,7 @@ class Branch:
         self.alternative, self.parameters, self.parts, self.later = alternative, parameters, parts, later
         self.draw, self.tests = stage.draw, stage.tests
         self.variable = stage.draw.variable.text if stage.draw else ""
-        self.domain = stage.draw and evaluator.closure(stage.draw.domain, as_domain)
+        self.domain = evaluator.closure(stage.draw.domain, as_domain) if stage.draw else None
         self.tests_of_each = [_for_each(evaluator, test, self.variable, as_truth) for _, test in stage.tests]
         # Whether it is some words and then one lazy use, as a loop is written.
         self.goes_on = bool(parts and parts[-1].head and parts[-1].head.is_lazy and not any(p.head for p in parts[:-1]))

@@ -86,6 +86,16 @@ def test_a_model_may_be_resumed_in_place(files):
     assert files()["m.npz"] != before
 
 
+@posix
+@pytest.mark.parametrize("name", ["new.npz", "new.checkpoint.npz"])
+def test_training_by_steps_keeps_its_test_file(files, name):
+    Path(name).write_text("a\n")
+    result = run(f"srn train g.grammar --learner ngram --steps 1 --test own={name} -o new.npz")
+    assert result.exit_code == 1
+    assert "input" in result.stderr
+    assert Path(name).read_text() == "a\n"
+
+
 def test_two_outputs_cannot_share_a_file():
     assert "two outputs" in scfg("check", "oz", "--plot", "a.png", "-o", "./a.png", status=1).stderr
     assert not Path("a.png").exists()
@@ -103,7 +113,7 @@ def test_every_file_of_every_command_is_in_the_ledger():
         and each.type not in (INPUT, OUTPUT)
         and not (isinstance(each, click.Option) and each.is_flag)
     }
-    assert undeclared == {"train resume", "study name"}
+    assert undeclared == {"train resume", "train test", "study name"}
 
 
 @posix

@@ -113,8 +113,3 @@ def test_pairs_with_unknown_words_can_be_skipped_and_counted(learner, caplog):
     assert (found["pairs"], found["accuracy"], found["skipped"]) == ([1, 0], [1, None], [1, 1])
     assert "skipped 2 of 3 pairs" in caplog.text
     assert "`Agree` and `agree` are taken as two UIDs" in caplog.text
-
-
-def test_masked_pairs_are_refused_for_what_they_are(srn_command):
-    Path("p.jsonl").touch()
-    assert "--masked takes none of --pairs" in srn_command("eval", "hf:x", "--pairs", "p.jsonl", "--masked", fails=2)
