@@ -111,7 +111,8 @@ class Materials:
         corpora = [corpus for stages in self.training.values() for corpus in stages] if test.unseen else []
         seen = set().union(*corpora)
         if test.file:
-            sentences = [sentence for sentence in self._given[name] if sentence not in seen]
+            cut = self._grammars[test.draw.language.key].closed(self._given[name])
+            sentences = [sentence for sentence in cut if sentence not in seen]
         else:
             # The others could not be drawn anyway, and would earn a warning.
             words = set(self._grammars[test.draw.language.key].vocabulary)

@@ -126,3 +126,16 @@ def test_a_study_of_a_python_language_takes_cuts_and_even_lengths(tmp_path):
     """)
     results = srn.run_study(tmp_path / "study.toml", tmp_path / "out")
     assert dict(zip(results["test_set"], results["tokens"], strict=True))["cut"] == 10
+
+
+def test_a_study_cuts_the_texts_of_a_file(tmp_path):
+    (tmp_path / "nested.grammar").write_text(NESTED)
+    (tmp_path / "texts.txt").write_text("a a\nc\n")
+    (tmp_path / "study.toml").write_text("""
+        replications = 1
+        conditions.nested.grammar = "nested.grammar"
+        regimens.once.stages = [{ sentences = 20, epochs = 1 }]
+        learners.ngram = {}
+        test_sets.cut = { file = "texts.txt", cut = 2 }
+    """)
+    assert set(srn.run_study(tmp_path / "study.toml", tmp_path / "out")["tokens"]) == {4}
