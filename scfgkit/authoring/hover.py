@@ -79,5 +79,5 @@ def _phrases(draft: Draft, head: str, place: Place | None) -> str:
         drawn = dict.fromkeys(Engine(rooted.finish("", False)).sampler.sentences(_PHRASES_DRAWN, 0))
     except ScfgError:  # a phrase that passes the limit on length
         return ""
-    shown = (" ".join(words[:_WORDS_SHOWN]) + " …" * (len(words) > _WORDS_SHOWN) for words in drawn)
+    shown = (" ".join(words[:_WORDS_SHOWN]) + (" …" if len(words) > _WORDS_SHOWN else "") for words in drawn)
     return "\n".join(["For example:", *[f"  {phrase or '(nothing)'}" for phrase in shown][:_PHRASES_SHOWN]])

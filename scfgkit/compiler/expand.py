@@ -54,7 +54,7 @@ def rounded_weight(alternative: Alternative, weight: Number) -> float:
 
 
 def label_of(name: str, values: Sequence[Value]) -> str:
-    shown = [show(value) + " etc" * isinstance(value, RowClass) for value in values]
+    shown = [show(value) + (" etc" if isinstance(value, RowClass) else "") for value in values]
     return f"{name}({', '.join(shown)})" if values else name
 
 

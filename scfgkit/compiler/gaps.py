@@ -62,7 +62,8 @@ def empty_cells(program: Program, flow: Flow, max_rules: int) -> Iterator[Diagno
                 each for each in template.expressions if each.variables.isdisjoint(template.late_variables)
             ):
                 before, item = len(suspects), marked(expression, alternative)
-                items += [item] * (len(suspects) > before)
+                if len(suspects) > before:
+                    items.append(item)
         return replace(alternative, items=tuple(items))
 
     if not any(_has_empty_cell(definition.body.detail) for definition in program.source.definitions.values()):

@@ -54,7 +54,7 @@ def write_table(path: FilePath, vocabulary: tuple[str, ...], sentences: Iterable
         if form == "jsonl":
             file.writelines(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n" for row in rows)
         else:
-            file.write("\ufeff" * (form == "csv"))
+            file.write("\ufeff" if form == "csv" else "")
             csv.writer(file, delimiter="," if form == "csv" else "\t", lineterminator="\n").writerows(
                 chain([columns], rows)
             )

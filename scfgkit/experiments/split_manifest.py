@@ -95,7 +95,7 @@ def _literal(value: Value) -> str:
 def card(design: SplitDesign, columns: Sequence[str], is_cut: bool) -> str:
     """Its head is YAML, written as JSON. Without it, `datasets` would guess the splits from the files' names."""
     names = ["text"] if design.form == "text" else columns
-    numbers = _NUMBER_COLUMNS if design.negatives else (UNFINISHED,) * is_cut
+    numbers = _NUMBER_COLUMNS if design.negatives else ((UNFINISHED,) if is_cut else ())
     types = ["int64" if name in numbers else "string" for name in names]
     files = [{"split": name, "path": file_name(design, name)} for name in design.sizes]
     features = [{"name": name, "dtype": dtype} for name, dtype in zip(names, types, strict=True)]

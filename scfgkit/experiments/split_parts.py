@@ -131,7 +131,8 @@ class Splitter:
             cause = "the sets named before it take nearly all that meets its conditions; name the narrower set first"
         else:
             cause = "the language has too few likely sentences to split; select longer ones, as with --length 6.."
-            cause += ", or the held-out sets take nearly all of them; then give the rest its own conditions" * is_barred
+            if is_barred:
+                cause += ", or the held-out sets take nearly all of them; then give the rest its own conditions"
         return ScfgError(f"{draws:,} draws in a row gave `{name}` no sentence: {cause}")
 
     def unevenness(self) -> str:

@@ -141,7 +141,10 @@ class _Problem:
 
         (span,), (current,) = self.spans.values(), self.current
         low, high = span or (0.0, 1.0)
-        for value in [*np.linspace(low, high, _GRID + 1).tolist(), *[current] * (not span or low <= current <= high)]:
+        for value in [
+            *np.linspace(low, high, _GRID + 1).tolist(),
+            *([current] if not span or low <= current <= high else []),
+        ]:
             miss(value)
         for search in (None, None if span else self._try_weights, self._approach_edges, self._approach_extreme):
             if search:

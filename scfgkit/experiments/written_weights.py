@@ -132,7 +132,7 @@ def decimals(weights: Sequence[float]) -> list[str]:
 
 def rewritten(text: str, edits: Iterable[Replacement]) -> str:
     """The text as it was saved, with its line ends and its accents as they are. Places are in its cleaned form."""
-    mark = "\ufeff" * text.startswith("\ufeff")
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
     pieces = re.split(r"(\r\n|\r|\n)", text[len(mark) :])
     by_line: dict[int, list[Replacement]] = {}
     for edit in sorted(edits, key=lambda edit: edit.place[1:3]):

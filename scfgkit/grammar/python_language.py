@@ -150,7 +150,7 @@ class PythonSampler(Samples):
             raise self.fault(f"{gave}, but `{word:.60}` is not in its `vocabulary`")
         raise self.fault(
             f"{gave}, but the last of its `vocabulary`, `{self.end}`, is the end marker, which must end each sentence "
-            "and stand nowhere else" + f"; if it is a word, put `{_UNSHOWN_END}` after it" * self.prints_end
+            "and stand nowhere else" + (f"; if it is a word, put `{_UNSHOWN_END}` after it" if self.prints_end else "")
         )
 
 
@@ -263,7 +263,7 @@ class _PythonStep:
                 raise self._fault(f"gave `{word}` the probability {probability!r:.60}")
             row[number] += float(probability)
         if not abs(row.sum() - 1) <= _ROUNDING:
-            hint = f"; is the end marker `{vocabulary.end}` left out?" * bool(row.sum() < 1 and not row[-1])
+            hint = f"; is the end marker `{vocabulary.end}` left out?" if row.sum() < 1 and not row[-1] else ""
             raise self._fault(f"gave probabilities that sum to {row.sum():.9g}, not 1{hint}")
         return row
 

@@ -110,7 +110,7 @@ class _Parser:
     def rules(self) -> list[FeatureRule]:
         head, place = self._category()
         if not self.take("->"):
-            raise self._expected("`->`", "no space may stand between a name and its `[`" * self._sees(r"\["))
+            raise self._expected("`->`", ("no space may stand between a name and its `[`" if self._sees(r"\[") else ""))
         return self.alternatives(head, place)
 
     def alternatives(self, head: Structure, place: Place) -> list[FeatureRule]:
@@ -130,7 +130,7 @@ class _Parser:
 
     def _category(self) -> tuple[Structure, Place]:
         if not self._sees(r"[\w-](?<!-(?=>))"):
-            hint = "no space may stand between a name and its `[`" * self._sees(r"\[")
+            hint = "no space may stand between a name and its `[`" if self._sees(r"\[") else ""
             hint = "a feature grammar has no weights" if self._sees(r"\[[0-9.]+\]") else hint
             raise self._expected("the name of a category", hint)
         began, self._tags = self._at, {}

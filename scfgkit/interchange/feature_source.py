@@ -87,7 +87,9 @@ class FeatureSource(PlainSource):
         )
         lost = sorted(chart.places_below(refused) - chart.places_below(accepted))
         if lost:
-            lines = ", ".join(str(place.line) for place in lost[:5]) + f" and {len(lost) - 5:,} more" * (len(lost) > 5)
+            lines = ", ".join(str(place.line) for place in lost[:5]) + (
+                f" and {len(lost) - 5:,} more" if len(lost) > 5 else ""
+            )
             message += f", and it never leads to the rule{'s on lines' if lost[1:] else ' on line'} {lines}"
         hint = f"to start from any `{self.start}`, write `%start {self.start}`; if it is meant, write `%start {goal}`"
         yield warning(self.places[self.start], message, hint)
@@ -262,7 +264,7 @@ class _Chart:
             side = tuple(self._side(step, numbers, draft))
             rule = self._rules[step.rule]
             source = RuleSource(rule.head.name, rule.place, features.get(step.head))
-            heads = [(numbers[step.head], mass[step.head])] + [(0, whole)] * (step.head in is_accepted)
+            heads = [(numbers[step.head], mass[step.head])] + ([(0, whole)] if step.head in is_accepted else [])
             for head, total in heads:
                 if not (weight := float(np.exp(log_weight - total))):
                     raise too_improbable(source)

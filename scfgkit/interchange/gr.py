@@ -80,7 +80,7 @@ def _warnings(lines: list[_Line], heads: dict[str, list[PlainRule]]) -> Iterator
         *first, last = found[:_WARNINGS_OF_A_KIND]
         more = len(found) - _WARNINGS_OF_A_KIND
         yield from first
-        yield warning(last.place, last.message + f"; so too on {more:,} more lines" * (more > 0), last.hint)
+        yield warning(last.place, last.message + (f"; so too on {more:,} more lines" if more > 0 else ""), last.hint)
 
 
 def _doubts(line: _Line, heads: dict[str, list[PlainRule]]) -> Iterator[tuple[str, str, str, str]]:

@@ -41,7 +41,8 @@ class Joined:
         parts = [lines[first].strip()]
         while parts[-1].endswith("\\"):
             parts[-1] = parts[-1][:-1].rstrip()
-            parts[-1] += " " * bool(parts[-1])
+            if parts[-1]:
+                parts[-1] += " "
             if first + len(parts) == len(lines):
                 break
             parts.append(lines[first + len(parts)].strip())

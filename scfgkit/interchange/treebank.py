@@ -153,7 +153,8 @@ class Treebank:
         if doubtful:
             others = sum(self._wordless[each] for each in doubtful) - 1
             message = f"`({doubtful[0][0]})` holds no word, so it is read as a nonterminal that produces nothing"
-            message += f"; so too for {others:,} more bracket{'s' * (others > 1)}" * bool(others)
+            if others:
+                message += f"; so too for {others:,} more bracket{'s' * (others > 1)}"
             hint = r"a word has no brackets of its own, as in (N otters), and one within it is written \( or \)"
             yield warning(self._first_wordless[doubtful[0]], message, hint)
 

@@ -160,7 +160,9 @@ def _separators(column: Column, tested: set[str], is_list: bool, is_domain: bool
         (cell, word), others = suspects[0], len(suspects) - 1
         message = f"in the cell `{cell}` of `{column}`, `{word}` is one value, with its punctuation"
         spaced = " ".join(_SEPARATOR.sub(" ", cell).split())
-        hint = f"only spaces part the values of a cell: write `{spaced}`" + f"; {others:,} more like it" * bool(others)
+        hint = f"only spaces part the values of a cell: write `{spaced}`" + (
+            f"; {others:,} more like it" if others else ""
+        )
         yield warning(_place_of(cell, column), message, HintWithEdit.of(hint, cell, spaced))
 
 

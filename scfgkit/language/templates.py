@@ -129,7 +129,7 @@ def _lacking(
     lacking = [alternative for alternative in alternatives if name not in alternative.templates]
     if len(lacking) < len(alternatives):
         for alternative in lacking:
-            where = f"line {place.line}" + f" of {place.file}" * (place.file != alternative.place.file)
+            where = f"line {place.line}" + (f" of {place.file}" if place.file != alternative.place.file else "")
             hint = f'{where} asks for it; add `=> {name}: …`, or `=> {name}: ""` if it is nothing here'
             yield Diagnostic(alternative.place, f"this alternative of `{head}` lacks the part `{name}`", hint)
     elif lacking:

@@ -54,7 +54,8 @@ def _left_closure(corners: LeftCorners, root: Use, began: int) -> tuple[dict[Use
         elif type(child := option.symbols[dot]) is str:
             continue
         elif child.corner:
-            agenda += [(use, option, dot + 1)] * (child.corner.log_empty > NEVER)
+            if child.corner.log_empty > NEVER:
+                agenda.append((use, option, dot + 1))
         else:
             below[use].append(child)
             if child not in below:
@@ -102,7 +103,7 @@ def _null_probabilities(
     word, numbers = small.leaf("word"), {use: small.nonterminal(label, []) for use in group}
 
     def rule(symbols: tuple[int, ...], log: float) -> list[draft.Option]:
-        return [draft.Option(symbols, math.exp(log), source=source)] * (log > NEVER)
+        return [draft.Option(symbols, math.exp(log), source=source)] if log > NEVER else []
 
     def number(use: Use) -> int:
         if use not in numbers:
@@ -161,7 +162,7 @@ class _Transform:
 
     def options(self, top: int, log_empty: float, log_nonempty: float) -> list[Weighted]:
         paths = self._log_paths[top].tolist()
-        return [(_EMPTY, log_empty)] * (log_empty > NEVER) + [
+        return ([(_EMPTY, log_empty)] if log_empty > NEVER else []) + [
             (LazyOption([use, self._up(top, foot)] if self._is_followed else [use]), log_nonempty + paths[foot] + log)
             for foot, (use, log) in self._exits.items()
         ]
@@ -175,7 +176,7 @@ class _Transform:
 
     def _options_up(self, top: int, done: int) -> list[Weighted]:
         paths = self._log_paths[top].tolist()
-        return [(_EMPTY, -paths[done])] * (done == top) + [
+        return ([(_EMPTY, -paths[done])] if done == top else []) + [
             (LazyOption([*rest, self._up(top, parent)]), paths[parent] + log - paths[done])
             for parent, rest, log in self._above[done]
         ]

@@ -166,7 +166,8 @@ class LazyEngine(Reads, Lists, Traces):
             reached: list[tuple[Words, LazyColumn, float]] = []
             for prefix in chain.from_iterable(self._longer(each, beyond) for each in kept):
                 words, column, log = prefix
-                reached += [prefix] * (len(reached) <= _PREFIXES_KEPT)
+                if len(reached) <= _PREFIXES_KEPT:
+                    reached.append(prefix)
                 fruitless += 1
                 if column.log_end > NEVER:
                     fruitless = 0

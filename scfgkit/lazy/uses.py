@@ -101,7 +101,7 @@ def outlined(head: Head, values: Sequence[Value]) -> Hashable:
 
 
 def broken_promise(use: Use, problem: str, hint: str) -> GrammarError:
-    promised = f", though `lazy {use.head.name}` promises that each use can" * use.head.is_lazy
+    promised = f", though `lazy {use.head.name}` promises that each use can" if use.head.is_lazy else ""
     return error_at(use.head.place, f"`{use}` cannot end{promised}: {problem}", hint)
 
 

@@ -89,7 +89,9 @@ class Reader:
     @property
     def figures(self) -> tuple[str, ...]:
         """The names of the figures that `surprisals` gives."""
-        further = ("pooled_surprisal",) * (self.memory is not None) + ("standard_error",) * bool(self.draws)
+        further = (("pooled_surprisal",) if self.memory is not None else ()) + (
+            ("standard_error",) if self.draws else ()
+        )
         return ("surprisal", "entropy", *further)
 
     def predict(self, prefix: Sentence = ()) -> Distribution:

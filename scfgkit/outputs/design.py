@@ -110,7 +110,7 @@ class Design:
 def design_of(writer: Writer, derivations: Sequence[Sequence[int]], conditions: tuple[str, ...]) -> Design:
     """From derivations of the unmerged grammar."""
     tracer = writer.tracer
-    ending = (("end", tracer.provenance.end),) * tracer.provenance.prints_end
+    ending = (("end", tracer.provenance.end),) if tracer.provenance.prints_end else ()
     frames = tracer.frames(*end_to_end(derivations), "unmerged")
     starts = [tracer.layouts[number].alternative for number in frames.tape[frames.roots[:-1]].tolist()]
     # A region that an alternative lacks is empty in it.
@@ -151,7 +151,7 @@ def merged_order(orders: Iterable[tuple[str, ...]]) -> tuple[list[str], dict[tup
 def _region_columns(names: Sequence[str]) -> list[str]:
     columns: list[str] = []
     for name in names:
-        numbered = (f"region_{name}" + f"_{number}" * (number > 1) for number in count(1))
+        numbered = (f"region_{name}" + (f"_{number}" if number > 1 else "") for number in count(1))
         columns.append(next(column for column in numbered if column not in columns))
     return columns
 

@@ -34,7 +34,7 @@ def distinct_derivations(
     asked = f"{count:,} items were asked for, but"
     if not tables:
         raise ScfgError(f"{asked} the grammar has only {most:,} derivation{'s' * (most != 1)}")
-    tried = f", in {attempts} attempts" * (attempts > 1)
+    tried = f", in {attempts} attempts" if attempts > 1 else ""
     raise ScfgError(
         f"{asked} only {most:,} could be drawn with no row of {listing(tables)} in two of them{tried}; "
         "add rows, or ask for fewer"

@@ -113,7 +113,8 @@ class Steps:
         for slot, row, count in zip(variables.values(), rows, counts, strict=True):
             has_row = kind == WORDS or count < len(row)
             self._inputs.append((slot, len(self._rows) if has_row else -1))
-            self._rows += [row] * has_row
+            if has_row:
+                self._rows.append(row)
         self._inputs += [(slot, -1) for slot in used.values()]
         self.questions[target] = Question(expression, variables, used)
         self.entries += entries if kind == WORDS else 1

@@ -38,7 +38,7 @@ class Writer:
     def __init__(self, tracer: Tracer) -> None:
         self.tracer, end, prints_end = tracer, tracer.provenance.end, tracer.provenance.prints_end
         self._evaluator = Evaluator(UNLIMITED)  # each expression is limited in size
-        self._closings = [f"{text}{mark}" for text in ("", f" {end}" * prints_end, end) for mark in "\t\n"]
+        self._closings = [f"{text}{mark}" for text in ("", (f" {end}" if prints_end else ""), end) for mark in "\t\n"]
         self._lock = threading.Lock()
         self._reads_words = any(t.spans for each in tracer.layouts for t in each.alternative.templates.values())
         if not self._reads_words:
@@ -84,7 +84,7 @@ class Writer:
         self, frames: Frames, texts: Sequence[Text], with_sentence: bool
     ) -> Iterator[tuple[memoryview, int]]:
         tracer, tape = self.tracer, frames.tape[: frames.roots[-1]].tolist()
-        ending = (tracer.provenance.end,) * tracer.provenance.prints_end
+        ending = (tracer.provenance.end,) if tracer.provenance.prints_end else ()
         for root, stop in pairwise(frames.roots.tolist()):
             nodes, frame = {}, root
             while frame < stop:
@@ -98,7 +98,7 @@ class Writer:
                     call: nodes[tape[frame + at]] for call, at in tracer.layouts[tape[frame]].calls.items()
                 }
             sentence, *cells = followed(nodes[root], texts, self._evaluator)
-            line = "\t".join(map(" ".join, [sentence + ending] * with_sentence + cells))
+            line = "\t".join(map(" ".join, ([sentence + ending] if with_sentence else []) + cells))
             yield memoryview(f"{line}\n".encode()), 1
 
     def _write(self, columns: Array, tape: Array, roots: Array, stack: Array, output: Array) -> tuple[int, ...]:

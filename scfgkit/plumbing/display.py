@@ -42,7 +42,7 @@ class Delimited:
 
     def header(self, names: Iterable[str]) -> str:
         # The mark tells Excel that the file is UTF-8.
-        return "\ufeff" * self._for_spreadsheet + self.row(names)
+        return ("\ufeff" if self._for_spreadsheet else "") + self.row(names)
 
     def row(self, cells: Iterable[object]) -> str:
         """Anything but text is written as `str` gives it, so a negative number stays a number."""

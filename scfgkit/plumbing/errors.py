@@ -137,7 +137,7 @@ def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
 def said_once(alike: Iterable[Diagnostic], noun: str) -> list[Diagnostic]:
     """The first of some warnings of one kind, if there is any, with a count of the others."""
     found = list(alike)
-    others = f"; so too for {len(found) - 1:,} more {noun}{'s' * (len(found) > 2)}" * (len(found) > 1)
+    others = f"; so too for {len(found) - 1:,} more {noun}{'s' * (len(found) > 2)}" if len(found) > 1 else ""
     return [replace(first, message=first.message + others) for first in found[:1]]
 
 

@@ -74,7 +74,7 @@ class ExactReader:
 
     def warnings(self) -> list[str]:
         share = f"{self._impossible:,} of {self._sentences:,} sentences {'is' if self._impossible == 1 else 'are'}"
-        return [f"warning: {share} not in the language. The first is {self._first_failure}"] * bool(self._impossible)
+        return [f"warning: {share} not in the language. The first is {self._first_failure}"] if self._impossible else []
 
 
 def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:
@@ -97,7 +97,7 @@ def exact_measurements(
     grammar = grammar.grammar if isinstance(grammar, Reader) else grammar
     if forgetful and derivations:
         raise ScfgError("the entropy over derivations is for a reader who forgets nothing, and takes no memory")
-    names = ["surprisal", "entropy", *["derivation_entropy", "entropy_reduction"] * derivations]
+    names = ["surprisal", "entropy", *(["derivation_entropy", "entropy_reduction"] if derivations else [])]
     names = list(forgetful.figures) if forgetful else names
     lines, stimuli, reader = stimuli.each, as_sentences_of(grammar, stimuli), ExactReader(grammar, jobs)
     needs_words = forgetful or derivations or isinstance(reader.vocabulary, OpenVocabulary) or reader.vocabulary.cut

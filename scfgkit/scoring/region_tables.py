@@ -99,12 +99,16 @@ class SurprisalTable:
         self._uncounted: dict[str, None] = {}
         self._shows_regions = stimuli.has_regions and by == "token"
         self._region_columns = stimuli.region_columns if by != "sentence" else ()
-        names = [*figures, *["length"] * layout.word_length, *["log_frequency"] * bool(layout.frequencies)]
+        names = [
+            *figures,
+            *(["length"] if layout.word_length else []),
+            *(["log_frequency"] if layout.frequencies else []),
+        ]
         names += [f"{name}_{back}" for back in range(1, layout.spillover + 1) for name in list(names)]
         if by == "row" and stimuli.across:
             names = [f"{region}_{name}" for region in stimuli.across for name in names]
-        ours = [*_LEADING[by], *names, *["model"] * names_models]
-        theirs = [*stimuli.columns, *["region"] * self._shows_regions, *self._region_columns]
+        ours = [*_LEADING[by], *names, *(["model"] if names_models else [])]
+        theirs = [*stimuli.columns, *(["region"] if self._shows_regions else []), *self._region_columns]
         self.carried: list[str] = []
         for name in stimuli.rows.columns if stimuli.rows and by == "row" else theirs:
             while name in ours or name in self.carried:
@@ -144,7 +148,8 @@ class SurprisalTable:
             leading = [chosen - (sentences.lengths.cumsum() - sentences.lengths)[spans.owners[chosen]] + 1, words]
         owners = spans.owners[chosen]
         columns = [batch.before + owners + 1, *leading, *(each[chosen] for each in self._values(figures, spans))]
-        columns += [[batch.model] * len(owners)] * self._names_models
+        if self._names_models:
+            columns.append([batch.model] * len(owners))
         columns += [_spread([each.fields[name] for each in stimuli], owners) for name in self._stimuli.columns]
         if self._shows_regions:
             columns.append(_spread([region.name for region in regions], picks.regions))
@@ -158,7 +163,7 @@ class SurprisalTable:
 
     def warnings(self) -> list[str]:
         lacking = f"the frequencies lack {len(self._uncounted):,} of the words, whose count is taken as 0"
-        return [f"warning: {lacking}: {listing(self._uncounted, 8)}"] * bool(self._uncounted)
+        return [f"warning: {lacking}: {listing(self._uncounted, 8)}"] if self._uncounted else []
 
     def _picks(self, batch: Measured, counts: np.ndarray) -> _Picks:
         if not (given := self._stimuli.rows):
@@ -190,7 +195,7 @@ class SurprisalTable:
             columns = [[each.fields[name] for each in batch.stimuli] for name in self._stimuli.columns]
             starts = counts.cumsum() - counts
             columns += [each[starts + at] for at in range(len(self._stimuli.across)) for each in values]
-        return columns + [[batch.model] * len(columns[0])] * self._names_models
+        return columns + ([[batch.model] * len(columns[0])] if self._names_models else [])
 
     def _by_token(self, batch: Measured, words: CodedTexts) -> dict[str, np.ndarray]:
         figures = {name: batch.figures[name] for name in self._figures}

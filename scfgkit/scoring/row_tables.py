@@ -175,7 +175,8 @@ class _RegionRows(_TableRows):
                 self.parting[column] = None
                 self.warn_once(column, rows[0], f"this text comes once for each `{column}`, and is read once")
                 return parts
-            doubtful += [(column, parts)] * (min(map(len, parts)) > 1)
+            if min(map(len, parts)) > 1:
+                doubtful.append((column, parts))
         for column, parts in doubtful:
             longest = max(parts, key=len)
             if all(self._places(part, longest) for part in parts):

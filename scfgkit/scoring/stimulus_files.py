@@ -87,7 +87,7 @@ def _sentence_table(file: TextFile, records: Iterable[Record]) -> Stimuli:
 def _carried_beside_pairs(file: TextFile) -> dict[str, str]:
     """Each column's name in the output, and in the file."""
     rest = [name for name in file.columns if name.casefold() not in ("", "uid", "sentence_good", "sentence_bad")]
-    names = ["UID"] * file.has_column("UID") + rest
+    names = (["UID"] if file.has_column("UID") else []) + rest
     return {f"input_{name}" if name.casefold() in ("item", "condition") else name: name for name in names}
 
 

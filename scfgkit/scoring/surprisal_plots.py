@@ -121,7 +121,7 @@ class SurprisalPlot:
             axes.set_ylabel(self._y_label)
         add_legend(figure, keys | _impossible(has_impossible))
         if len(profiles.items) > 1 and not inches:  # a paper's figure has a caption for that
-            example = "; the text is the first item's" * has_examples
+            example = "; the text is the first item's" if has_examples else ""
             figure.supxlabel(f"Means of {len(profiles.items):,} items, with 95% intervals{example}", fontsize=8)
         return figure, ResultTable.from_rows(shown, list(everything))
 

@@ -80,7 +80,11 @@ def sample(
             table.write_to(out, form)
         elif found and is_printed:
             shown = ResultTable({name: table[name] for name in ("fails_at", "illegal_word", "cause", "sentence")})
-            rest = f"… and {len(texts) - _TEXTS_SHOWN:,} more; -o F.tsv keeps them all\n" * (len(texts) > _TEXTS_SHOWN)
+            rest = (
+                f"… and {len(texts) - _TEXTS_SHOWN:,} more; -o F.tsv keeps them all\n"
+                if len(texts) > _TEXTS_SHOWN
+                else ""
+            )
             out.write(f"{shown.text(_TEXTS_SHOWN)}{rest}\n{found}")
         else:
             out.writelines(f"{text}\n" for text in table["sentence"])

@@ -38,7 +38,7 @@ def plot_curves(plot: FilePath, table: ResultTable, along: str, labels: dict[str
             axes.set_xticks(places, [f"{tick:,}" for tick in ticks])
         if not any(value < 0 for value in _numbers(table[measure])):
             axes.set_ylim(0, max(axes.get_ylim()[1], 1.0 if measure.endswith("accuracy") else 0))
-        label = textwrap.fill(printable(label), _LABEL_CHARACTERS) + "\n± standard error" * bool(errors)
+        label = textwrap.fill(printable(label), _LABEL_CHARACTERS) + ("\n± standard error" if errors else "")
         axes.set(xlabel=along, ylabel=label)
     save_figure(figure, plot, table)
 

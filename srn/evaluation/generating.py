@@ -83,7 +83,7 @@ def _by_tokens(model: Any, end: str | None, prefix: Words, *rest: Any) -> list[W
 
     if not isinstance(model, Pretrained):
         raise ScfgError(f"{model!r:.80} does not predict the next word, so it cannot write")
-    return drawn_texts(reader_of(model, [prefix] * bool(prefix)), end, prefix, *rest)
+    return drawn_texts(reader_of(model, ([prefix] if prefix else [])), end, prefix, *rest)
 
 
 def _by_words(

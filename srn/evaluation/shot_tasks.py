@@ -87,7 +87,7 @@ class Translating:
     def prompt(self, examples: Sequence[Shown], test: Words) -> str:
         reader, template = self._reader, self._template
         shown = [
-            Shot(self._question(words), template.written(reader, [" ".join(output)] * bool(output)))
+            Shot(self._question(words), template.written(reader, ([" ".join(output)] if output else [])))
             for words, output in examples
         ]
         return template.text(reader, shown, self._question(test))

@@ -129,7 +129,7 @@ class HiddenStates:
 
     def _units(self, layers: Sequence[Layer]) -> tuple[list[str], np.ndarray]:
         states = {layer: self.states(layer) for layer in _listed(layers) or [None]}
-        prefixes = {layer: f"{layer}." * (len(states) > 1) for layer in states}
+        prefixes = {layer: (f"{layer}." if len(states) > 1 else "") for layer in states}
         names = [f"{prefixes[layer]}h{unit + 1}" for layer, each in states.items() for unit in range(each.shape[1])]
         return names, np.hstack(list(states.values()))
 

@@ -81,5 +81,5 @@ def predict_file(
                 yield learner.predict_corpus(batch)
                 advance(len(batch))
 
-        columns = (*vocabulary.words, *[OTHER_WORDS] * isinstance(learner, TextModel))
+        columns = (*vocabulary.words, *([OTHER_WORDS] if isinstance(learner, TextModel) else []))
         write_predictions(output, columns, batches(), tokens)

@@ -62,7 +62,7 @@ class Rendering:
             opens = starts_sentence and not words
             word = next(filter(None, (self._known(each, opens) for each in stems)), stem)
             marks = chunk[len(word) :]
-            words += [word] * bool(word) + ([marks] if marks in self._words else list(marks))
+            words += ([word] if word else []) + ([marks] if marks in self._words else list(marks))
         return [END_OF_TEXT if word == self._end else word for word in words]
 
     def _known(self, written: str, may_have_capital: bool) -> str | None:

@@ -48,4 +48,4 @@ def likely_words(reader: WordReader, prefix: Words, count: int) -> list[str]:
         beam = heapq.nlargest(width, (each for each in beam if each[0] > least))
         if not beam:
             break
-    return heapq.nlargest(width, found, key=found.__getitem__) + [END_OF_TEXT] * (subwords.end is not None)
+    return heapq.nlargest(width, found, key=found.__getitem__) + ([END_OF_TEXT] if subwords.end is not None else [])

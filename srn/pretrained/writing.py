@@ -40,13 +40,15 @@ def drawn_texts(
         if prefix and boundaries is not None and not tokens[number]:  # the prefix's last word is over
             logits = np.where(np.isin(np.arange(len(logits)), boundaries), logits, -np.inf)
         is_over = (token := draw(number, logits)) == subwords.end
-        tokens[number] += [token] * (not is_over)
+        if not is_over:
+            tokens[number].append(token)
         text = subwords.text_of(tokens[number])
         if not (is_over or subwords.is_word_level or text[-1:].isspace()):
             text = text.removesuffix("".join(text.split()[-1:]))  # this word may go on
-        words = [*split(reader.rendering.words(text, opens)), *[END_OF_TEXT] * is_over]
+        words = [*split(reader.rendering.words(text, opens)), *([END_OF_TEXT] if is_over else [])]
         # In a language with an end marker of its own, a text that stops before that has a word outside the language.
-        words += [end or END_OF_TEXT] * is_over
+        if is_over:
+            words.append(end or END_OF_TEXT)
         stop = words.index(end or END_OF_TEXT) if (end or END_OF_TEXT) in words else len(words)
         has_ended = stop < len(words) and stop <= most
         texts[number] = tuple(words[: stop + 1]) if has_ended else Unfinished(words[:most])
@@ -71,7 +73,8 @@ def likeliest_answers(
 
     def choose(number: int, logits: np.ndarray) -> int | None:
         is_special = (token := int(logits.argmax())) in reader.subwords.special or token == reader.subwords.end
-        tokens[number] += [token] * (not is_special)
+        if not is_special:
+            tokens[number].append(token)
         text = reader.subwords.text_of(tokens[number])
         places = [text.index(stop) for stop in stops if stop in text]
         answers[number] = text[: min(places)] if places else text if is_special else f"{text} …"

@@ -55,7 +55,7 @@ def closest_section(results: Results, picture: Callable[[str, Drawing | None], s
         best = [min(same, key=lambda row: row["mean"]) for _, same in groupby(rows, lambda row: row["epoch"])]
         for name, (first, *later) in groupby(best, lambda row: row["test_set"]):
             last = later[-1] if later else first
-            epochs = f"{first['epoch']}" + f" to {last['epoch']}" * bool(later)
+            epochs = f"{first['epoch']}" + (f" to {last['epoch']}" if later else "")
             lines.append(
                 (*cells[0][:3], epochs, name, f"{last['mean']:.4g}", f"{last['closest_in']} of {last['runs']}")
             )

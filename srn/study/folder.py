@@ -74,7 +74,7 @@ class Folder:
         with atomic_write(self.path / name) as file:
             writer = csv.writer(file, lineterminator="\n")
             for number, piece in enumerate(pieces):
-                rows = chain([list(piece)] * (number == 0), zip(*piece.values(), strict=True))
+                rows = chain(([list(piece)] if number == 0 else []), zip(*piece.values(), strict=True))
                 writer.writerows(
                     [spreadsheet_cell(cell) if type(cell) is str else cell for cell in row] for row in rows
                 )

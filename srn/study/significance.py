@@ -27,9 +27,9 @@ def _balanced(anova: Anova, samples: Sequence[Sequence[float] | np.ndarray]) -> 
 
 def _test_of(effect: Effect, corrected: bool) -> tuple[str, ...]:
     if math.isnan(effect.f):
-        return "the runs do not vary; try resample = true", "", *[""] * corrected
+        return "the runs do not vary; try resample = true", "", *([""] if corrected else [])
     statistic = f"F({effect.freedom}, {effect.error_freedom}) = {effect.f:.4g}"
-    return statistic, f"{effect.p:.2g}", *[f"{effect.corrected_p:.2g}"] * corrected
+    return statistic, f"{effect.p:.2g}", *([f"{effect.corrected_p:.2g}"] if corrected else [])
 
 
 def _cells(anova: Anova) -> list[DesignCell]:
@@ -71,7 +71,7 @@ def anova_section(results: Results, anova: Anova) -> Iterator[str]:
     if anova.published:
         yield f"Published: {escaped(anova.published)}"
     corrected = _TEST_SET in crossed and len(anova.levels[_TEST_SET]) > 2
-    headings = ("F", "p", *["p, Greenhouse-Geisser"] * corrected)
+    headings = ("F", "p", *(["p, Greenhouse-Geisser"] if corrected else []))
     held = (CELL_HEADINGS[field] for field in anova.each)
     yield table((*held, "effect", *headings), _effect_rows(results, anova, corrected))
     if anova.by_position:

@@ -101,7 +101,7 @@ def _draw_panel(axes: Axes, panel: _Panel, handles: dict[str, Any]) -> Iterator[
 
 def by_region(shown: Sequence[_Panel]) -> Drawing:
     has_several_regimens = len({(each.learner, each.regimen) for each in shown}) > len({each.learner for each in shown})
-    name_of = naming(shown, ("learner", "condition", *["regimen"] * has_several_regimens))
+    name_of = naming(shown, ("learner", "condition", *(["regimen"] if has_several_regimens else [])))
     titles = [name_of(panel) + (f", epoch {panel.epoch}" if panel.epoch is not None else "") for panel in shown]
     figure, grid = panels(titles, "region", STIMULUS_MEASURES[shown[0].scored.plan.measure], 2 * (len(shown) == 4))
     handles: dict[str, Any] = {}
@@ -116,7 +116,7 @@ def _verdicts(panel: _Panel) -> Iterator[tuple[object, ...]]:
         shares = [each["accuracy"] for each in by_run]
         most = f"{sum(share > 0.5 for share in shares)} of {len(shares)}"
         unknown = max(each["undefined"] for each in by_run)
-        share = estimate(shares) + f" (undefined, and so failed, for up to {unknown} items)" * bool(unknown)
+        share = estimate(shares) + (f" (undefined, and so failed, for up to {unknown} items)" if unknown else "")
         cell = panel.condition, panel.regimen, panel.learner, "" if panel.epoch is None else panel.epoch
         yield *cell, by_run[0]["formula"], share, most
 
@@ -134,8 +134,7 @@ def stimulus_section(stimuli: StimulusResults, picture: Callable[[str, Drawing],
             yield escaped(
                 f"From {closed.name}. A region's figure is the {'mean' if measure in RATES else 'sum'} over its words. "
                 "A dot is one run's mean over the items, and a line the mean over runs, with its 95% interval."
-                + f" Only the first {MOST_REGIONS} regions are drawn."
-                * is_cut
+                + (f" Only the first {MOST_REGIONS} regions are drawn." if is_cut else "")
             )
             yield picture(file_name("stimuli", name), by_region(shown))
             headings = ("epoch", "formula", "share of items for which it holds", "runs in which it holds for most")

@@ -43,7 +43,8 @@ class ScoredSet:
             return []
         holds, undefined = self.suite.verdicts(*self.stimuli.words_and_ends(figures[self.plan.measure]))
         rows = list(zip((formula.text for formula in self.suite.formulas), holds, undefined, strict=True))
-        rows += [(_ALL_FORMULAS, holds.all(axis=0), undefined.any(axis=0))] * (len(rows) > 1)
+        if len(rows) > 1:
+            rows.append((_ALL_FORMULAS, holds.all(axis=0), undefined.any(axis=0)))
         return [
             {"formula": text, "measure": self.plan.measure, "items": len(held), "correct": int(held.sum())}
             | {"accuracy": float(held.mean()), "undefined": int(unknown.sum())}

@@ -32,8 +32,8 @@ class OpenGrammar(NamedTuple):
 
     def command(self, name: str, *arguments: object, words: str | None = None) -> str:
         """`words` come last, after `--` if they could be taken for an option."""
-        last = [] if words is None else ["--"] * words.startswith("-") + [words]
-        file = "./" * self.file.startswith("-") + self.file
+        last = [] if words is None else (["--"] if words.startswith("-") else []) + [words]
+        file = ("./" if self.file.startswith("-") else "") + self.file
         return shlex.join(["scfg", name, file, *self.options, *map(str, arguments), *last])
 
 
@@ -129,9 +129,9 @@ def _forgetful(
     except ScfgError as error:
         return {"failure": for_the_page(str(error))}, []
     known = [pair for pair in zip(typed, figures["surprisal"].tolist(), strict=True) if not math.isnan(pair[1])]
-    title = f"with {memory}" + f", from {_DRAWS} draws" * bool(is_drawn)
+    title = f"with {memory}" + (f", from {_DRAWS} draws" if is_drawn else "")
     shown = {"title": title, "next": _bars(row.items(), most), "surprisals": _bars(known, most)}
-    options = ["--memory", memory, *["--draws", _DRAWS] * bool(is_drawn)]
+    options = ["--memory", memory, *(["--draws", _DRAWS] if is_drawn else [])]
     return shown, [] if before is None else [opened.command("predict", *options, words=" ".join(before))]
 
 

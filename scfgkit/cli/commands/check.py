@@ -98,14 +98,14 @@ def _write_exploration(file: IO[str], form: str, grammar: "Grammar", found: "Exp
         figures = found._asdict() | {"words": len(grammar.vocabulary), "warnings": grammar.warnings}
         file.write(json.dumps(figures, ensure_ascii=False) + "\n")
         return
-    doubts = [f"that the {found.unexplored:,} further uses that they lead to can end"] * bool(found.unexplored)
+    doubts = [f"that the {found.unexplored:,} further uses that they lead to can end"] if found.unexplored else []
     if found.unproved:
         doubts.append(f"that {found.unproved:,} of those explored can end, such as {listing(found.examples)}")
     file.write(
         f"words         {len(grammar.vocabulary):,} (with the end marker)\n"
         f"explored      {found.explored:,} uses, of which none breaks the promise of `lazy`\n"
         + "".join(f"not proved    {doubt}\n" for doubt in doubts)
-        + "proved        that every use can end: there are no others, so `lazy` is not needed\n" * (not doubts)
+        + ("proved        that every use can end: there are no others, so `lazy` is not needed\n" if not doubts else "")
         + "figures       need a plain SCFG; give --length an upper bound\n"
     )
 
@@ -146,5 +146,7 @@ def _binned(lengths: dict[int, float], longer: float) -> dict[str, float]:
     step = -(-len(pairs) // _ROWS) or 1
     bins = {}
     for part in (pairs[start : start + step] for start in range(0, len(pairs), step)):
-        bins[f"{part[0][0]}" + f"..{part[-1][0]}" * (len(part) > 1)] = sum(probability for _, probability in part)
+        bins[f"{part[0][0]}" + (f"..{part[-1][0]}" if len(part) > 1 else "")] = sum(
+            probability for _, probability in part
+        )
     return bins | ({"longer": longer} if longer else {})

@@ -47,5 +47,5 @@ def enumerate_sentences(grammar: "Grammar", number: int | None, form: str, outpu
     records = enumerated_records(grammar, number, form in ("tsv", "csv"))
     first = list(islice(records, 1))  # an error should come before the header
     with open_output(output) as file, progress("Enumerating", number) as advance:
-        columns = ["sentence", *build.shown_outputs, "probability", *["log_probability"] * (form == "parquet")]
+        columns = ["sentence", *build.shown_outputs, "probability", *(["log_probability"] if form == "parquet" else [])]
         write_records(file, form, columns, counted(chain(first, records), advance))

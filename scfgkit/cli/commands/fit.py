@@ -108,7 +108,7 @@ def _write_params(found: "Fit", form: str, output: str | None) -> None:
         else:
             for name, value in found.params.items():
                 error = found.errors[name]
-                file.write(f"{name}={value:.6g}" + f" ± {error:.2g}" * math.isfinite(error) + "\n")
+                file.write(f"{name}={value:.6g}" + (f" ± {error:.2g}" if math.isfinite(error) else "") + "\n")
             file.write(f"{_likelihood(found)}\n")
     for name, error in found.errors.items():
         if math.isnan(error):
@@ -159,7 +159,7 @@ def _name_outside(result: "Fit | FittedWeights", grammar: "Grammar") -> None:
     verbs = "is not in the language, and was" if count == 1 else "are not in the language, and were"
     note(f"warning: {count:,} of {count + result.sentences:,} sentences {verbs} left out")
     for number, words in islice(result.outside.items(), _SENTENCES_NAMED):
-        shown = " ".join(words[:_WORDS_SHOWN]) + " …" * (len(words) > _WORDS_SHOWN)
+        shown = " ".join(words[:_WORDS_SHOWN]) + (" …" if len(words) > _WORDS_SHOWN else "")
         note(f"  sentence {number:,}, `{shown}`: {why_outside(build_of(grammar).reader, words)}")
     if count > _SENTENCES_NAMED:
         note(f"  and {count - _SENTENCES_NAMED:,} more; --format json names them all")

@@ -26,6 +26,6 @@ def list_grammars() -> None:
         program = resolve(read_source(text, name, path, "utf-8"), {}, (), None, Evaluator(limits.RULES))
         click.echo(f"{name:{width}}  {text.splitlines()[0].lstrip('# ')}")
         facts = [f"{param}={show(value)}" for param, value in program.params.items()]
-        if facts := facts + [f"outputs {', '.join(program.outputs)}"] * bool(program.outputs):
+        if facts := facts + ([f"outputs {', '.join(program.outputs)}"] if program.outputs else []):
             click.echo(f"{'':{width}}    {'  '.join(facts)}")
     click.echo(f"\nThe files, to read or copy, are in {FOLDER}")
