@@ -11,6 +11,7 @@ import numpy as np
 from scfgkit.corpora.prediction_shapes import filled
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
+from scfgkit.corpora.stray_words import StrayWords
 from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.inference.capabilities import Reads
 from scfgkit.inference.failure import failure
@@ -106,8 +107,13 @@ def prediction_batches(engine: Reads, sentences: Iterable[Sentence], jobs: int |
 
 def surprisal_batches(engine: Reads, sentences: Iterable[Sentence], jobs: int | None) -> Iterator[SurprisalBatch]:
     check_not_one_sentence(engine, sentences, may_be_impossible=True)
-    for batch in batches(engine.vocabulary.closed(sentences)):
-        corpus = engine.vocabulary.encode_verbatim(batch)
-        reading = engine.read_corpus(corpus, entropies=True, jobs=jobs)
-        surprisal = np.abs(reading.log_probabilities) / math.log(2)
-        yield SurprisalBatch(batch, corpus.offsets, surprisal, reading.entropies / math.log(2))
+    strays = StrayWords(engine.vocabulary)
+    try:
+        for batch in batches(engine.vocabulary.closed(sentences)):
+            corpus = engine.vocabulary.encode_verbatim(batch)
+            strays.add_sentences(corpus, batch)
+            reading = engine.read_corpus(corpus, entropies=True, jobs=jobs)
+            surprisal = np.abs(reading.log_probabilities) / math.log(2)
+            yield SurprisalBatch(batch, corpus.offsets, surprisal, reading.entropies / math.log(2))
+    finally:  # a caller may take only the first
+        strays.warn()

@@ -10,6 +10,7 @@ import numpy as np
 
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words, split
+from scfgkit.corpora.stray_words import StrayWords
 from scfgkit.corpora.vocabulary import UNKNOWN
 from scfgkit.grammar.grammar import as_grammar, build_of
 from scfgkit.grammar.protocol import Language
@@ -131,7 +132,10 @@ class Reader:
         """
         check_not_one_sentence(self._exact, sentences, may_be_impossible=True)
         table, done = ResultTable({name: [] for name in ("sentence_id", "token_id", "token", *self.figures)}), 0
-        for batch in batches(self._exact.vocabulary.closed(sentences)):
+        vocabulary = self._exact.vocabulary
+        strays = StrayWords(vocabulary)
+        for batch in batches(vocabulary.closed(sentences)):
+            strays.add_sentences(vocabulary.encode_verbatim(batch), batch)
             for number, words in enumerate(batch, done + 1):
                 table["sentence_id"] += [number] * len(words)
                 table["token_id"] += range(1, len(words) + 1)
@@ -139,6 +143,7 @@ class Reader:
             for name, values in self.measure(batch)[0].items():
                 table[name] += values.tolist()
             done += len(batch)
+        strays.warn()
         return table
 
     def measure(self, texts: Sequence[Words], rows: bool = False) -> tuple[dict[str, Array], Array]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from scfgkit.corpora.open_vocabulary import OpenVocabulary
 from scfgkit.corpora.sentences import Words
+from scfgkit.corpora.stray_words import StrayWords
 from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
@@ -40,7 +41,7 @@ class ExactReader:
         self._engine, self._jobs = build_of(grammar).reader, jobs
         self.vocabulary = self._engine.vocabulary
         self._stimuli = self._sentences = self._impossible = 0
-        self._first_failure = ""
+        self._first_failure, self._strays = "", StrayWords(self.vocabulary)
 
     def read(self, stimuli: Sequence[Stimulus], rows: bool = False) -> ExactFigures:
         sentences = [stimulus.words for stimulus in stimuli]
@@ -61,6 +62,7 @@ class ExactReader:
     ) -> list[np.ndarray]:
         """The same tokens are cut into stimuli in `whole`, and into sentences in `corpus`."""
         reading = self._engine.read_corpus(corpus, rows=rows, entropies=True, jobs=self._jobs)
+        self._strays.add(whole, lambda number: stimuli[number][:2])
         failures = np.flatnonzero(np.isinf(reading.log_probabilities))
         if failures.size and not self._impossible:
             (number, _), (sentence, position) = whole.locate(failures[0]), corpus.locate(failures[0])
@@ -74,7 +76,23 @@ class ExactReader:
 
     def warnings(self) -> list[str]:
         share = f"{self._impossible:,} of {self._sentences:,} sentences {'is' if self._impossible == 1 else 'are'}"
-        return [f"warning: {share} not in the language. The first is {self._first_failure}"] if self._impossible else []
+        impossible = f"warning: {share} not in the language. The first is {self._first_failure}"
+        return [impossible, *self._strays.warnings()] if self._impossible else []
+
+
+def read_by(reader: Reader, stimuli: Stimuli, warnings: list[str]) -> Stimuli:
+    """As `as_sentences_of` its grammar. After the last, `warnings` has one more if any word is unknown."""
+    closed, vocabulary = as_sentences_of(reader.grammar, stimuli), build_of(reader.grammar).vocabulary
+
+    def each() -> Iterator[Stimulus]:
+        strays = StrayWords(vocabulary)
+        for batch in closed.batches(batches):
+            texts = [stimulus[:2] for stimulus in batch]
+            strays.add(vocabulary.encode_verbatim([words for words, _ in texts]), texts.__getitem__)
+            yield from batch
+        warnings.extend(strays.warnings())
+
+    return replace(closed, each=each())
 
 
 def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:

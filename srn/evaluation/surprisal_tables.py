@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from scfgkit import Language, ResultTable
+from scfgkit import Language, Reader, ResultTable
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.scoring.beside_grammar import GrammarComparison
-from scfgkit.scoring.exact_surprisals import as_sentences_of
+from scfgkit.scoring.exact_surprisals import as_sentences_of, read_by
 from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
 from scfgkit.scoring.measurements import Measurements, PlotRequest
 from scfgkit.scoring.region_tables import Measured, TableLayout
@@ -93,15 +93,21 @@ def measurements(
     # Each counts the impossible sentences that it reads.
     comparisons = [GrammarComparison(grammar, jobs, counts) if grammar else None for _ in openers]
     last = comparisons[-1] if comparisons else None
+    of_readers: list[str] = []
 
     def batches() -> Iterator[Measured]:
         for (name, opener), comparison in zip(openers.items(), comparisons, strict=True):
             model = opener()
-            closed = stimuli if grammar or not model.vocabulary else stimuli.closed(Vocabulary(model.vocabulary))
+            closed = stimuli
+            if isinstance(model, Reader) and not grammar:
+                closed = read_by(model, stimuli, of_readers)
+            elif model.vocabulary and not grammar:
+                closed = stimuli.closed(Vocabulary(model.vocabulary))
             with progress(model, "Sentences", len(stimuli.each) if isinstance(stimuli.each, list) else None) as advance:
                 for batch in measured(model, name, closed, comparison):
                     yield batch
                     advance(len(batch.stimuli))
 
-    figures, warnings = (FIGURES + last.names, last.reader.warnings) if last else (FIGURES, list)
-    return Measurements(stimuli, batches(), figures, names_models, warnings)
+    if last:
+        return Measurements(stimuli, batches(), FIGURES + last.names, names_models, last.reader.warnings)
+    return Measurements(stimuli, batches(), FIGURES, names_models, lambda: list(dict.fromkeys(of_readers)))

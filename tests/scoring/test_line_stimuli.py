@@ -1,3 +1,4 @@
+import re
 from unittest import mock
 
 import pytest
@@ -31,9 +32,9 @@ def test_lines_give_the_table_that_a_column_gives_on_any_number_of_cores(tmp_pat
     (tmp_path / "lines.txt").write_text("\n".join(lines))
     (tmp_path / "column.tsv").write_text("\n".join(["sentence", *lines]))
     runs = [("column.tsv", 1), ("lines.txt", 1), ("lines.txt", 3)]
-    found = {
-        scfg("surprisal", "rohde-plaut/e", tmp_path / name, "--jobs", jobs, *options).output for name, jobs in runs
-    }
+    said = [scfg("surprisal", "rohde-plaut/e", tmp_path / name, "--jobs", jobs, *options) for name, jobs in runs]
+    assert "lines.txt:402, word 2" in said[-1].stderr
+    found = {re.sub(r"(column\.tsv|lines\.txt):\d+", "", each.output) for each in said}
     assert len(found) == 1
     assert "2 of 602 sentences are not in the language. The first is sentence 401" in found.pop()
 
