@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
@@ -62,6 +63,12 @@ def line_look(number: int) -> dict[str, Any]:
     }
 
 
+def with_gaps(places: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
+    """With nan wherever the places, which go up by 1, skip any: a line is not to run through a region that it lacks."""
+    gaps = np.flatnonzero(np.diff(places) > 1.5) + 1
+    return [np.insert(column.astype(float), gaps, math.nan) for column in (places, *columns)]
+
+
 def bar_look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
 
@@ -89,6 +96,21 @@ def _fit_legend(figure: Figure) -> None:
             legend = figure.legends[-1]
 
 
+def _fit_labels(figure: Figure) -> None:
+    """Constrained layout makes room for a label's thickness, but not for its length."""
+    # An axis has only a part of the figure, and its label is centred on that.
+    shares = [(text, 0.95) for text in figure.texts]
+    for axes in figure.axes:
+        if grid := axes.get_gridspec():
+            shares += [(axes.xaxis.label, 0.8 / grid.ncols), (axes.yaxis.label, 0.7 / grid.nrows)]
+    for text, share in shares:
+        box, lines = text.get_window_extent(), text.get_text().split("\n")
+        filled = box.height / figure.bbox.height if text.get_rotation() else box.width / figure.bbox.width
+        if filled > share:
+            width = max(12, int(max(map(len, lines)) * share / filled))
+            text.set(text="\n".join(textwrap.fill(line, width) for line in lines), multialignment="center")
+
+
 def figure_bytes(figure: Figure, plot: FilePath) -> bytes:
     """The file that `plot` names, by its extension, at the size that it may carry."""
     kind, inches = extension(plot), plot.inches if isinstance(plot, PlotFile) else None
@@ -99,10 +121,11 @@ def figure_bytes(figure: Figure, plot: FilePath) -> bytes:
         warnings.simplefilter("always")
         if inches:
             figure.set_size_inches(inches)
+            _fit_labels(figure)
         _fit_legend(figure)
         dots = _DOTS_FOR_PRINT if inches else _DOTS_PER_INCH
         figure.savefig(picture, format=kind, dpi=dots, **_UNDATED.get(kind, {}))
-        is_cut = inches and not figure.bbox_inches.padded(0.05).fully_contains(*figure.get_tightbbox().max)
+        is_cut = inches and figure.bbox_inches.padded(0.02).count_contains(figure.get_tightbbox().corners()) < 4
     messages = " ".join(str(warning.message) for warning in caught)
     if "missing from" in messages:
         warn("warning: the font lacks some of these characters; set font.family in matplotlibrc to one that has them")

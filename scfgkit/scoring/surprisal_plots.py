@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ from matplotlib.lines import Line2D
 
 from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.errors import ScfgError, choices_hint
-from scfgkit.plumbing.figures import DASHES, add_legend, line_look, save_figure, styled
+from scfgkit.plumbing.figures import DASHES, add_legend, line_look, save_figure, styled, with_gaps
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile
 from scfgkit.plumbing.result_table import ResultTable
@@ -30,6 +31,7 @@ _MOST_CONDITIONS, _MOST_SENTENCES, _MOST_WORDS = 16, 8, 60
 _LABEL_CHARACTERS = 24
 _INCHES_A_CHARACTER = 0.078
 _WIDEST_INCHES = 14
+_MODEL_FILE = re.compile(r"(?:[^@]*[/\\])?([^/\\]+)\.(?:npz|grammar|[pf]?cfg|gr)(@.*)?")
 
 
 class SurprisalPlot:
@@ -116,13 +118,16 @@ class SurprisalPlot:
                 has_impossible |= _draw_line(axes, np.reshape(lines[line], (-1, 4)), shift - 1, look)
             characters = (figure.get_figwidth() - 0.6) / axes.get_gridspec().ncols / _INCHES_A_CHARACTER  # type: ignore[union-attr]
             if titles != [self._measure]:
-                axes.set_title(textwrap.fill(_short(title, 100), max(8, int(characters))), size="medium")
+                name = _names(sources)[title] if self._panels == "model" else title
+                axes.set_title(textwrap.fill(_short(name, 100), max(8, int(characters))), size="medium")
         for axes in (axes for axes in panels if axes.get_subplotspec().is_first_col()):  # type: ignore[union-attr]
             axes.set_ylabel(self._y_label)
         add_legend(figure, keys | _impossible(has_impossible))
-        if len(profiles.items) > 1 and not inches:  # a paper's figure has a caption for that
+        least, most = (extreme(row["items"] for row in shown) for extreme in (min, max))
+        items = f"{least:,} to {most:,}" if least < most else f"{most:,}"
+        if most > 1 and not inches:  # a paper's figure has a caption for that
             example = "; the text is the first item's" if has_examples else ""
-            figure.supxlabel(f"Means of {len(profiles.items):,} items, with 95% intervals{example}", fontsize=8)
+            figure.supxlabel(f"Means of {items} items, with 95% intervals{example}", fontsize=8)
         return figure, ResultTable.from_rows(shown, list(everything))
 
     def _by_word(self) -> tuple[Figure, ResultTable]:
@@ -153,6 +158,12 @@ class SurprisalPlot:
 
 def _exact_last(sources: Iterable[str]) -> list[str]:
     return sorted(dict.fromkeys(sources), key=lambda source: source == _EXACT)
+
+
+def _names(sources: list[str]) -> dict[str, str]:
+    """A model's file goes without its folder and extension, unless those tell two apart."""
+    names = {each: "".join(match.groups("")) if (match := _MODEL_FILE.fullmatch(each)) else each for each in sources}
+    return names if len(set(names.values())) == len(names) else {each: each for each in sources}
 
 
 def _grid(
@@ -196,7 +207,7 @@ def _looks(
     if len(sources) == 1 or len(conditions) == 1:
         pairs = [(source, condition) for source in sources for condition in conditions]
         looks = {pair: line_look(number) for number, pair in enumerate(pairs)}
-        names = sources if len(sources) > 1 else conditions if len(conditions) > 1 else []
+        names = _names(sources).values() if len(sources) > 1 else conditions if len(conditions) > 1 else []
         return looks, {name: Line2D([], [], **line_look(number)) for number, name in enumerate(names)}
     fills = {
         source: {"linestyle": DASHES[at % len(DASHES)], **({"markerfacecolor": "white"} if (at + at // 4) % 2 else {})}
@@ -205,7 +216,7 @@ def _looks(
     looks = {(source, name): line_look(at) | fills[source] for at, name in enumerate(conditions) for source in sources}
     keys: dict[str, dict[str, Any]] = {name: line_look(at) | {"linestyle": ""} for at, name in enumerate(conditions)}
     # The space keeps a model apart from a condition of the same name.
-    keys |= {f"{name} ": line_look(0) | fills[name] | {"color": "0.4"} for name in sources}
+    keys |= {f"{name} ": line_look(0) | fills[source] | {"color": "0.4"} for source, name in _names(sources).items()}
     return looks, {name: Line2D([], [], **look) for name, look in keys.items()}
 
 
@@ -214,7 +225,8 @@ def _draw_line(axes: Axes, points: np.ndarray, shift: float, look: dict[str, Any
     places, means, lows, highs = points.T
     is_infinite = np.isinf(means)
     means = np.where(is_infinite, math.nan, means)
-    axes.errorbar(places + shift, means, (highs - lows) / 2, capsize=2, elinewidth=0.8, linewidth=1.2, **look)
+    x, y, margins = with_gaps(places + shift, means, (highs - lows) / 2)
+    axes.errorbar(x, y, margins, capsize=2, elinewidth=0.8, linewidth=1.2, **look)
     for place in places[is_infinite] + shift:
         axes.plot(place, 0.96, "^", color=look["color"], transform=axes.get_xaxis_transform(), clip_on=False)
     return bool(is_infinite.any())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from scfgkit.plumbing.figures import add_legend, line_look
+from scfgkit.plumbing.figures import add_legend, line_look, with_gaps
 from scfgkit.plumbing.text import printable
 from scfgkit.scoring.profiles import MOST_REGIONS, Profiles, mean_and_margin
 from scfgkit.scoring.region_tables import RATES, Measured, over_stretches
@@ -83,7 +83,8 @@ def _draw_panel(axes: Axes, panel: _Panel, handles: dict[str, Any]) -> Iterator[
         ]
         places, means, highs = (np.array([row[name] for row in rows]) for name in ("position", "mean", "high"))
         places, finite = places + shift, np.where(np.isinf(means), math.nan, means)
-        handles[condition] = axes.errorbar(places, finite, highs - finite, capsize=2, **look)
+        x, y, margins = with_gaps(places, finite, highs - finite)
+        handles[condition] = axes.errorbar(x, y, margins, capsize=2, **look)
         for place, sample in zip(places, by_place.values(), strict=True):
             if len(sample) > 1:
                 axes.plot(place + 0.1 * spread(len(sample)), sample, ".", color=look["color"], alpha=0.35, markersize=3)

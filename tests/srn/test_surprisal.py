@@ -73,7 +73,7 @@ def test_several_models_share_a_table_and_a_picture(srn_command):
     rows = table(srn_command("surprisal", "net.npz", "counts.npz", *options, "--plot", "p.svg", **design))
     assert [row.pop("model") for row in rows] == 16 * ["net.npz"] + 16 * ["counts.npz"]
     assert rows[16:] == table(srn_command("surprisal", "counts.npz", *options, **design))
-    assert all(title in Path("p.svg").read_text("utf-8") for title in ("net.npz", "counts.npz", "exact grammar"))
+    assert all(title in Path("p.svg").read_text("utf-8") for title in (">net<", ">counts<", "exact grammar"))
 
 
 def test_an_unknown_word_is_named_with_its_place(srn_command):
