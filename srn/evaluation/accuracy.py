@@ -27,8 +27,8 @@ _METRICS: dict[str, Callable[[np.ndarray], Any]] = {
 class Suite:
     """Stimuli with formulas, which are checked against them before any model is run."""
 
-    def __init__(self, stimuli: Stimuli, formulas: Sequence[str] = ()) -> None:
-        """`formulas` take the place of the file's own."""
+    def __init__(self, stimuli: Stimuli, formulas: Sequence[str] = (), quietly: bool = False) -> None:
+        """`formulas` take the place of the file's own. `quietly` leaves it to the caller to give the `warnings`."""
         self.name, self.stimuli = stimuli.name, list(stimuli.each)
         item, condition = stimuli.column("item"), stimuli.column("condition")
         if not stimuli.has_regions or not (item and condition):
@@ -55,8 +55,9 @@ class Suite:
         self.names_the_end = not has_own_end and any(term.region == END_REGION for term in terms)
         for term in terms:
             self._check(term)
-        for formula in self.formulas:
-            self._warn_of_missing_end(formula)
+        self.warnings = list(filter(None, map(self._warning_of_missing_end, self.formulas)))
+        for warning in () if quietly else self.warnings:
+            logging.getLogger("scfgkit").warning(warning)
 
     @property
     def items(self) -> list[str]:
@@ -65,21 +66,21 @@ class Suite:
     def _is_the_end(self, term: Term) -> bool:
         return self.names_the_end and term.region == END_REGION
 
-    def _warn_of_missing_end(self, formula: SuiteFormula) -> None:
+    def _warning_of_missing_end(self, formula: SuiteFormula) -> str:
         """A sentence that stops too soon is never the more surprising, until its end is counted."""
         if any(term.region == END_REGION for term in formula.terms):
-            return
+            return ""
         sums_all = any(term.region == "*" for term in formula.terms)
         for one, other in permutations(dict.fromkeys(term.condition for term in formula.terms), 2):
             for item, conditions in self._items.items():
                 short, long = self.stimuli[conditions[one]].words, self.stimuli[conditions[other]].words
                 if len(short) < len(long) and (long[: len(short)] == short or (sums_all and _is_cut(short, long))):
-                    logging.getLogger("scfgkit").warning(
+                    return (
                         f"warning: {self.name}: in item {item}, `{one}` is `{other}` with words left out, and "
                         f"`{formula.text:.200}` does not count the end of the sentence, where that would show; "
                         f"add it to each condition, as in (*;%{one}%) + (end;%{one}%)"
                     )
-                    return
+        return ""
 
     def _check(self, term: Term) -> None:
         for item, conditions in self._items.items():

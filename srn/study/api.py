@@ -32,7 +32,7 @@ def run_study(
 
     study: a TOML file, or the name of a bundled study. A file crosses conditions (languages) with regimens and
         learners, and scores each run on the test sets; docs/studies.md has all its keys. A `grammar` is a file, a
-        bundled name, or `package.module:Name` for a `scfgkit.Language`.
+        bundled name, or `package.module:Name` for a `scfgkit.Language`, and `params` beside it sets its params.
     folder: where the runs, the CSV files, the figures and report.md go.
     table: "results" has a row for each run and test set, and "summary" each cell's mean, as text. The folder's other
         CSV files go by their names, such as "curves", "lengths" and "stimuli".
@@ -48,7 +48,7 @@ def run_study(
     >>> home = pathlib.Path(tempfile.mkdtemp())
     >>> _ = (home / "small.toml").write_text('''
     ... replications = 2
-    ... conditions.reber.grammar = "reber"
+    ... conditions.reber = { grammar = "reber", params = { embedded = false } }
     ... regimens.plain.stages = [{ sentences = 200, epochs = 1 }]
     ... learners.ngram = {}
     ... test_sets.test.sentences = 50

@@ -1,6 +1,6 @@
 """A study from start to finish: check it, do the runs that are not done, and report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import closing
 from importlib.metadata import version
 from itertools import chain
@@ -22,6 +22,7 @@ from srn.study.materials import ideal_reader, shared_vocabulary, vocabulary_from
 from srn.study.plan import Run, Study, StudyCondition
 from srn.study.reading import read_study
 from srn.study.report import check_next_words, write_report
+from srn.study.rescoring import kept_models, to_score_and_to_repeat
 from srn.study.results import Results
 from srn.study.running import Record, RunJob, make_learner, score_kept_models, versions
 from srn.study.sections import located
@@ -66,18 +67,25 @@ def _design(study: Study) -> dict[str, Any]:
 
 
 def _without_models(study: Study, folder: Folder, runs: Sequence[Run]) -> list[Run]:
-    """Those of these finished runs whose model should be in the folder, and is not."""
-    saving = (run for run in runs if study.conditions[run.condition].save_models)
-    trained = (run for run in saving if study.conditions[run.condition].regimens[run.regimen])
-    return [run for run in trained if not folder.model_path(run).is_file()]
+    """Those of these finished runs whose models should be in the folder, and are not."""
+
+    def lacks_any(run: Run) -> bool:
+        condition = study.conditions[run.condition]
+        if not (condition.save_models and condition.regimens[run.regimen]):
+            return False
+        wanted = condition.epochs(run.regimen) + 1 if condition.save_models == "epochs" else 1
+        return len(kept_models(study, folder, run)) < wanted
+
+    return list(filter(lacks_any, runs))
 
 
-def _report(study: Study, folder: Folder) -> Results:
+def _report(study: Study, folder: Folder, said: Container[str] = ()) -> Results:
     results = Results(study, folder.finished())
     stimuli = StimulusResults(results, folder)
     write_report(results, stimuli, folder)
     for warning in stimuli.warnings():
-        note(warning)
+        if warning not in said:
+            note(warning)
     if warning := mixing_warning(results):
         note(warning)
     if lost := _without_models(study, folder, list(results.runs)):
@@ -98,19 +106,15 @@ def report_again(path: Path) -> Results:
     return _report(study, folder)
 
 
-def _kept_models(study: Study, folder: Folder, run: Run) -> dict[int, Path]:
-    """By epoch; none if the finished one is not among them."""
-    last = study.conditions[run.condition].epochs(run.regimen)
-    paths = {epoch: folder.model_path(run, epoch) for epoch in range(last)} | {last: folder.model_path(run)}
-    return {epoch: path for epoch, path in paths.items() if path.is_file()} if paths[last].is_file() else {}
-
-
 def _score_kept(study: Study, folder: Folder, jobs: Sequence[RunJob], done: Mapping[Run, Record]) -> None:
     """Score finished runs on new stimuli. That reads the folder, and so is not for workers."""
-    models = {job.run: _kept_models(study, folder, job.run) for job in jobs}
+    models = {job.run: kept_models(study, folder, job.run) for job in jobs}
     note(f"{len(jobs):,} finished runs are scored on the new stimuli, from the models that were kept.")
     if any(len(each) == 1 for each in models.values()):
-        note('Only the last epoch\'s models were kept; save_models = "epochs" keeps them all.')
+        note(
+            "Only the last epoch's models were kept, so the new stimuli have only that epoch. For the others, name "
+            'them in `epochs`, or set save_models = "epochs"; the runs are then done again, from the same seeds.'
+        )
     with progress("Scoring", len(jobs)) as advance:
         for job in jobs:
             folder.store_scores(job.run, done[job.run], score_kept_models(job, models[job.run]))
@@ -145,13 +149,10 @@ def conduct(
     planned.sort(key=lambda run: (chosen.index(run.condition), run.replication))
     finished = [run for run in planned if run in done]
     stimuli = {name: sources.stimuli_of(name) for name in chosen}
-    unscored = {
-        run: {key: each for key, each in stimuli[run.condition].items() if not folder.has_scores(run, done[run], key)}
-        for run in finished
-    }
     lost = set(_without_models(study, folder, finished))
-    to_score = {run for run in finished if unscored[run] and folder.model_path(run).is_file()}
-    waiting = [run for run in planned if run not in done or run in lost or (unscored[run] and run not in to_score)]
+    intact = {run: done[run] for run in finished if run not in lost}
+    to_score, to_repeat = to_score_and_to_repeat(study, folder, intact, sources.stimuli)
+    waiting = [run for run in planned if run not in intact or run in to_repeat]
     pickled = {}
     for name in dict.fromkeys(run.condition for run in (*waiting, *to_score)):
         pickled[name] = sources.pickled(study.conditions[name])
@@ -162,8 +163,11 @@ def conduct(
     note(f"{len(waiting):,} runs to do, {len(planned) - len(waiting):,} done already.")
     if lost:
         note(f"Of those, {len(lost):,} are done again because their models are missing from {path / 'models'}.")
-    if again := sum(run in done and run not in lost for run in waiting):
-        note(f"Of those, {again:,} are done again for the new stimuli, since no models were kept (`save_models`).")
+    if to_repeat:
+        note(
+            f"Of those, {len(to_repeat):,} are done again for the stimuli, from the same seeds, since no models were "
+            'kept of some epochs that stimuli.csv has or needs; save_models = "epochs" keeps them all.'
+        )
     home, release = str(study.path.parent.absolute()), version("scfgkit")
 
     def job(run: Run, to_read: Mapping[str, Stimuli]) -> RunJob:
@@ -182,5 +186,5 @@ def conduct(
             folder.store_run(outcome)
             advance(1)
     if to_score:
-        _score_kept(study, folder, [job(run, unscored[run]) for run in planned if run in to_score], done)
-    return _report(study, folder)
+        _score_kept(study, folder, [job(run, each) for run, each in to_score.items()], done)
+    return _report(study, folder, sources.warnings)

@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,12 @@ def _differences(old: Any, new: Any, trail: str = "") -> list[str]:
         for key in old | new
         for found in _differences(old.get(key), new.get(key), f"{trail}.{key}" if trail else key)
     ]
+
+
+def _deciding(study: dict[str, Any]) -> dict[str, Any]:
+    """Without `save_models`, which a record holds, but which changes no result."""
+    conditions = study.get("conditions") or {}
+    return study | {"conditions": {name: plan | {"save_models": None} for name, plan in conditions.items()}}
 
 
 def _unstamped(rules: bytes) -> list[bytes]:
@@ -111,7 +118,7 @@ class Folder:
     def check_design(self, design: dict[str, Any]) -> None:
         """Make sure that the folder's own study file has changed in nothing that decides the results."""
         held = self._record("run the study again in another folder")["study"]
-        if changed := _differences({key: held.get(key) for key in design}, design):
+        if changed := _differences(_deciding({key: held.get(key) for key in design}), _deciding(design)):
             raise ScfgError(
                 f"{self.path / STUDY_FILE} no longer describes the folder's runs: it differs in {listing(changed, 3)}"
             )
@@ -133,7 +140,7 @@ class Folder:
             )
             if can_compare and _unstamped((self.path / old["rules"]).read_bytes()) == _unstamped(copies[new].encode()):
                 old["rules"] = new
-        if changed := _differences(held, identity):
+        if changed := _differences(_deciding(held), _deciding(identity)):
             raise ScfgError(f"{self.path} holds a different study: it differs in {listing(changed, 3)}; {elsewhere}")
 
     def claim(self, study: Study, identity: dict[str, Any], versions: dict[str, str], copies: dict[str, str]) -> None:
@@ -159,8 +166,15 @@ class Folder:
         results = [test["divergence"] for test in record["tests"].values()]
         return self.path / f"stimuli/scores/{file_name(*run)}_{digest([key, results])[:16]}.npz"
 
-    def has_scores(self, run: Run, record: Record, key: str) -> bool:
-        return self.scores_path(run, record, key).is_file()
+    def reported_epochs(self) -> Callable[[Run, str], set[int]]:
+        """Those that stimuli.csv has now, for a run and the name of some stimuli."""
+        epochs: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        if (path := self.path / "stimuli.csv").is_file():
+            with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+                for row in csv.DictReader(file):
+                    if (row.get("epoch") or "").isdecimal():
+                        epochs[tuple(row.get(key, "") for key in (*Run._fields, "stimuli"))].add(int(row["epoch"]))
+        return lambda run, name: epochs[tuple(spreadsheet_cell(str(cell)) for cell in (*run, name))]
 
     def store_scores(self, run: Run, record: Record, scores: Mapping[str, bytes]) -> None:
         for key, content in scores.items():

@@ -53,7 +53,8 @@ class Sources:
             found = StimulusSet.of(plan.source, self._study.path.parent, self._study.encoding, vocabulary.end)
             for stimulus in found.closed.each:
                 check_words(vocabulary, stimulus.words, stimulus.where)
-            found.suite(plan)
+            if suite := found.suite(plan):
+                self.warnings |= dict.fromkeys(suite.warnings)
         return found
 
     def _copy(self, pattern: str, text: str) -> str:

@@ -29,6 +29,24 @@ class ScoredSet:
         paths = {run: folder.scores_path(run, record, self.stimuli.key) for run, record in runs.items()}
         self.files = {run: path for run, path in paths.items() if path.is_file()}
         self.unscored = len(runs) - len(self.files)
+        self._condition = results.study.conditions[plan.condition]
+
+    def warnings(self) -> Iterator[str]:
+        where = f"of {self.plan.condition} are not scored on the stimuli `{self.plan.name}`"
+        if self.unscored:
+            yield f"warning: {self.unscored:,} runs {where}, and are left out there; `srn study` scores them"
+        if epochs := ", ".join(map(str, self._lacking_epochs)):
+            yield f"warning: some runs {where} at the epochs {epochs}, which are left out; `srn study` scores them"
+        yield from self.suite.warnings if self.suite else ()
+
+    @cached_property
+    def _lacking_epochs(self) -> list[int]:
+        """Of those that the plan asks for."""
+        lacking: set[int] = set()
+        for run in self.files if self.plan.epochs else ():
+            last = self._condition.epochs(run.regimen)
+            lacking |= {epoch for epoch in self.plan.epochs if epoch <= last} - self.scores(run).keys()
+        return sorted(lacking)
 
     @cached_property
     def suite(self) -> Suite | None:
@@ -88,12 +106,7 @@ class StimulusResults:
         self.sets = [ScoredSet(plan, results, folder) for plan in results.study.stimuli]
 
     def warnings(self) -> list[str]:
-        return [
-            f"warning: {each.unscored:,} runs of {each.plan.condition} are not scored on the stimuli "
-            f"`{each.plan.name}`, and are left out there; `srn study` scores them"
-            for each in self.sets
-            if each.unscored
-        ]
+        return list(dict.fromkeys(warning for each in self.sets for warning in each.warnings()))
 
     def tables(self) -> dict[str, Iterator[ResultTable]]:
         """In pieces, since they can be long."""

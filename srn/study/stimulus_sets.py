@@ -53,7 +53,8 @@ class StimulusSet:
         for each in self.given.each:
             if texts.setdefault((each.fields["item"], each.fields.get("condition")), each.words) != each.words:
                 raise ScfgError(f"{each.where}: this item and condition have another text already; a formula needs one")
-        return Suite(replace(self.given, metric="mean") if plan.measure in RATES else self.given, plan.formulas)
+        stimuli = replace(self.given, metric="mean") if plan.measure in RATES else self.given
+        return Suite(stimuli, plan.formulas, quietly=True)
 
     def words_and_ends(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A value for each token of `closed`, as one for each token of `given`, and one for each end marker."""

@@ -35,6 +35,7 @@ learners.srn.settings = { hidden = 6, rate = 0.1 }
 learners.reader = { type = "grammar", settings = { memory = "erase=0.5" } }
 test_sets.test.sentences = 5
 """
+SMALL_STUDY = STUDY.replace("learners.reader", "# learners.reader")
 STIMULI = """
 [stimuli.given]
 file = "items.csv"
@@ -152,7 +153,7 @@ def test_stimuli_can_be_added_to_a_finished_study(done, tmp_path, monkeypatch, u
     results = (tmp_path / "out/results.csv").read_text()
     if kept != "false":
         monkeypatch.setattr(srn.SRN, "fit", lambda self, corpus, epochs: corpus and pytest.fail("trained"))
-    added = study(tmp_path, text + STIMULI, replications=1)
+    added = study(tmp_path, text + STIMULI.replace("[0, 2]", "[2]"), replications=1)
     expected = [row for row in where(done[1], replication=1) if row["epoch"] in epochs or row["learner"] == "reader"]
     np.testing.assert_equal(list(added.rows()), expected)
     assert (tmp_path / "out/results.csv").read_text() == results
@@ -265,3 +266,33 @@ def test_a_lazy_grammar_is_scored_by_length_and_known_by_its_file(tmp_path, undr
     (tmp_path / "lazy.grammar").write_text(rules.replace("0.5", "0.5 if len(owed) < 99 else 0.4"))
     with pytest.raises(scfgkit.ScfgError, match=r"different study.*grammars"):
         study(tmp_path, text)
+
+
+def test_no_epoch_is_lost_or_left_out_in_silence(tmp_path, undrawn, capsys):
+    def epochs(text, name):
+        table = study(tmp_path, text, replications=1)
+        return {row["epoch"] for row in where(table, learner="srn", stimuli=name)}
+
+    text = SMALL_STUDY.replace('"epochs"', "true") + '[stimuli.given]\nfile = "items.csv"\n'
+    before = where(study(tmp_path, text, replications=1), item="1")
+    record = (tmp_path / "out/record.json").read_bytes()
+    (tmp_path / "items.csv").write_text(ITEMS + "3,good,subject,dogs up,z\n3,good,verb,run,z\n")
+    np.testing.assert_equal(where(study(tmp_path, text, replications=1), item="1"), before)
+
+    text += "[stimuli.more]\nitems = 1\n"
+    assert epochs(text, "more") == {2}
+    (tmp_path / "out/study.toml").write_text(text + "epochs = [1, 2]")
+    srn.report_study(tmp_path / "out")
+    assert "at the epochs 1, which are left out" in capsys.readouterr().err
+    assert epochs(text + "epochs = [1, 2]", "more") == {0, 1, 2}
+
+    assert epochs(text.replace("true", '"epochs"') + "[stimuli.last]\nitems = 3", "last") == {0, 1, 2}
+    assert len(list(tmp_path.glob("out/models/**/*.npz"))) == 3
+    assert (tmp_path / "out/record.json").read_bytes() == record
+
+
+def test_a_formula_without_the_end_is_warned_of_once(tmp_path, undrawn, capsys, caplog):
+    (tmp_path / "items.csv").write_text("item,condition,sentence\n1,whole,dog up runs\n1,short,dog up\n")
+    stimuli = '[stimuli.given]\nfile = "items.csv"\nformulas = ["(*;%short%) > (*;%whole%)"]'
+    study(tmp_path, SMALL_STUDY + 'conditions.twin.grammar = "toy.grammar"\n' + stimuli, replications=1)
+    assert (capsys.readouterr().err + caplog.text).count("does not count the end") == 1
