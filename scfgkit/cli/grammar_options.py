@@ -2,6 +2,7 @@
 
 import functools
 import shlex
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -89,46 +90,33 @@ def grammars_argument(command: Command) -> Command:
 
 def _loading(command: Command) -> Command:
     @functools.wraps(command)
-    def load_and_run(
-        grammar: str | tuple[str, ...],
-        params: list[tuple[str, str]],
-        relax: tuple[str, ...],
-        start: str | None,
-        as_output: str | None,
-        finite: bool,
-        encoding: str,
-        max_rules: int,
-        **options: Any,
-    ) -> Any:
-        from scfgkit.grammar.loading import load
-        from scfgkit.language.syntax import read_setting
-
-        settings = {name: read_setting(value) for name, value in params}
-        conditions = _take_conditions(options)
-
-        def loaded(name: str) -> Any:
-            found = load(
-                name,
-                params=settings,
-                relax=relax,
-                start=start,
-                output=as_output,
-                finite=finite,
-                encoding=encoding,
-                max_rules=max_rules,
-                warn=False,
-            )
-            for warning in found.warnings:
-                note(warning)
-            for keywords in conditions:
-                found = found.given(**keywords)
-            return found
-
+    def load_and_run(grammar: str | tuple[str, ...], **options: Any) -> Any:
+        loaded = take_loader(options)
         if isinstance(grammar, str):
             return command(grammar=loaded(grammar), **options)
         return command(grammars={name: loaded(name) for name in grammar}, **options)
 
     return stacked(*_GRAMMAR_OPTIONS)(load_and_run)
+
+
+def take_loader(options: dict[str, Any]) -> Callable[[str], "Grammar"]:
+    """Takes the grammar's options out of a command's, and gives what loads a grammar by them."""
+    keywords = {name: options.pop(name) for name in ("relax", "start", "finite", "encoding", "max_rules")}
+    params, output, conditions = options.pop("params"), options.pop("as_output"), _take_conditions(options)
+
+    def loaded(name: str) -> "Grammar":
+        from scfgkit.grammar.loading import load
+        from scfgkit.language.syntax import read_setting
+
+        settings = {param: read_setting(value) for param, value in params}
+        found = load(name, params=settings, output=output, warn=False, **keywords)
+        for warning in found.warnings:
+            note(warning)
+        for condition in conditions:
+            found = found.given(**condition)
+        return found
+
+    return loaded
 
 
 def has_conditions() -> bool:

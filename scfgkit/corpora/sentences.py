@@ -16,7 +16,7 @@ Sentence = str | Sequence[str]
 
 KINDS_OF_TABLE = (
     "a table needs a column `sentence`, or the columns `item`, `condition`, `region` and `text`, or `item`, `zone` and "
-    "`word`; or name the columns that hold its regions with --regions"
+    "`word`; or name the columns that hold its regions with --regions (in a study or Python, `regions`)"
 )
 _STIMULI = {
     ("region", "text"): "a table of regions",

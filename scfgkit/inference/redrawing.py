@@ -39,6 +39,7 @@ class Redrawn(Samples):
             if each.kind in ("count", "depth") and not isinstance(self, Traces):
                 raise whole.refusal(f"the condition {each}", "the nonterminals of a plain SCFG")
         self._named = " and ".join(map(str, conditions))
+        self._told_unseen: list[str] = []  # one job may draw several times
 
     @property
     def vocabulary(self) -> Vocabulary:  # type: ignore[override]
@@ -117,7 +118,9 @@ class Redrawn(Samples):
             raise self._hopeless(f"met {self._named}", 0, draws)
         if not is_known and seen[rarest := min(seen, key=lambda length: (seen[length], -length))] < _GRACE:
             raise self._hopeless(f"had the length {rarest + self.prints_end}", seen[rarest], draws)
-        if unseen := [str(length + self.prints_end) for length in lengths if length not in seen]:
+        unseen = [str(length + self.prints_end) for length in lengths if length not in seen]
+        if unseen and unseen != self._told_unseen:
+            self._told_unseen = unseen
             logging.getLogger("scfgkit").warning(
                 f"warning: no sentence among {draws:,} had the lengths {listing(unseen)}, so they are left out"
             )

@@ -1,5 +1,6 @@
 """Figures for each word of some stimuli, laid out by token, region or sentence, or beside the input's own rows."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -19,6 +20,11 @@ MOST_SPILLOVER = 20
 
 # This is a state, and not an amount, so a stretch of words has that of its last.
 _STATES = ("derivation_entropy",)
+# What an earlier join may have left in a file, beside `surprisal` and `entropy`.
+_OF_A_MODEL = (
+    *(*RATES, *_STATES, "entropy_reduction", "pooled_surprisal", "standard_error"),
+    *("exact_surprisal", "divergence", "model"),
+)
 _LEADING = {
     "token": ("sentence_id", "token_id", "token"),
     "region": ("sentence_id", "region", "text", "tokens"),
@@ -109,11 +115,7 @@ class SurprisalTable:
             names = [f"{region}_{name}" for region in stimuli.across for name in names]
         ours = [*_LEADING[by], *names, *(["model"] if names_models else [])]
         theirs = [*stimuli.columns, *(["region"] if self._shows_regions else []), *self._region_columns]
-        self.carried: list[str] = []
-        for name in stimuli.rows.columns if stimuli.rows and by == "row" else theirs:
-            while name in ours or name in self.carried:
-                name = f"input_{name}"
-            self.carried.append(name)
+        self.carried = _carried(list(stimuli.rows.columns) if stimuli.rows and by == "row" else theirs, ours, stimuli)
         self.header = [*self.carried, *ours] if by == "row" else [*ours, *self.carried]
 
     def columns(self, batch: Measured) -> list[Column]:
@@ -221,6 +223,26 @@ class SurprisalTable:
             is_there = (rank >= 0) & (spans.owners[earlier] == spans.owners)
             spilt += [np.where(is_there, values[earlier], np.nan) for values in own]
         return own + spilt
+
+
+def _carried(theirs: list[str], ours: list[str], stimuli: Stimuli) -> list[str]:
+    """The names for the file's columns. An earlier join's figures all get one prefix, lest any pass for ours."""
+    regions = "|".join(re.escape(f"{region}_") for region in stimuli.across)
+
+    def figure_of(name: str) -> str:
+        return re.sub(rf"^(?:{regions})(?=surprisal|entropy|{'|'.join(_OF_A_MODEL)})|_[0-9]+$", "", name)
+
+    taken = {figure_of(name) for name in theirs if name in ours}
+    taken.update(_OF_A_MODEL if taken >= {"surprisal", "entropy"} else ())
+    moved, prefix = {name for name in theirs if figure_of(name) in taken}, "input_"
+    while any(prefix + name in (*theirs, *ours) for name in moved):
+        prefix += "input_"
+    carried: list[str] = []
+    for name in (prefix + name if name in moved else name for name in theirs):
+        while name in carried:
+            name = f"input_{name}"
+        carried.append(name)
+    return carried
 
 
 def _check(stimuli: Stimuli, by: str, layout: TableLayout) -> None:

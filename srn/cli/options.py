@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from scfgkit.cli.grammar_options import grammar_argument
+from scfgkit.cli.grammar_options import grammar_argument, take_loader
 from scfgkit.cli.options import Command, given_encoding, stacked
 from scfgkit.plumbing.progress import note, progress
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from scfgkit import Grammar
 
 SENTENCES = 10_000
+
+_MODEL_LOADER = "srn.model_loader"
 
 sentences_option = click.option(
     "-n", "--sentences", metavar="N", type=click.IntRange(1), help=f"Draw so many sentences from G [{SENTENCES:,}]."
@@ -73,8 +75,9 @@ class ModelOpener:
             return load_pretrained(model, vocabulary, self.settings, self.device)
         if self.settings:
             note(f"warning: {model} reads whole words as they are, so the options for hf: models change nothing")
-        encoding = click.get_current_context().params.get("encoding", "utf-8")
-        reader = named_reader(model, self.memory, self.draws, self.seed, encoding)
+        context = click.get_current_context()
+        encoding = context.params.get("encoding", "utf-8")
+        reader = named_reader(model, self.memory, self.draws, self.seed, encoding, context.meta.get(_MODEL_LOADER))
         return reader or load(model, self.learner, self.device)
 
 
@@ -107,7 +110,10 @@ def model_progress(model: Any, label: str, total: int | None = None) -> Iterator
 
 
 def optional_grammar(command: Command, stand_in: click.Parameter | None = None) -> Command:
-    """As `grammar_argument`, but the command is given None if G is left out."""
+    """As `grammar_argument`, but the command is given None if G is left out.
+
+    The options are then for each MODEL that is a grammar.
+    """
     own = list(getattr(command, "__click_params__", ()))
     with_grammar = grammar_argument(command)
     parameters = with_grammar.__click_params__  # type: ignore[attr-defined]
@@ -119,10 +125,14 @@ def optional_grammar(command: Command, stand_in: click.Parameter | None = None) 
     def run(**options: Any) -> Any:
         if options["grammar"] is not None:
             return with_grammar(**options)
+        from srn.models.readers import grammar_and_memory
+
+        context = click.get_current_context()
+        context.meta[_MODEL_LOADER] = take_loader(options)
         for parameter in added:
-            del options[parameter.name]
-            source = click.get_current_context().get_parameter_source(parameter.name)
-            if source is ParameterSource.COMMANDLINE and parameter.name != "encoding":
+            is_given = context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+            models = options.get("models") or filter(None, [options.get("model")])
+            if is_given and parameter.name != "encoding" and not any(map(grammar_and_memory, models)):
                 note(f"warning: {parameter.opts[0]} is an option of a grammar, and none is given")
         return command(**options)
 

@@ -1,9 +1,10 @@
 """A grammar in the place of a model."""
 
 import os
+from collections.abc import Callable
 
 import scfgkit
-from scfgkit import Reader
+from scfgkit import Grammar, Reader
 from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.importing import names_code
 from srn.models.registry import PRETRAINED
@@ -25,10 +26,16 @@ def grammar_and_memory(model: FilePath) -> tuple[str, str | None] | None:
 
 
 def named_reader(
-    model: FilePath, memory: str | None = None, draws: int | None = None, seed: int = 0, encoding: str = "utf-8"
+    model: FilePath,
+    memory: str | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    encoding: str = "utf-8",
+    load: Callable[[str], Grammar] | None = None,
 ) -> Reader | None:
     """`memory` is for a grammar that names none."""
     if not (parts := grammar_and_memory(model)):
         return None
-    grammar, memory = scfgkit.load(parts[0], encoding=encoding), memory if parts[1] is None else parts[1]
+    grammar = load(parts[0]) if load else scfgkit.load(parts[0], encoding=encoding)
+    memory = memory if parts[1] is None else parts[1]
     return Reader(grammar, memory, draws=None if memory is None else draws, seed=seed, encoding=encoding)
