@@ -56,6 +56,11 @@ def list_parameters(app, what, name, thing, options, lines):
         lines[:] = [re.sub(rf"^((?:{names})(?:, \w+)*): ", r"-   ``\1``: ", line) for line in lines]
 
 
+def drop_field_numbers(app, what, name, thing, options, lines):
+    """Python documents each field of a named tuple by its number."""
+    lines[:] = [line for line in lines if not line.startswith("Alias for field number")]
+
+
 def show_examples_as_code(app, context, lines):
     """Click keeps the lines of a command's examples as they are, and sphinx-click marks each with a bar."""
     shown = []
@@ -77,6 +82,7 @@ def setup(app):
     app.connect("source-read", add_navigation)
     app.connect("source-read", list_public_names)
     app.connect("autodoc-process-docstring", list_parameters)
+    app.connect("autodoc-process-docstring", drop_field_numbers)
     app.connect("sphinx-click-process-description", show_examples_as_code)
     app.connect("sphinx-click-process-options", keep_stars)
     app.connect("sphinx-click-process-arguments", lambda app, context, lines: lines.clear())  # the usage has them
