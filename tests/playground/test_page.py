@@ -132,9 +132,15 @@ def test_bars_narrow_go_past_200_and_never_cost_typed_words(page):
     expect(words).to_have_value("w7 x y ")
 
 
-def test_a_click_on_a_long_sample_takes_its_words(page):
+def test_a_click_on_a_long_sample_takes_its_words_but_asks_before_it_loses_typed_ones(page):
     write(page, f'S -> {"A " * 30}\nA -> "{"long" * 25}"')
-    page.get_by_role("button", name="…").first.click()
+    words, sample = page.get_by_role("textbox", name="Sentence"), page.get_by_role("button", name="…").first
+    words.fill("my own words")
+    sample.click()
+    page.keyboard.press("Escape")
+    expect(words).to_have_value("my own words")
+    sample.click()
+    press(page, "Replace it")
     expect(page.locator("#sentence")).to_contain_text("A whole sentence, with probability 1")
 
 

@@ -1,7 +1,7 @@
 // The page: each change asks the server for the answers that it outdates.
 import { showControls } from "./controls.js";
 import { enableDivider } from "./divider.js";
-import { element, find } from "./dom.js";
+import { choose, element, find } from "./dom.js";
 import { download, showKinds } from "./download.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
@@ -82,7 +82,7 @@ function showPanel({ panel, answer, command, error }) {
   let parts;
   if (error) parts = [element("p", { className: "error" }, error)];
   else if (panel === "download") parts = showKinds(answer, state.kind);
-  else parts = panels[panel](answer, { setWords, pickWord, showMore });
+  else parts = panels[panel](answer, { pickSample, pickWord, showMore });
   section.querySelector(".answer").replaceChildren(...parts.filter(Boolean));
   section.querySelector(".command").textContent = command ?? "";
   section.classList.remove("stale", "overtaken");
@@ -169,6 +169,13 @@ function setWords(words, wereTyped = false) {
 // A bar goes on from the words that it was drawn for, so it does nothing once they have changed.
 function pickWord(drawnFor, words) {
   if (drawnFor === state.words) setWords(`${words.join(" ")} `, state.wordsWereTyped);
+}
+
+async function pickSample(sentence) {
+  const words = `${sentence} `;
+  const losesTyping = state.wordsWereTyped && !words.startsWith(state.words.trim());
+  if (losesTyping && (await choose("Replace the sentence that you typed?", "Replace it", "Cancel")) === "Cancel") return;
+  setWords(words);
 }
 
 function setSeed(seed) {

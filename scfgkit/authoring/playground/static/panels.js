@@ -20,10 +20,10 @@ function bars(title, { rows, more }, showMore, onPick) {
   return element("div", {}, element("h3", {}, title), element("div", { className: "bars" }, lines, rest));
 }
 
-export function samples({ columns, rows }, { setWords }) {
+export function samples({ columns, rows }, { pickSample }) {
   const header = columns.length > 1 && element("tr", {}, columns.map((name) => element("th", {}, name)));
   const lines = rows.map(([sentence, ...outputs]) => {
-    const button = element("button", { className: "plain", onclick: () => setWords(`${sentence} `) }, shortened(sentence));
+    const button = element("button", { className: "plain", onclick: () => pickSample(sentence) }, shortened(sentence));
     return element("tr", {}, [button, ...outputs.map(shortened)].map((cell) => element("td", {}, cell)));
   });
   return [element("table", {}, header, lines)];
