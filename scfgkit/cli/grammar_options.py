@@ -124,6 +124,11 @@ def has_conditions() -> bool:
     return any(click.get_current_context().params[name] for name in KEYWORDS if name != "cut")
 
 
+def given_cut() -> int | None:
+    """The running command's --cut, for the texts that it reads."""
+    return min(click.get_current_context().params["cut"], default=None)
+
+
 def without_conditions(grammar: "Grammar") -> "Grammar":
     """G as the running command loaded it, before any condition."""
     from scfgkit.grammar.grammar import Grammar, build_of

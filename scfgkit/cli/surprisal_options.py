@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.options import INPUT, Command, format_option, given_encoding, output_option, plot_option, stacked
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import Delimited, write_records
@@ -86,7 +87,7 @@ class TableOptions:
     def counted(self) -> "Frequencies | None":
         from scfgkit.scoring.frequencies import read_frequencies
 
-        return read_frequencies(self.frequencies, given_encoding()) if self.frequencies else None
+        return read_frequencies(self.frequencies, given_encoding(), given_cut()) if self.frequencies else None
 
     def write(self, measurements: "Measurements", jobs: int | None = None) -> None:
         from scfgkit.plumbing.columns import listed, rounded

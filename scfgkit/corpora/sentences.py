@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 from scfgkit.corpora.lines import file_name
-from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile
+from scfgkit.corpora.records import PUNCTUATION_AS_A_WORD, Record, TextFile, TextSource
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import note
@@ -90,6 +91,14 @@ def read_sentences(path: FilePath, encoding: str = "utf-8", *, negatives: bool =
 def sentences_by_line(path: FilePath, encoding: str = "utf-8", negatives: bool = True) -> Iterator[tuple[int, Words]]:
     """Each sentence with the number of its line or, in a table, with 0."""
     yield from sentences_of(TextFile(path, encoding), negatives)
+
+
+def with_cuts_marked(source: TextSource) -> TextSource:
+    """Sentences from Python as a table's rows, if any is unfinished, since lines could not show that."""
+    given: Any = list(source) if isinstance(source, Iterator) else source
+    if isinstance(given, list | tuple) and Unfinished in map(type, given):
+        return [{"sentence": " ".join(split(each)), UNFINISHED: int(type(each) is Unfinished)} for each in given]
+    return given
 
 
 def sentences_of(file: TextFile, negatives: bool = True) -> Iterator[tuple[int, Words]]:

@@ -95,6 +95,10 @@ def read_by(reader: Reader, stimuli: Stimuli, warnings: list[str]) -> Stimuli:
     return replace(closed, each=each())
 
 
+def cut_of(grammar: Language) -> int | None:
+    return build_of(grammar).vocabulary.cut
+
+
 def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:
     """Closed by the grammar's end marker, with a note of any words that it reads as classes."""
     one, other = tee(stimuli.each)

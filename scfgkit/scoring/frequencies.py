@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from scfgkit.corpora.records import TextFile, TextSource
-from scfgkit.corpora.sentences import sentences_of
+from scfgkit.corpora.sentences import Unfinished, sentences_of, with_cuts_marked
 from scfgkit.plumbing.errors import ScfgError
 
 FrequencySource = TextSource | Mapping[str, float]
@@ -20,7 +20,7 @@ _EDGES = re.compile(r"^\W+|\W+$")
 @dataclass(frozen=True)
 class Frequencies:
     counts: Mapping[str, float]
-    last_words: Counter[str] = field(default_factory=Counter)  # of a corpus's sentences
+    last_words: Counter[str] = field(default_factory=Counter)  # of a corpus's finished sentences
 
     @cached_property
     def total(self) -> float:
@@ -48,21 +48,24 @@ def _bare(word: str) -> str:
     return (_EDGES.sub("", word) or word).casefold()
 
 
-def read_frequencies(source: FrequencySource, encoding: str = "utf-8") -> Frequencies:
+def read_frequencies(source: FrequencySource, encoding: str = "utf-8", cut: int | None = None) -> Frequencies:
+    """The texts of a corpus stop after `cut` words."""
     if isinstance(source, Mapping) and not hasattr(source, "rows"):
         source = [{"word": word, "count": count} for word, count in source.items()]
-    file = TextFile(source, encoding)
-    found = _from_table(file) if file.has_column("word") and not file.has_column("sentence") else _from_corpus(file)
+    file = TextFile(with_cuts_marked(source), encoding)
+    has_counts = file.has_column("word") and not file.has_column("sentence")
+    found = _from_table(file) if has_counts else _from_corpus(file, cut)
     if not any(found.counts.values()):
         raise ScfgError(f"{file.name} has no words to count")
     return found
 
 
-def _from_corpus(file: TextFile) -> Frequencies:
+def _from_corpus(file: TextFile, cut: int | None) -> Frequencies:
     counts, last_words = Counter[str](), Counter[str]()
     for _, words in sentences_of(file, negatives=False):
-        counts.update(words)
-        last_words[words[-1]] += 1
+        counts.update(words[:cut])
+        if type(words) is not Unfinished and (cut is None or len(words) < cut):
+            last_words[words[-1]] += 1
     return Frequencies(counts, last_words)
 
 

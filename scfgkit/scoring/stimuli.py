@@ -113,8 +113,7 @@ class Stimuli:
                     yield from (stimulus._replace(words=part) for part in parts)
                 elif vocabulary.cut and Unfinished in map(type, parts):
                     if self.has_regions or len(parts) > 1:
-                        held = "regions" if self.has_regions else "several sentences"
-                        raise ScfgError(f"{stimulus.where}: --cut {vocabulary.cut} cannot stop a text that has {held}")
+                        raise self._uncuttable(stimulus, vocabulary.cut)
                     yield stimulus._replace(words=parts[0])
                 elif words[-1:] == (end,) or isinstance(words, Unfinished):
                     yield stimulus
@@ -128,6 +127,20 @@ class Stimuli:
                     yield stimulus_of(regions, stimulus.where, stimulus.fields)
 
         return replace(self, each=each())
+
+    def stopped(self, cut: int) -> "Stimuli":
+        """No longer than the cut, for a model that has no end marker."""
+
+        def stop(stimulus: Stimulus) -> Stimulus:
+            if self.has_regions and len(stimulus.words) > cut:
+                raise self._uncuttable(stimulus, cut)
+            return stimulus._replace(words=stimulus.words[:cut])
+
+        return replace(self, each=map(stop, self.each))
+
+    def _uncuttable(self, stimulus: Stimulus, cut: int) -> ScfgError:
+        held = "regions" if self.has_regions else "several sentences"
+        return ScfgError(f"{stimulus.where}: --cut {cut} cannot stop a text that has {held}")
 
     def batches(self, batching: Batching) -> Iterator[list[Stimulus]]:
         """The stimuli, in the batches into which `batching` puts their words."""

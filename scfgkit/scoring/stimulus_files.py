@@ -11,6 +11,7 @@ from scfgkit.corpora.sentences import (
     rows_with_sentences,
     split,
     starts_as_json,
+    with_cuts_marked,
 )
 from scfgkit.plumbing.errors import ScfgError, choices_hint
 from scfgkit.plumbing.files import extension
@@ -36,7 +37,7 @@ def read_stimuli(
         raise ScfgError(f"{source} is a workbook; save the sheet as CSV UTF-8, and give that file")
     if first is not None and regions:
         raise ScfgError("--first is for lines of text, and --regions for a table; give one or the other")
-    file = TextFile(source, encoding)
+    file = TextFile(with_cuts_marked(source), encoding)
     if first is not None:
         return Stimuli(file.name, _pair_members(pair_records(file, first), {}, first), ("item", "condition"))
     if regions:

@@ -112,7 +112,7 @@ def model_progress(model: Any, label: str, total: int | None = None) -> Iterator
 def optional_grammar(command: Command, stand_in: click.Parameter | None = None) -> Command:
     """As `grammar_argument`, but the command is given None if G is left out.
 
-    The options are then for each MODEL that is a grammar.
+    The options are then for each MODEL that is a grammar, and --cut is also for the texts of the command's `file`.
     """
     own = list(getattr(command, "__click_params__", ()))
     with_grammar = grammar_argument(command)
@@ -129,10 +129,11 @@ def optional_grammar(command: Command, stand_in: click.Parameter | None = None) 
 
         context = click.get_current_context()
         context.meta[_MODEL_LOADER] = take_loader(options)
+        for_files = ("encoding", "cut") if options.get("file") else ("encoding",)
         for parameter in added:
             is_given = context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
             models = options.get("models") or filter(None, [options.get("model")])
-            if is_given and parameter.name != "encoding" and not any(map(grammar_and_memory, models)):
+            if is_given and parameter.name not in for_files and not any(map(grammar_and_memory, models)):
                 note(f"warning: {parameter.opts[0]} is an option of a grammar, and none is given")
         return command(**options)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.cli.output import open_output
@@ -75,7 +76,7 @@ def predict(
     loaded = open_model.reading([model], memory, draws, seed)(model, grammar.vocabulary if grammar else ())
     if file:
         with model_progress(loaded, "Predicting sentences") as advance:
-            predict_file(loaded, file, str(output), given_encoding(), advance)
+            predict_file(loaded, file, str(output), given_encoding(), advance, cut=given_cut())
         return
     row = predict_next(loaded, prefix, top or _ROWS)
     # The mass outside the vocabulary is no word, and is shown whatever the number of words.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, jobs_option
 from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
@@ -66,4 +67,5 @@ def surprisal(
         return lambda: chosen(name, grammar.vocabulary if grammar else ())
 
     openers = {name: opener(name) for model in models for name in each_revision(model)}
-    table.write(measurements(openers, table.read(file), grammar, table.counted, jobs, len(openers) > 1, model_progress))
+    read, is_several = table.read(file), len(openers) > 1
+    table.write(measurements(openers, read, grammar, table.counted, given_cut(), jobs, is_several, model_progress))

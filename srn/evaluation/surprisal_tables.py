@@ -9,10 +9,11 @@ from typing import Any
 from scfgkit import Language, Reader, ResultTable
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.scoring.beside_grammar import GrammarComparison
-from scfgkit.scoring.exact_surprisals import as_sentences_of, read_by
+from scfgkit.scoring.exact_surprisals import as_sentences_of, cut_of, read_by
 from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
 from scfgkit.scoring.measurements import Measurements, PlotRequest
 from scfgkit.scoring.region_tables import Measured, TableLayout
@@ -36,6 +37,7 @@ def surprisal_table(
     frequencies: FrequencySource | None = None,
     regions: str | Sequence[str] = (),
     first: str | None = None,
+    cut: int | None = None,
     encoding: str = "utf-8",
     plot: FilePath | None = None,
     plot_size: str | None = None,
@@ -49,7 +51,8 @@ def surprisal_table(
     these adds a column `model`. `against` sets a grammar's exact predictions beside the model's, on `jobs` cores.
 
     `stimuli` is a file in this `encoding`, a list of sentences, a table's rows, a pandas frame or a `Design`. With a
-    sentence a row, `regions` names its columns; with pairs on alternating lines, `first` is "good" or "bad".
+    sentence a row, `regions` names its columns; with pairs on alternating lines, `first` is "good" or "bad". Each
+    text stops after `cut` words, and no end is scored there.
 
     `by` is "token", "region", "sentence", or "row" for the input's own; None is what suits the file. `mean` averages
     over words, and does not sum. `word_length` adds a column `length`. `frequencies`, which is a corpus or counts by
@@ -69,9 +72,10 @@ def surprisal_table(
     models = model if isinstance(model, Mapping) else {name: model}
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
     read = read_stimuli(stimuli, encoding, first=first, regions=regions)
-    counted = None if frequencies is None else read_frequencies(frequencies, encoding)
+    cut = (against and cut_of(against)) if cut is None else whole_number("cut", cut, 1)
+    counted = None if frequencies is None else read_frequencies(frequencies, encoding, cut)
     drawing = PlotRequest(plot and PlotFile(plot, inches_of(plot_size) if plot_size else None), measure, panels)
-    found = measurements(openers, read, against, counted, jobs, names_models=isinstance(model, Mapping))
+    found = measurements(openers, read, against, counted, cut, jobs, names_models=isinstance(model, Mapping))
     return found.table(by, TableLayout(mean, spillover, word_length, counted), drawing)
 
 
@@ -80,13 +84,14 @@ def measurements(
     stimuli: Stimuli,
     grammar: Language | None,
     frequencies: Frequencies | None,
+    cut: int | None,
     jobs: int | None,
     names_models: bool,
     progress: Progress = lambda *_: nullcontext(lambda _: None),
 ) -> Measurements:
     """Each model is opened only when its turn comes, since several large ones may not fit in memory."""
     if grammar:
-        stimuli = as_sentences_of(grammar, stimuli)
+        stimuli = as_sentences_of(grammar, _stopped(stimuli, grammar.vocabulary, cut) if cut else stimuli)
     if len(openers) > 1:
         stimuli = stimuli.listed()
     counts = frequencies.closed(grammar.vocabulary[-1]) if grammar and frequencies else None
@@ -100,9 +105,9 @@ def measurements(
             model = opener()
             closed = stimuli
             if isinstance(model, Reader) and not grammar:
-                closed = read_by(model, stimuli, of_readers)
-            elif model.vocabulary and not grammar:
-                closed = stimuli.closed(Vocabulary(model.vocabulary))
+                closed = read_by(model, _stopped(stimuli, model.vocabulary, cut) if cut else stimuli, of_readers)
+            elif not grammar:
+                closed = _stopped(stimuli, model.vocabulary, cut)
             with progress(model, "Sentences", len(stimuli.each) if isinstance(stimuli.each, list) else None) as advance:
                 for batch in measured(model, name, closed, comparison):
                     yield batch
@@ -111,3 +116,10 @@ def measurements(
     if last:
         return Measurements(stimuli, batches(), FIGURES + last.names, names_models, last.reader.warnings)
     return Measurements(stimuli, batches(), FIGURES, names_models, lambda: list(dict.fromkeys(of_readers)))
+
+
+def _stopped(stimuli: Stimuli, vocabulary: Sequence[str], cut: int | None) -> Stimuli:
+    """By the end marker, if there is one, or at the cut."""
+    if vocabulary:
+        return stimuli.closed(Vocabulary(vocabulary).cutting(cut))
+    return stimuli.stopped(cut) if cut else stimuli

@@ -10,6 +10,7 @@ from scfgkit.corpora.prediction_table import corpus_for
 from scfgkit.corpora.predictions import OTHER_WORDS, write_predictions
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
 from srn.models.protocol import Learner, TextModel
 
@@ -52,10 +53,12 @@ def predict_file(
     output: FilePath,
     encoding: str = "utf-8",
     advance: Callable[[int], None] = lambda sentences: None,
+    *,
+    cut: int | None = None,
 ) -> None:
     """Write the `learner`'s rows for the sentences at `path`, in that `encoding`, to `output`, a .npz or .tsv file.
 
-    It goes a batch at a time, and tells `advance` how many sentences each had.
+    It goes a batch at a time, and tells `advance` how many sentences each had. Each text stops after `cut` words.
 
     >>> import pathlib, scfgkit, srn, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -64,11 +67,14 @@ def predict_file(
     ...     scfgkit.load_predictions(f"{folder}/rows.npz").probabilities.shape
     (3, 2)
     """
-    vocabulary = Vocabulary(learner.vocabulary)
+    vocabulary, texts = Vocabulary(learner.vocabulary), corpus_for(output, path, encoding)
+    if isinstance(learner, Grammar | Reader):  # it may have a cut of its own
+        texts = (learner.grammar if isinstance(learner, Reader) else learner).closed(texts)
+    texts = vocabulary.cutting(None if cut is None else whole_number("cut", cut, 1)).closed(texts)
     # The tokens must be counted first, and a pipe can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         tokens = sentences = 0
-        for batch in in_batches(vocabulary.closed(corpus_for(output, path, encoding)), len(vocabulary)):
+        for batch in in_batches(texts, len(vocabulary)):
             tokens += len(vocabulary.encode_for_learner(batch, sentences).tokens)
             sentences += len(batch)
             spool.writelines(map(_as_written, batch))

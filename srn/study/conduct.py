@@ -42,7 +42,7 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
             # A language may be small enough to sample, and too large to predict.
             grammars[test.reference.key].predict()
             ideal_reader(grammars[test.reference.key], study.path.parent, test.memory, test.draws)
-            grammars[test.reference.key].predict_corpus(given.get(name, []))
+            grammars[test.reference.key].predict_corpus(grammars[test.draw.language.key].closed(given.get(name, [])))
     vocabulary = shared_vocabulary(condition, grammars)
     check_next_words(study, condition.name, vocabulary)
     for regimen, name in condition.cells:

@@ -5,7 +5,7 @@ import pickle
 from dataclasses import replace
 from typing import Any
 
-from scfgkit import Grammar, ScfgError, read_sentences
+from scfgkit import Grammar, ScfgError, Unfinished, read_sentences
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.files import read_text
@@ -77,7 +77,8 @@ class Sources:
         self._sentences[file] = sentences = list(read_sentences(path, encoding, negatives=False))
         if not sentences:
             raise ScfgError(f"{file.name} holds no sentences")
-        self.test_sets[file.name] = self._copy("test_sets/{}.txt", "".join(f"{' '.join(s)}\n" for s in sentences))
+        lines = (" ".join(words) + ("\tunfinished\n" if type(words) is Unfinished else "\n") for words in sentences)
+        self.test_sets[file.name] = self._copy("test_sets/{}.txt", "".join(lines))
 
     def grammars_of(self, condition: StudyCondition) -> dict[str, Grammar]:
         """Each of its languages, by its key, before the filters."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scfgkit import Design, ScfgError
+from scfgkit import Design, ScfgError, Unfinished
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.scoring.region_tables import RATES
@@ -43,6 +43,8 @@ class StimulusSet:
         given = replace(read.without_rows().listed(), name=source.name)
         if not given.each:
             raise ScfgError(f"{source.name} holds no stimuli")
+        for stimulus in (each for each in given.each if type(each.words) is Unfinished):
+            raise ScfgError(f"{stimulus.where}: this text was cut off, but stimuli are scored up to their end marker")
         return cls(_with_items(given if given.has_regions else _word_by_word(given, end)), end)
 
     def suite(self, plan: StimulusPlan) -> Suite | None:

@@ -1,16 +1,19 @@
 """`train`: passes through one corpus."""
 
 import logging
+import math
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 
-from scfgkit import Language, ScfgError
-from scfgkit.corpora.sentences import Sentence
+from scfgkit import Grammar, Language, ScfgError, Unfinished
+from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import listing, whole_number
 from scfgkit.plumbing.progress import progress
 from srn.models.protocol import Learner
 from srn.training.start import grammar_of, knows, started, with_vocabulary
+
+_WORDS_TO_CHECK = 2048
 
 
 def train(
@@ -42,6 +45,11 @@ def train(
     corpus = list(grammar.closed(grammar.sample(sentences, seed=seed) if isinstance(sentences, int) else sentences))
     if not corpus:
         raise ScfgError("there are no sentences to train on")
+    if not isinstance(sentences, int) and (cut := _unmarked_cut(grammar, corpus)):
+        logging.getLogger("scfgkit").warning(
+            f"warning: the longest texts stop after {cut:,} words, where the grammar cannot end, and the learner is "
+            f"taught that it can; if they were cut, give --cut {cut} (in Python, `given(cut={cut})`)"
+        )
     used = set(chain.from_iterable(corpus))
     if embeddings or not knows(model, [*filter(used.__contains__, vocabulary.words), vocabulary.end]):
         model = with_vocabulary(model, vocabulary.words, embeddings or "shared")
@@ -56,3 +64,16 @@ def train(
             model.fit(corpus, epochs=1, **for_fit)
             advance(1)
     return model
+
+
+def _unmarked_cut(grammar: Grammar, corpus: list[Words]) -> int | None:
+    """Plain text cannot show a cut, but some of the longest texts are then impossible at their end alone."""
+    longest, known = max(map(len, corpus)), set(grammar.vocabulary)
+    texts = (each for each in corpus if len(each) == longest and type(each) is not Unfinished and known >= set(each))
+    try:
+        for text in islice(texts, min(20, _WORDS_TO_CHECK // longest)):
+            if next(grammar.surprisals([text], jobs=1)).surprisal[-1] == math.inf:
+                return longest - 1
+    except ScfgError:  # a language that can only be sampled cannot tell
+        pass
+    return None

@@ -1,12 +1,11 @@
 """Training from files and into them, as `srn train` does."""
 
-import math
 import os
 from collections.abc import Sequence
 from itertools import chain, islice
 from typing import Any
 
-from scfgkit import Grammar, ScfgError, Unfinished, read_sentences
+from scfgkit import Grammar, ScfgError, read_sentences
 from scfgkit.corpora.sentences import Words
 from scfgkit.plumbing.files import atomic_write
 from scfgkit.plumbing.ledger import will_write
@@ -14,8 +13,6 @@ from scfgkit.plumbing.progress import note
 from srn.models import storage
 from srn.models.history import history_of
 from srn.models.protocol import Learner
-
-_WORDS_TO_CHECK = 2048
 
 
 def resumed(path: str, learner: str | None, device: str | None) -> Learner:
@@ -34,25 +31,7 @@ def training_corpus(grammar: Grammar, files: Sequence[str], encoding: str, most:
     read = chain.from_iterable(read_sentences(file, encoding, negatives=False) for file in files)
     if not (corpus := list(grammar.closed(islice(read, most)))):
         raise ScfgError(f"{' and '.join(files)} holds no sentences")
-    if cut := _unmarked_cut(grammar, corpus):
-        note(
-            f"warning: the longest texts of {' and '.join(files)} stop after {cut:,} words, where the grammar cannot "
-            f"end, and the learner is taught that it can; if they were cut, give --cut {cut}"
-        )
     return corpus
-
-
-def _unmarked_cut(grammar: Grammar, corpus: list[Words]) -> int | None:
-    """Plain text cannot show a cut, but some of the longest texts are then impossible at their end alone."""
-    longest, known = max(map(len, corpus)), set(grammar.vocabulary)
-    texts = (each for each in corpus if len(each) == longest and type(each) is not Unfinished and known >= set(each))
-    try:
-        for text in islice(texts, min(20, _WORDS_TO_CHECK // longest)):
-            if next(grammar.surprisals([text], jobs=1)).surprisal[-1] == math.inf:
-                return longest - 1
-    except ScfgError:  # a language that can only be sampled cannot tell
-        pass
-    return None
 
 
 def write_by_epochs(grammar: Grammar, output: str, **options: Any) -> None:

@@ -92,6 +92,35 @@ def test_surprisal_stops_an_unmarked_text_at_the_cut(name, header, tmp_path):
     assert table["token"] == ["a", "a", "c", "</s>", "a", "c"]
 
 
+@pytest.mark.parametrize("model", ["model.npz", "nested.grammar"])
+def test_a_model_alone_takes_the_cut(model, folder, srn_command):
+    (folder / "nested.grammar").write_text(NESTED)
+    (folder / "texts.txt").write_text("a a\nc\na c b\n")
+    srn.NGram(scfgkit.loads(NESTED).vocabulary).save("model.npz")
+    rows = json.loads(srn_command("surprisal", model, "texts.txt", "--cut", 2, "--format", "json"))
+    assert [row["token"] for row in rows] == ["a", "a", "c", "</s>", "a", "c"]
+    srn_command("predict", model, "--input", "texts.txt", "--cut", 2, "-o", "rows.npz")
+    assert scfgkit.load_predictions("rows.npz").offsets.tolist() == [0, 2, 4, 6]
+
+
+def test_python_warns_of_an_unmarked_cut(caplog):
+    srn.train(scfgkit.loads(NESTED), "ngram", sentences=[Unfinished(["a", "a"]), "c"], epochs=1)
+    assert not caplog.text
+    srn.train(scfgkit.loads(NESTED), "ngram", sentences=["a a", "c"], epochs=1)
+    assert "give --cut 2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("texts", "cut"), [([Unfinished(["a", "a"]), ("c",)], None), (["a a", "c"], 2), (["a a c b b", "c"], 2)]
+)
+def test_no_end_is_scored_or_counted_in_a_table_of_surprisals(texts, cut):
+    grammar = scfgkit.loads(NESTED).given(cut=cut)
+    for options in [{"cut": cut}, {"against": grammar}]:
+        table = srn.surprisal_table(srn.NGram(grammar.vocabulary), texts, frequencies=iter(texts), **options)
+        assert table["token"] == ["a", "a", "c", "</s>"]
+        assert table["log_frequency"] == close(np.log2([3 / 4, 3 / 4, 2 / 4, 2 / 4]).tolist())
+
+
 def test_regions_are_not_cut():
     cut, row = scfgkit.loads(NESTED).given(cut=2), {"item": 1, "condition": "x", "region": 1, "text": "a c b"}
     with pytest.raises(scfgkit.ScfgError, match="cannot stop a text that has regions"):
@@ -137,5 +166,20 @@ def test_a_study_cuts_the_texts_of_a_file(tmp_path):
         regimens.once.stages = [{ sentences = 20, epochs = 1 }]
         learners.ngram = {}
         test_sets.cut = { file = "texts.txt", cut = 2 }
+        test_sets.whole = { file = "texts.txt", cut = 2, reference = "condition" }
     """)
     assert set(srn.run_study(tmp_path / "study.toml", tmp_path / "out")["tokens"]) == {4}
+
+
+def test_a_study_knows_which_texts_of_a_table_are_unfinished(tmp_path):
+    (tmp_path / "nested.grammar").write_text(NESTED)
+    study = 'conditions.n.grammar = "nested.grammar"\nlearners.grammar = {}\ntest_sets.t.file = "texts.csv"\n'
+    (tmp_path / "study.toml").write_text(study)
+    (tmp_path / "texts.csv").write_text("sentence,unfinished\nc,0\n")
+    srn.run_study(tmp_path / "study.toml", tmp_path / "out")
+    (tmp_path / "texts.csv").write_text("sentence,unfinished\nc,1\n")
+    with pytest.raises(scfgkit.ScfgError, match="differs in test_sets"):
+        srn.run_study(tmp_path / "study.toml", tmp_path / "out")
+    (tmp_path / "study.toml").write_text(f'{study}stimuli.s.file = "texts.csv"')
+    with pytest.raises(scfgkit.ScfgError, match="csv:2: this text was cut off"):
+        srn.run_study(tmp_path / "study.toml", tmp_path / "other")
