@@ -3,10 +3,10 @@
 import click
 
 from scfgkit import __version__
-from scfgkit.cli.program import CommandGroup, Commands
+from scfgkit.cli.program import CommandGroup
 
 
-@click.group(cls=CommandGroup, commands=Commands("scfgkit.cli.commands"))
+@click.group(cls=CommandGroup, package="scfgkit.cli.commands")
 @click.version_option(__version__, prog_name="scfgkit")
 def main() -> None:
     """Corpora, test items and the exact next word, from one grammar.

@@ -30,7 +30,7 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
-class Commands(UserDict[str, click.Command]):
+class _Commands(UserDict[str, click.Command]):
     """The commands that the modules of a package define. Running one imports its module alone."""
 
     def __init__(self, package: str) -> None:
@@ -52,9 +52,9 @@ class Commands(UserDict[str, click.Command]):
 
 
 class CommandGroup(click.Group):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        options["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
-        super().__init__(*arguments, **options)
+    def __init__(self, package: str, **options: Any) -> None:
+        settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+        super().__init__(commands=_Commands(package), context_settings=settings, **options)
 
     def invoke(self, context: click.Context) -> Any:
         logger = logging.getLogger("scfgkit")

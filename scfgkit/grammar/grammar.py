@@ -14,7 +14,7 @@ from scfgkit.grammar.outputs import designed, enumerated_outputs, translated_sen
 from scfgkit.grammar.parses import Parse, partial_parses, ranked_parses
 from scfgkit.grammar.protocol import Language
 from scfgkit.grammar.python_language import PythonSource
-from scfgkit.grammar.state import Distribution, State
+from scfgkit.grammar.state import Distribution, State, distribution
 from scfgkit.grammar.surprisals import Surprisals, SurprisalStream
 from scfgkit.inference.capabilities import Derives, Evens, Traces, Weighs, need
 from scfgkit.inference.reading import prediction_batches, predictions, surprisal_batches
@@ -290,7 +290,7 @@ class Grammar:
             return self.begin().feed(prefix).predict()
         from scfgkit.inference.masked import word_between
 
-        return Distribution(word_between(self._build.engine, prefix, then))
+        return distribution(self.vocabulary, word_between(self._build.engine, prefix, then))
 
     def predict_corpus(
         self, sentences: Iterable[Sentence], jobs: int | None = None, *, masked: bool = False

@@ -15,7 +15,7 @@ from scfgkit.interchange.nltk import read_nltk
 from scfgkit.interchange.treebank import TRACES, Treebank
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.errors import ScfgError, check_type, choices_hint, whole_number
+from scfgkit.plumbing.errors import ScfgError, check_type, choice, whole_number
 from scfgkit.plumbing.files import FilePath
 
 _log = logging.getLogger("scfgkit")
@@ -50,9 +50,7 @@ def count_rules(
     trees: FilePath | Iterable[Any], rare: int, function_tags: bool, traces: str, parents: bool, encoding: str
 ) -> Induced:
     check_type("trees", trees, os.PathLike | Iterable, "a file, or a list of trees or of files")
-    if traces not in TRACES:
-        raise ScfgError(f"`traces` cannot be {traces!r:.60}; {choices_hint(str(traces), TRACES, 'choices')}")
-    rare, counts = whole_number("rare", rare), Treebank(function_tags, traces, parents)
+    rare, counts = whole_number("rare", rare), Treebank(function_tags, choice("traces", traces, TRACES), parents)
     is_one = isinstance(trees, str | os.PathLike) or hasattr(trees, "label")
     for number, item in enumerate([trees] if is_one else trees, 1):  # type: ignore[arg-type]
         if isinstance(item, os.PathLike) or (isinstance(item, str) and _names_file(item)):

@@ -36,8 +36,8 @@ from scfgkit.plumbing.errors import LimitError, ScfgError, SentenceError
 _SMALLEST_FLOAT = 5e-324
 
 
-def word_between(engine: Engine, prefix: Sentence, rest: Sentence) -> dict[str, float]:
-    """The words that can stand between the two, likeliest first, given that `rest` finishes the sentence."""
+def word_between(engine: Engine, prefix: Sentence, rest: Sentence) -> Array:
+    """Each word's probability of standing between the two, given that `rest` finishes the sentence."""
     vocabulary = engine.vocabulary
     before, (after, *others) = split(prefix), vocabulary.finished([rest])
     if others or vocabulary.end in before:
@@ -46,10 +46,7 @@ def word_between(engine: Engine, prefix: Sentence, rest: Sentence) -> dict[str, 
     (row,) = _gap_rows(inside_of(engine), in_a_row(numbers))
     if not row.any():
         raise _no_word_fits(engine, before, after)
-    possible = np.flatnonzero(row)
-    # Rounded, so that equally likely words keep the vocabulary's order.
-    order = possible[np.argsort(-np.log(row[possible]).round(10), kind="stable")]
-    return dict(zip([vocabulary.words[word] for word in order], row[order].tolist(), strict=True))
+    return row
 
 
 def masked_predictions(engine: Engine, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:

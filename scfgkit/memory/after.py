@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from scfgkit.corpora.vocabulary import UNKNOWN, Vocabulary
-from scfgkit.grammar.grammar import as_grammar, build_of
+from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.grammar.state import Distribution, distribution
 from scfgkit.inference.capabilities import need
@@ -32,7 +32,7 @@ def predict_after(grammar: Language, pattern: str) -> Distribution:
     {'is': 0.75, 'are': 0.25}
     """
     check_type("pattern", pattern, str, "a string")
-    engine = need(build_of(as_grammar(grammar)).any_engine, Engine, "a pattern of the words so far")
+    engine = need(build_of(grammar).any_engine, Engine, "a pattern of the words so far")
     items = normalise(pattern).split()
     is_open = bool(items) and items[0] in _ANY_WORDS
     check_length(len(items) - is_open)

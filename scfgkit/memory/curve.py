@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from scfgkit.grammar.grammar import as_grammar, build_of
+from scfgkit.grammar.grammar import build_of
 from scfgkit.grammar.protocol import Language
 from scfgkit.inference.capabilities import need
 from scfgkit.inference.engine import Engine
@@ -28,7 +28,7 @@ def memory_curve(grammar: Language, up_to: int) -> ResultTable:
     >>> memory_curve(scfgkit.loads('S -> "a" "x" "a" | "b" "x" "b"'), up_to=2)["information"]
     [0.0, 1.0, 0.75]
     """
-    engine = need(build_of(as_grammar(grammar)).any_engine, Engine, "a memory curve")
+    engine = need(build_of(grammar).any_engine, Engine, "a memory curve")
     up_to = whole_number("up_to", up_to, most=limits.MEMORY_WORDS)
     chart = TraceChart(engine)
     # What a full window may hold, and the beginnings of sentences, which are read before it is full.

@@ -98,8 +98,8 @@ def _strict(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_json(results: dict[str, Any]) -> str:
-    return json.dumps(_strict(results), ensure_ascii=False, indent=2) + "\n"
+def as_json(results: dict[str, Any], indent: int | None = 2) -> str:
+    return json.dumps(_strict(results), ensure_ascii=False, indent=indent) + "\n"
 
 
 def as_table(rows: Sequence[Sequence[object]]) -> str:

@@ -130,6 +130,15 @@ def keeping(warnings: list[Diagnostic]) -> Iterator[None]:
         raise GrammarError(*error.diagnostics, *error.warnings, *warnings) from None
 
 
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` before the message of any error."""
+    try:
+        yield
+    except ScfgError as error:
+        raise ScfgError(f"{place}: {error}") from None
+
+
 def warning(place: Place, message: str, hint: str = "") -> Diagnostic:
     return Diagnostic(place, message, hint, "warning")
 
@@ -151,6 +160,12 @@ def whole_number(name: str, value: object, least: int = 0, most: float = 10**15)
     if int(value) > most:
         raise ScfgError(f"`{name}` can be {most:,} at most, not {value!r}")
     return int(value)
+
+
+def choice(name: str, value: object, choices: Iterable[str]) -> str:
+    if value not in (known := list(choices)):
+        raise ScfgError(f"`{name}` cannot be {value!r:.60}; {choices_hint(str(value), known, 'choices')}")
+    return str(value)
 
 
 def check_type(name: str, value: object, kind: Any, expected: str) -> None:

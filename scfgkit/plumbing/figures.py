@@ -10,8 +10,10 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from scfgkit.plumbing.drafts import written_with
 from scfgkit.plumbing.errors import ScfgError
@@ -41,7 +43,6 @@ COLOUR = COLOURS[0]
 DASHES = ("-", "--", ":", "-.")
 
 _MARKERS = "osDvPX<>*"
-_HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "|||")
 _DOTS_PER_INCH, _DOTS_FOR_PRINT = 120, 300
 _UNDATED: dict[str, Any] = {"pdf": {"metadata": {"CreationDate": None}}, "svg": {"metadata": {"Date": None}}}
 _LEGEND_CHARACTERS = 40
@@ -69,8 +70,12 @@ def with_gaps(places: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
     return [np.insert(column.astype(float), gaps, math.nan) for column in (places, *columns)]
 
 
-def bar_look(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
+def log_scale(axes: Axes, ticks: tuple[int, ...] = (1, 2, 5)) -> None:
+    """For the vertical axis, with plain numbers at these multiples of each power of ten."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=ticks))
+    axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def add_legend(figure: Figure, handles: Mapping[str, Any]) -> None:

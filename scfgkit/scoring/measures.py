@@ -1,6 +1,6 @@
 """The distances between a model's rows and the exact ones, and their means."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -84,28 +84,6 @@ def token_measures(exact: np.ndarray, outputs: np.ndarray, tokens: np.ndarray) -
     `exact` and `outputs` are tokens x words. The outputs are scaled to sum to 1 only where a probability is needed.
     """
     return Matching.plain(exact.shape[1]).compare(exact, outputs, tokens).values
-
-
-def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", left, right)
-
-
-def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return _dots(left, right) / np.sqrt(_dots(left, left) * _dots(right, right))
-
-
-class Categories:
-    """The columns of a vocabulary, grouped. A word that `categories` does not name is its own group."""
-
-    def __init__(self, vocabulary: Sequence[str], categories: Mapping[str, str]) -> None:
-        names, self.of_word = np.unique([categories.get(word, word) for word in vocabulary], return_inverse=True)
-        self.names: list[str] = names.tolist()
-        self._order = np.argsort(self.of_word, kind="stable")
-        self._starts = np.searchsorted(self.of_word[self._order], np.arange(len(names)))
-
-    def sums(self, rows: np.ndarray) -> np.ndarray:
-        """From tokens x words to tokens x categories."""
-        return np.add.reduceat(rows[:, self._order], self._starts, axis=1)
 
 
 def sums_by_group(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scfgkit.plumbing.columns import CodedTexts, Column
-from scfgkit.plumbing.errors import ScfgError, choices_hint, listing, whole_number
+from scfgkit.plumbing.errors import ScfgError, choice, listing, whole_number
 from scfgkit.scoring.frequencies import Frequencies
 from scfgkit.scoring.line_stimuli import LineBlock
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
@@ -246,8 +246,7 @@ def _carried(theirs: list[str], ours: list[str], stimuli: Stimuli) -> list[str]:
 
 
 def _check(stimuli: Stimuli, by: str, layout: TableLayout) -> None:
-    if by not in _LEADING:
-        raise ScfgError(f"`by` cannot be {by!r}; {choices_hint(str(by), _LEADING, 'choices')}")
+    choice("by", by, _LEADING)
     if by == "region" and not stimuli.has_regions:
         raise ScfgError(
             f"{stimuli.name} has no regions; for those, give a table of `item`, `condition`, `region` and `text`, "

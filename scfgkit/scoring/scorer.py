@@ -28,7 +28,7 @@ from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.threads import map_ahead, thread_count
 from scfgkit.scoring.blame import Causes, causes_of_illegality
 from scfgkit.scoring.comparison import Comparison, Matching
-from scfgkit.scoring.measures import Categories, Scores, Tally, sums_by_group, token_measures
+from scfgkit.scoring.measures import Scores, Tally, sums_by_group, token_measures
 
 UNKNOWN_WORD = "unknown word"
 
@@ -157,7 +157,7 @@ def _score_logits(
     A learner's context runs on within a batch, so it is given the batches that `predict_corpus` would be.
     """
     words, columns = tuple(words), np.array(scorer.columns(words), np.int32)
-    width = max(len(engine.predictor.tables.terminals.entropy), len(scorer.categories.names))
+    width = max(len(engine.predictor.tables.terminals.entropy), len(scorer.categories))
     together = max(1, min(_TOKENS_FOR_THE_CHART, rows_in_a_piece(width)) // rows_in_a_piece(len(words)))
 
     def gathered() -> Iterator[tuple[list[list[Words]], int]]:
@@ -205,7 +205,9 @@ class Scorer:
         self._outside: float | None = None
         self._tallies = [Tally() for _ in range(4)]
         self._latest: tuple[object, Array, Array, Matching] | None = None
-        self.categories = Categories(grammar.vocabulary, grammar.categories)
+        of_word = grammar.categories
+        names, self._category = np.unique([of_word.get(word, word) for word in grammar.vocabulary], return_inverse=True)
+        self.categories: list[str] = names.tolist()
 
     def columns(self, vocabulary: Sequence[str]) -> list[int]:
         """The model's columns in the order of the grammar's words, and then those of its extra words."""
@@ -250,7 +252,7 @@ class Scorer:
     def summed(self, corpus: Corpus, comparison: Comparison, model_words: int) -> _BatchSums:
         (tokens, offsets), words = corpus, len(self._vocabulary)
         values, summed_exact, summed_outputs = comparison
-        lengths, categories = np.diff(offsets), self.categories.of_word[tokens]
+        lengths, categories = np.diff(offsets), self._category[tokens]
         positions = np.arange(1, len(tokens) + 1) - np.repeat(offsets[:-1], lengths)
         hides_end = (tokens[offsets[1:] - 1] == words - 1) & (not build_of(self._grammar).any_engine.prints_end)
         lengths = np.repeat(lengths - hides_end, lengths)
@@ -262,9 +264,9 @@ class Scorer:
     def matching(self, vocabulary: tuple[str, ...], exact: ExactRows) -> tuple[Array, Matching]:
         latest = self._latest
         if not latest or latest[0] != vocabulary or latest[1] is not exact.column:
-            columns, categories = np.array(self.columns(vocabulary)), len(self.categories.names)
+            columns, categories = np.array(self.columns(vocabulary)), len(self.categories)
             # The extra words are one more category.
-            by_word = [(exact.column, -1), (exact.share, 1), (self.categories.of_word, categories)]
+            by_word = [(exact.column, -1), (exact.share, 1), (self._category, categories)]
             column, share, category = (
                 np.append(known, [rest] * (len(columns) - len(known))) for known, rest in by_word
             )
@@ -296,7 +298,7 @@ class Scorer:
             sentences=self.sentences,
             by_position=by_position.by_group(),
             by_length=by_length.by_group(),
-            by_category={self.categories.names[group]: means for group, means in by_category.by_group().items()},
+            by_category={self.categories[group]: means for group, means in by_category.by_group().items()},
             over_categories=over_categories.overall(),
             blame=blame,
             outside_vocabulary=None if self._outside is None else self._outside / overall.tokens,

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import ScfgError, choices_hint
+from scfgkit.plumbing.errors import ScfgError, choice, choices_hint
 from scfgkit.plumbing.figures import DASHES, add_legend, line_look, save_figure, styled, with_gaps
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile
@@ -38,8 +38,7 @@ class SurprisalPlot:
     def __init__(self, stimuli: Stimuli, figures: Sequence[str], measure: str, panels: str, mean: bool) -> None:
         if measure not in figures:
             raise ScfgError(f"there is no figure `{measure}` to draw; {choices_hint(str(measure), figures, 'figures')}")
-        if panels not in _PANELS:
-            raise ScfgError(f"`panels` cannot be {panels!r}; {choices_hint(str(panels), _PANELS, 'choices')}")
+        choice("panels", panels, _PANELS)
         self._name, self._measure, self._panels, self._mean = stimuli.name, measure, panels, mean or measure in RATES
         self._profiles = Profiles(stimuli) if stimuli.has_regions or stimuli.column("condition") else None
         self._sentences: dict[tuple[int, Words], dict[str, np.ndarray]] = {}

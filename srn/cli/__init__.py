@@ -2,10 +2,10 @@
 
 import click
 
-from scfgkit.cli.program import CommandGroup, Commands
+from scfgkit.cli.program import CommandGroup
 
 
-@click.group(cls=CommandGroup, commands=Commands(__name__))
+@click.group(cls=CommandGroup, package=__name__)
 @click.version_option(package_name="scfgkit")
 def main() -> None:
     """Train learners on artificial languages, score them exactly, and run whole studies.

@@ -90,6 +90,6 @@ def closest(
     if not memories or not all(memory.startswith("window=") for memory in memories):
         note_drawn_rows(draws)
     if plot:
-        from scfgkit.scoring.memory_plots import plot_closest
+        from srn.evaluation.curves import plot_closest
 
         plot_closest(plot, table)

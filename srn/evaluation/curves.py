@@ -1,23 +1,26 @@
-"""Curves by shots or by step: a panel for each measure."""
+"""Curves by shots, by step, or by a reader's memory."""
 
 import math
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from scfgkit import ResultTable
-from scfgkit.plumbing.figures import line_look, save_figure, styled
+from scfgkit.plumbing.figures import add_legend, line_look, log_scale, save_figure, styled
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.text import printable
 
 _ACROSS, _MOST_TICKS, _LABEL_CHARACTERS = 3, 8, 34
 _WIDEST_LINEAR = 10
+_LEAST_ON_A_LOG_SCALE = 1e-3
 
 
 @styled()
 def plot_curves(plot: FilePath, table: ResultTable, along: str, labels: dict[str, str]) -> None:
-    """`labels` names the columns to draw. A column `standard_error` is that of the first."""
+    """`labels` names the columns to draw, each in a panel. A column `standard_error` is that of the first."""
     across, down = min(len(labels), _ACROSS), math.ceil(len(labels) / _ACROSS)
     figure = Figure((max(4.6, 3.4 * across), 3.1 * down), layout="constrained")
     ticks = table[along]
@@ -45,3 +48,32 @@ def plot_curves(plot: FilePath, table: ResultTable, along: str, labels: dict[str
 
 def _numbers(cells: Sequence[float | None]) -> list[float]:
     return [cell if cell is not None and math.isfinite(cell) else math.nan for cell in cells]
+
+
+@styled()
+def plot_closest(plot: FilePath, table: ResultTable) -> None:
+    """From `closest_memory`: a panel for each kind of memory, and a line for each model, with its closest ringed."""
+    rows = groupby(table.rows(), lambda row: str(row.get("model", "")))
+    models = {name: ResultTable.from_rows(own) for name, own in rows}
+    memories = [memory.rpartition("=") for memory in next(iter(models.values()))["memory"]]
+    panels = [list(places) for _, places in groupby(range(len(memories)), lambda at: memories[at][0])]
+    figure, lines = Figure(figsize=(max(6, 1.5 + 0.5 * len(memories)), 3.8), layout="constrained"), dict[str, object]()
+    grid = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=list(map(len, panels)))[0]
+    for axes, places in zip(grid, panels, strict=True):
+        kind = memories[places[0]][0]
+        for number, (name, own) in enumerate(models.items()):
+            divergence, look = np.array(own["divergence"])[places], line_look(number)
+            finite = np.where(np.isinf(divergence), np.nan, divergence)
+            lines.setdefault(name, axes.plot(finite, **look | ({} if kind else {"linestyle": "none"}))[0])
+            closest = np.flatnonzero(np.array(own["closest"])[places])
+            axes.scatter(closest, divergence[closest], s=130, facecolors="none", edgecolors=look["color"])
+            for place in np.flatnonzero(np.isinf(divergence)).tolist():
+                axes.text(place, 1, "∞", color=look["color"], ha="center", transform=axes.get_xaxis_transform())
+        axes.set_xticks(range(len(places)), [printable(memories[at][2][-20:]) for at in places])
+        axes.set(xlabel=printable(kind), xlim=(-0.5, len(places) - 0.5))
+    grid[0].set(ylabel="divergence from the reader, in nats a token")
+    if min(table["divergence"]) > _LEAST_ON_A_LOG_SCALE:
+        log_scale(grid[0])
+        grid[0].minorticks_off()
+    add_legend(figure, lines if len(lines) > 1 else {})
+    save_figure(figure, plot, table)

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from scfgkit import Grammar, ScfgError, score
 from scfgkit.corpora.sentences import Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.result_table import Cell
 from srn.pretrained.causal import Pretrained, reader_of, reading_with
 from srn.pretrained.prompts import PromptedReader, PromptTemplate, Shot, check_fits
 from srn.pretrained.prose import END_OF_TEXT, Rendering, WordPlace
@@ -71,7 +71,7 @@ class Translating:
         self._model, self._template = _causal(model), template
         self._reader = reader_of(self._model)
         self._rendering = Rendering(bool(self._model.settings["prose"]), grammar.vocabulary)
-        self.answers: list[dict[str, Cell]] = []
+        self.answers: list[dict[str, Any]] = []
         self._right: dict[Words, list[Words]] = {}
         for words in Vocabulary(grammar.vocabulary).finished(dict.fromkeys(tests)):
             if not (found := grammar.translate(words, _DERIVATIONS)):
@@ -107,7 +107,7 @@ class Translating:
         prompts = [self._template.tokens(self._reader, self.prompt(examples, test)) for test in distinct]
         most = [self._needed(test) + _SPARE_TOKENS for test in distinct]
         given = dict(zip(distinct, likeliest_answers(self._reader, prompts, self._template.stops, most), strict=True))
-        rows: list[dict[str, Cell]] = [
+        rows = [
             {
                 "shots": len(examples),
                 "sentence": " ".join(test).removesuffix(END_OF_TEXT).rstrip(),

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from scfgkit import Grammar, Language, ResultTable, ScfgError, load
-from scfgkit.corpora.sentences import LinePart, Sentence, Words
+from scfgkit import Grammar, Language, ResultTable, ScfgError, Unfinished, load
+from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.drafts import written_with
 from scfgkit.plumbing.errors import choices_hint, whole_number
@@ -103,7 +103,7 @@ def evaluate_shots(
 def _tests(grammar: Grammar, sentences: int | Iterable[Sentence], seed: int) -> list[Words]:
     given = grammar.sample(whole_number("sentences", sentences, 1), seed) if isinstance(sentences, int) else sentences
     # The examples take the place of what came before a sentence in its line.
-    if not (tests := [tuple(words) if type(words) is LinePart else words for words in grammar.closed(given)]):
+    if not (tests := [words if type(words) is Unfinished else tuple(words) for words in grammar.closed(given)]):
         raise ScfgError("there are no sentences to score")
     return tests
 

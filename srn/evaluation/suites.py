@@ -9,7 +9,7 @@ import numpy as np
 from scfgkit import ResultTable, ScfgError
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import choices_hint
+from scfgkit.plumbing.errors import choice
 from scfgkit.scoring.stimulus_files import read_stimuli
 from srn.evaluation.accuracy import Suite
 from srn.evaluation.opening import Model, opened
@@ -36,8 +36,7 @@ def evaluate_suite(
     >>> srn.evaluate_suite(learner, rows, "(all;%bad%) > (all;%good%)")["accuracy"]
     [1.0]
     """
-    if by not in _ROWS:
-        raise ScfgError(f"`by` cannot be {by!r}; {choices_hint(str(by), _ROWS, 'choices')}")
+    choice("by", by, _ROWS)
     read = Suite(read_stimuli(suite, encoding), [formulas] if isinstance(formulas, str) else formulas)
     model = opened(model)
     if by == "item":

@@ -11,6 +11,7 @@ from scfgkit import Grammar, ResultTable, ScfgError, Tree
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.display import Delimited
+from scfgkit.plumbing.errors import located
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import counted, progress
 from srn.hidden.labels import Token, label_names, names_a_variable, tokens_of
@@ -158,10 +159,8 @@ class HiddenStates:
         trees = []
         with progress("Parsing", len(self.sentences)) as advance:
             for number, sentence in enumerate(counted(self.sentences, advance), 1):
-                try:
+                with located(f"sentence {number:,} has no labels, since it cannot be parsed"):
                     trees.append(self._grammar.parse(sentence, arguments=True).tree)
-                except ScfgError as error:
-                    raise ScfgError(f"sentence {number:,} has no labels, since it cannot be parsed: {error}") from None
         return trees
 
     @cached_property

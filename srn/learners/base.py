@@ -1,7 +1,7 @@
 """What the built-in learners share."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from scfgkit import ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import choices_hint, whole_number
+from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
 from srn.models.predicting import next_word
 from srn.models.storage import save
@@ -21,12 +21,6 @@ def number(name: str, value: Any, below: float = math.inf) -> float:
         bound = "" if below == math.inf else f" and less than {below:g}"
         raise ScfgError(f"`{name}` must be a number, 0 or more{bound}, not {value!r}")
     return float(value)
-
-
-def choice(name: str, value: Any, choices: Sequence[str]) -> str:
-    if value not in choices:
-        raise ScfgError(f"`{name}` cannot be {value!r}; {choices_hint(str(value), choices, 'choices')}")
-    return str(value)
 
 
 def check_state(state: Mapping[str, np.ndarray], expected: Mapping[str, np.ndarray]) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from scfgkit import Predictions, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.plumbing.errors import whole_number
-from srn.learners.base import BuiltIn, check_state, choice, number
+from scfgkit.plumbing.errors import choice, whole_number
+from srn.learners.base import BuiltIn, check_state, number
 from srn.learners.srn_layout import Layout
 
 _MOST_UNITS = 100_000

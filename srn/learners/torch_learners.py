@@ -12,8 +12,8 @@ from torch import nn
 from scfgkit import Predictions, ScfgError
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Corpus
-from scfgkit.plumbing.errors import whole_number
-from srn.learners.base import BuiltIn, check_state, choice, number
+from scfgkit.plumbing.errors import choice, whole_number
+from srn.learners.base import BuiltIn, check_state, number
 from srn.learners.torch_networks import Decoder, Recurrent
 from srn.models.devices import usable_device
 

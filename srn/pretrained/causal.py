@@ -13,7 +13,7 @@ from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.predictions import OTHER_WORDS
 from scfgkit.corpora.sentences import Sentence, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import check_type, choices_hint, whole_number
+from scfgkit.plumbing.errors import check_type, choice, whole_number
 from srn.pretrained.loading import load_model
 from srn.pretrained.network import CausalNetwork, Share
 from srn.pretrained.prose import Rendering, is_punctuation
@@ -49,8 +49,7 @@ class Pretrained:
     ) -> None:
         if isinstance(vocabulary, str) or not isinstance(vocabulary, Iterable):
             raise ScfgError("a model takes a sequence of words, such as grammar.vocabulary")
-        if subwords not in _SUBWORDS:
-            raise ScfgError(f"`subwords` cannot be {subwords!r}; {choices_hint(str(subwords), _SUBWORDS, 'choices')}")
+        choice("subwords", subwords, _SUBWORDS)
         check_type("prose", prose, bool | None, "true or false")
         check_type("start_token", start_token, str | None, "text")
         self._vocabulary = Vocabulary(vocabulary)

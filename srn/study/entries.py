@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from scfgkit.corpora.sentences import split
+from scfgkit.plumbing.errors import located
 from scfgkit.plumbing.plot_file import inches_of
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES, SWAP_MEASURES
 from srn.study.plan import Anova, DesignCell, NextWord, Published, StudyCondition, Test
-from srn.study.sections import Section, located
+from srn.study.sections import Section
 
 Conditions = Mapping[str, StudyCondition]
 

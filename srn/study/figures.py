@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
-from scfgkit.plumbing.figures import add_legend, bar_look, line_look
+from scfgkit.plumbing.figures import add_legend, line_look, log_scale
 from scfgkit.plumbing.text import printable
 from srn.study.columns import LABELS
 from srn.study.plan import DesignCell
@@ -24,6 +24,8 @@ _TITLE_CHARACTERS = 40
 _MARKERS_ON_A_LINE = 10
 _MOST_WORDS = 60
 _MOST_CAUSES = 8
+_LOG_TICKS = (1, 3)
+_HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "|||")
 
 
 class Drawing(NamedTuple):
@@ -49,11 +51,8 @@ def _groups_and_series(cells: Sequence[DesignCell]) -> tuple[Callable[[DesignCel
     return naming(cells, ("condition", "test_set")), naming(cells, ("regimen", "learner"))
 
 
-def _log_scale(axes: Axes) -> None:
-    axes.set_yscale("log")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+def _bar_look(number: int) -> dict[str, Any]:
+    return {"color": line_look(number)["color"], "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
 
 
 def _summary(sample: Sequence[float] | np.ndarray) -> dict[str, Any]:
@@ -97,7 +96,7 @@ def bars(results: Results, measure: str) -> Drawing | None:
             row = _summary(sample := results.sample(cell, measure))
             numbers.append(cell._asdict() | row | {"published": published.get(cell)})
             if math.isfinite(row["mean"]):
-                handles[label] = axes.bar(place, row["mean"], width, alpha=0.6, **bar_look(series.index(label)))
+                handles[label] = axes.bar(place, row["mean"], width, alpha=0.6, **_bar_look(series.index(label)))
                 axes.errorbar(place, row["mean"], row["standard_error"], color="black", capsize=3, zorder=3)
             if len(results.all_runs[cell]) > 1:
                 marks |= _dots(axes, place, 0.7 * width, sample, results.left_out(cell, measure))
@@ -170,7 +169,7 @@ def learning_curves(results: Results) -> Drawing | None:
     }
     drawing = _lines(lines, time, time, "divergence")
     if drawing and any(min(sample) > 0 for samples in lines.values() for sample in samples.values()):
-        _log_scale(drawing.figure.axes[0])
+        log_scale(drawing.figure.axes[0], _LOG_TICKS)
     return drawing
 
 
@@ -217,7 +216,7 @@ def blame_over_training(results: Results) -> Drawing | None:
             handles[cause] = _line(axes, range(len(values)), values, largest.index(cause))
             numbers += [cell._asdict() | {"cause": cause, "epoch": at, "mean": mean} for at, mean in enumerate(values)]
     if any(totals.values()):
-        _log_scale(grid[0])
+        log_scale(grid[0], _LOG_TICKS)
         bottom, top = grid[0].get_ylim()
         grid[0].set_ylim(max(bottom, 1e-4 * min(top, 1)), min(top, 1))
     add_legend(figure, handles)

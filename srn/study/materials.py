@@ -9,14 +9,14 @@ import scfgkit
 from scfgkit import Grammar, Reader
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import located
 from scfgkit.plumbing.importing import names_code, search_also
-from scfgkit.scoring.fixed_corpus import CountedFrequencies, TestCorpus, in_order
+from scfgkit.scoring.fixed_corpus import TestCorpus
 from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
-from srn.study.columns import FLOOR
+from srn.study.counted import CountedFrequencies, in_order
 from srn.study.identity import derived_seed
 from srn.study.plan import CorpusPlan, LanguagePlan, StudyCondition, Test, TrainingStage
-from srn.study.sections import located
 from srn.study.twins import Twins
 
 
@@ -138,7 +138,7 @@ class Materials:
             extra = replace(test.draw, sentences=test.empirical.extra, unique=False)
             corpus += self._draw(extra, f"extra {name}", f"test_sets.{name}.empirical")
         tested, counts = self.test_corpora[name], PrefixModel(self.vocabulary).fit(corpus)
-        return CountedFrequencies(tested, counts.predict_corpus(tested.sentences), FLOOR)
+        return CountedFrequencies(tested, counts.predict_corpus(tested.sentences))
 
     def side_by_side(self, learner: Learner) -> list[dict[str, Any]]:
         """For each sentence to show, the grammar's rows and the learner's."""

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from scfgkit import ScfgError
 from scfgkit.plain.condition import KEYWORDS, read_conditions
-from scfgkit.plumbing.errors import choices_hint, listing, whole_number
+from scfgkit.plumbing.errors import choices_hint, listing, located, whole_number
 from scfgkit.plumbing.files import atomic_write, read_text, written_together
 from srn.models.storage import is_pretrained
 from srn.study import entries
@@ -33,7 +33,7 @@ from srn.study.plan import (
     Test,
     TrainingStage,
 )
-from srn.study.sections import Section, located
+from srn.study.sections import Section
 from srn.training.schedule import Schedule
 from srn.training.start import EMBEDDINGS
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from scfgkit import Grammar, ScfgError, Scores
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import choices_hint
+from scfgkit.plumbing.errors import choices_hint, located
 from scfgkit.scoring.stimuli import Stimuli
 from srn.models import registry
 from srn.models.protocol import Learner
@@ -26,7 +26,6 @@ from srn.study.columns import MEASURES
 from srn.study.identity import derived_seed, digest
 from srn.study.materials import Materials, ideal_reader
 from srn.study.plan import GRAMMAR, Run, StudyCondition, TrainingStage
-from srn.study.sections import located
 from srn.study.stages import epochs_of, pretrained, word_counts
 from srn.study.stimulus_scores import StimulusScorer
 

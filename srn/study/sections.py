@@ -1,25 +1,15 @@
 """The tables of a study file, read with checks that name the key at fault."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from scfgkit import ScfgError
-from scfgkit.plumbing.errors import choices_hint, listing, whole_number
+from scfgkit.plumbing.errors import choices_hint, listing, located, whole_number
 
 REQUIRED: Any = object()
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list", dict: "a table"}
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` before the message of any error."""
-    try:
-        yield
-    except ScfgError as error:
-        raise ScfgError(f"{place}: {error}") from None
 
 
 class Section:

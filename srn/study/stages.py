@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
+from scfgkit.plumbing.errors import located
 from srn.study.materials import Materials
 from srn.study.plan import TrainingStage
-from srn.study.sections import located
 from srn.training.schedule import batches, take_steps
 from srn.training.start import change_words
 

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
-from scfgkit.plumbing.figures import add_legend, line_look, styled
+from scfgkit.plumbing.figures import add_legend, line_look, log_scale, styled
 from scfgkit.plumbing.text import printable
 from srn.models.history import LogLine
 
@@ -33,17 +32,10 @@ def curves_figure(curves: Mapping[str, Mapping[str, list[LogLine]]]) -> Figure:
                 [floor["exact entropy"]] = column[0].plot(steps, entropies, color="0.65", linewidth=2.5, zorder=1)
                 column[1].plot(steps, [line.divergence for line in lines], **look)
         if any(0 < (line.divergence or 0) < math.inf for lines in each.values() for line in lines):
-            _log_scale(column[1])
+            log_scale(column[1])
         column[-1].set_xlabel("step")
         column[-1].xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     for axes, measure in zip(grid[:, 0], ("loss", "divergence"), strict=False):
         axes.set_ylabel(f"{measure} (nats a token)")
     add_legend(figure, handles | floor)
     return figure
-
-
-def _log_scale(axes: Axes) -> None:
-    axes.set_yscale("log")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
-    axes.yaxis.set_minor_formatter(NullFormatter())

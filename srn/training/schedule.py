@@ -11,8 +11,8 @@ import numpy as np
 
 from scfgkit import Grammar, ScfgError
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import whole_number
-from srn.learners.base import choice, number
+from scfgkit.plumbing.errors import choice, whole_number
+from srn.learners.base import number
 from srn.models import registry
 
 DECAYS = ("cosine", "linear", "none")

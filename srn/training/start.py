@@ -8,7 +8,7 @@ import numpy as np
 
 import scfgkit
 from scfgkit import ScfgError
-from scfgkit.plumbing.errors import choices_hint, listing
+from scfgkit.plumbing.errors import choice, listing
 from srn.models import registry
 from srn.models.history import history_of
 from srn.models.protocol import Learner
@@ -63,10 +63,7 @@ def with_vocabulary(learner: Learner, vocabulary: Sequence[str], embeddings: str
 
 def change_words(learner: Any, vocabulary: Sequence[str], embeddings: str) -> Any:
     """As `with_vocabulary`, with no note."""
-    if embeddings not in EMBEDDINGS:
-        raise ScfgError(
-            f"`embeddings` cannot be {embeddings!r}; {choices_hint(str(embeddings), EMBEDDINGS, 'choices')}"
-        )
+    choice("embeddings", embeddings, EMBEDDINGS)
     if not hasattr(learner, "inherit"):
         raise ScfgError(
             f"the learner `{registry.name_of(type(learner))}` cannot change its vocabulary, since it lacks the method "

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from scfgkit.inference.counts import RuleCounter
 from scfgkit.inference.entropy import derivation_entropies
-from scfgkit.inference.masked import masked_predictions, word_between
+from scfgkit.inference.masked import masked_predictions
 from scfgkit.plumbing.errors import SentenceError
 from tests.reference import slow_analyses
 from tests.reference.random_scfgs import WORDS, Plain, plain_grammars, unless_too_slow
@@ -102,10 +102,10 @@ def test_the_word_between_any_two_strings(plain, before, after):
         row = slow_analyses.word_between(rules_of(grammar), 0, before, after, WORDS)
     if any(row):
         expected = {word: p for word, p in zip(WORDS, row, strict=True) if p}
-        assert word_between(engine_of(grammar), before, after) == close(expected)
+        assert grammar.predict(before, then=after) == close(expected)
     else:
         with pytest.raises(SentenceError):
-            word_between(engine_of(grammar), before, after)
+            grammar.predict(before, then=after)
 
 
 @fewer

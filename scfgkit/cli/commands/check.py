@@ -1,8 +1,6 @@
 """`scfg check`."""
 
 import functools
-import json
-import math
 from dataclasses import asdict
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,7 +10,7 @@ from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import Command, format_option, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing import limits
-from scfgkit.plumbing.display import bar_table
+from scfgkit.plumbing.display import as_json, bar_table
 from scfgkit.plumbing.errors import GrammarError, listing
 from scfgkit.plumbing.progress import note
 
@@ -73,7 +71,7 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
         facts = {"words": len(grammar.vocabulary), "checked": engine.checked()}
         with open_output(output) as file:
             text = f"words         {facts['words']:,} (with the end marker)\nchecked       {facts['checked']}\n"
-            file.write(json.dumps(facts) + "\n" if form == "json" else text)
+            file.write(as_json(facts, indent=None) if form == "json" else text)
         return
     if build_of(grammar).lazy_engine and not (build_of(grammar).conditions or plot):
         exploration = grammar.explore(uses)
@@ -87,8 +85,8 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
         plot_statistics(plot, statistics)
     with open_output(output) as file:
         if form == "json":
-            figures = _finite(asdict(statistics)) | {"entropy_unit": "bits per word", "warnings": grammar.warnings}
-            file.write(json.dumps(figures, ensure_ascii=False) + "\n")
+            figures = asdict(statistics) | {"entropy_unit": "bits per word", "warnings": grammar.warnings}
+            file.write(as_json(figures, indent=None))
         else:
             _write_text(file, statistics)
 
@@ -96,7 +94,7 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
 def _write_exploration(file: IO[str], form: str, grammar: "Grammar", found: "Exploration") -> None:
     if form == "json":
         figures = found._asdict() | {"words": len(grammar.vocabulary), "warnings": grammar.warnings}
-        file.write(json.dumps(figures, ensure_ascii=False) + "\n")
+        file.write(as_json(figures, indent=None))
         return
     doubts = [f"that the {found.unexplored:,} further uses that they lead to can end"] if found.unexplored else []
     if found.unproved:
@@ -108,12 +106,6 @@ def _write_exploration(file: IO[str], form: str, grammar: "Grammar", found: "Exp
         + ("proved        that every use can end: there are no others, so `lazy` is not needed\n" if not doubts else "")
         + "figures       need a plain SCFG; give --length an upper bound\n"
     )
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    return None if value == math.inf else value
 
 
 def _write_text(file: IO[str], statistics: "Statistics") -> None:

@@ -1,6 +1,5 @@
 """`scfg fit`."""
 
-import json
 import math
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, numbered_corpus, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.cli.vary import read_spans
+from scfgkit.plumbing.display import as_json
 from scfgkit.plumbing.progress import note, progress
 from scfgkit.scoring.unknown_words import noting_unknown_words
 
@@ -103,8 +103,7 @@ def fit(
 def _write_params(found: "Fit", form: str, output: str | None) -> None:
     with open_output(output) as file:
         if form == "json":
-            errors = {name: error if math.isfinite(error) else None for name, error in found.errors.items()}
-            file.write(_as_json(found, params=found.params, errors=errors))
+            file.write(_as_json(found, params=found.params, errors=found.errors))
         else:
             for name, value in found.params.items():
                 error = found.errors[name]
@@ -147,7 +146,7 @@ def _likelihood(result: "Fit | FittedWeights") -> str:
 def _as_json(result: "Fit | FittedWeights", **fields: Any) -> str:
     outside = [{"sentence_id": number, "sentence": " ".join(words)} for number, words in result.outside.items()]
     record = {**fields, "log_likelihood": result.log_likelihood, "sentences": result.sentences, "outside": outside}
-    return json.dumps(record, ensure_ascii=False) + "\n"
+    return as_json(record, indent=None)
 
 
 def _name_outside(result: "Fit | FittedWeights", grammar: "Grammar") -> None:

@@ -1,6 +1,6 @@
 """`scfg memory`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -35,13 +35,12 @@ def memory(grammars: dict[str, "Grammar"], up_to: int, plot: str | None, form: s
     from scfgkit import ResultTable, memory_curve
 
     curves = {name: memory_curve(grammar, up_to) for name, grammar in grammars.items()}
-    rows: list[dict[str, Any]] = [
+    table = ResultTable.from_rows(
         row | ({"grammar": name} if len(curves) > 1 else {}) for name, curve in curves.items() for row in curve.rows()
-    ]
-    table = ResultTable.from_rows(rows)
+    )
     with open_output(output) as file:
         table.write_to(file, form)
     if plot:
-        from scfgkit.scoring.memory_plots import plot_memory_curve
+        from scfgkit.memory.plots import plot_memory_curves
 
-        plot_memory_curve(plot, table)
+        plot_memory_curves(plot, curves, table)

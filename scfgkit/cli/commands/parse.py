@@ -1,6 +1,5 @@
 """`scfg parse`."""
 
-import json
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.options import format_option, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.corpora.sentences import split
-from scfgkit.plumbing.display import probability_text
+from scfgkit.plumbing.display import as_json, probability_text
 from scfgkit.scoring.unknown_words import note_unknown_words
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def parse(
             record = _record(parses, is_ranked=bool(top or is_prefix))
             if is_prefix:
                 record["steps"] = [{"word": word, **_record(ranked, is_ranked=True)} for word, ranked in steps]
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+            file.write(as_json(record, indent=None))
         elif form == "svg":
             file.write(parses[0].tree.svg())
         elif form == "forest":

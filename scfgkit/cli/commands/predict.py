@@ -1,6 +1,5 @@
 """`scfg predict`."""
 
-import json
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +10,7 @@ from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_d
 from scfgkit.cli.options import INPUT, format_option, given_encoding, jobs_option, output_option, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.corpora.sentences import split
-from scfgkit.plumbing.display import bar_table
+from scfgkit.plumbing.display import as_json, bar_table
 from scfgkit.plumbing.errors import SentenceError
 from scfgkit.plumbing.progress import note
 from scfgkit.scoring.unknown_words import note_unknown_words
@@ -103,7 +102,7 @@ def predict(
         plot_next_word(plot, " ".join(split(after or prefix)), distribution, top, rest)
     with open_output(output) as file:
         if form == "json":
-            file.write(json.dumps(dict(list(distribution.items())[:top]), ensure_ascii=False) + "\n")
+            file.write(as_json(dict(list(distribution.items())[:top]), indent=None))
         else:
             bar_table(file, ("word", "probability"), distribution, top or _ROWS)
 
