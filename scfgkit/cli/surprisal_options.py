@@ -126,7 +126,7 @@ def surprisal_options(command: Command) -> Command:
 
 def _as_text(table: Delimited) -> Callable[[list["Column"]], str]:
     from scfgkit.plumbing.columns import delimited_rows
-    from scfgkit.scoring.measurements import NUMBER
+    from scfgkit.plumbing.text import NUMBER
 
     # The input's negative numbers are no formulas, and a regression needs them as they are.
     cell = functools.lru_cache(1 << 16)(lambda text: text if NUMBER.fullmatch(text) else table.cell(text))

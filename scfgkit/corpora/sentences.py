@@ -42,8 +42,6 @@ class Unfinished(tuple[str, ...]):
     (0.0, -inf)
     """
 
-    __slots__ = ()
-
 
 class LinePart(tuple[str, ...]):
     """A sentence that shares its `line` with others, and begins at the word `start` of it.
@@ -63,7 +61,15 @@ class LinePart(tuple[str, ...]):
 
 def in_line(sentence: Words) -> tuple[Words, int]:
     """The line that holds a sentence, and the number of words before it there."""
-    return (sentence.line, sentence.start) if isinstance(sentence, LinePart) else (sentence, 0)
+    return getattr(sentence, "line", sentence), getattr(sentence, "start", 0)
+
+
+def cut_off(sentence: Words, count: int) -> Unfinished:
+    """Its first words, which keep their place in the line."""
+    text, (line, start) = Unfinished(sentence[:count]), in_line(sentence)
+    if start:
+        vars(text).update(line=line, start=start)
+    return text
 
 
 def split(sentence: Sentence) -> Words:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from scfgkit.corpora.sentences import LinePart, Sentence, Unfinished, Words, split
+from scfgkit.corpora.sentences import LinePart, Sentence, Unfinished, Words, cut_off, split
 from scfgkit.plumbing.errors import ScfgError, SentenceError, did_you_mean, listing
 from scfgkit.plumbing.text import normalise
 
@@ -81,7 +81,7 @@ class Vocabulary:
     def closed(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
         """Each sentence with its end marker, unless `Unfinished`. A marker within one cuts it into `LinePart`s."""
         closed, cut = self._closed(sentences), self.cut
-        return closed if cut is None else (Unfinished(words[:cut]) if len(words) > cut else words for words in closed)
+        return closed if cut is None else (cut_off(words, cut) if len(words) > cut else words for words in closed)
 
     def finished(self, sentences: Iterable[Sentence]) -> Iterator[Words]:
         """As `closed`, for a job that needs the end of each sentence."""
@@ -108,7 +108,8 @@ class Vocabulary:
                 words = split(sentence)
             if not words or words[-1] != end:
                 if type(sentence) is Unfinished:
-                    yield from self._left_open(words)
+                    is_ready = words and words == sentence and end not in words
+                    yield from [sentence] if is_ready else self._left_open(words)
                     continue
                 words += (end,)
             if words.index(end) == len(words) - 1:
@@ -124,7 +125,7 @@ class Vocabulary:
         *earlier, last = self._closed([words])
         if len(last) == 1:
             raise ScfgError("an unfinished text needs at least one word")
-        yield from (*earlier, Unfinished(last[:-1]))
+        yield from (*earlier, cut_off(last, len(last) - 1))
 
     def listed(self, sentences: Iterable[Sentence]) -> Sequence[Sentence]:
         """The sentences in a form that can be read again, as a message about one of them must."""

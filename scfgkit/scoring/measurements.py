@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
@@ -14,11 +13,10 @@ from scfgkit.plumbing.columns import Column, listed
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
+from scfgkit.plumbing.text import NUMBER
 from scfgkit.plumbing.threads import map_ahead
 from scfgkit.scoring.region_tables import Measured, SurprisalTable, TableLayout
 from scfgkit.scoring.stimuli import Stimuli
-
-NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 _ROWS_IN_A_PIECE = 1 << 16
 

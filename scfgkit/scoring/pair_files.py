@@ -52,7 +52,7 @@ def _labelled(file: TextFile) -> Iterator[Record]:
     """As `scfg negatives` writes them: the rows with one value of `pair`, wherever they stand."""
     pairs: dict[str, Record] = {}
     for record in file.records():
-        label, number = record.cell("label"), record.cell("pair")
+        label, number = record.cell("label").removesuffix(".0"), record.cell("pair")
         if label not in _LABELS or not number:
             raise ScfgError(f"{record.where}: each row needs a `pair`, and a `label` of 1 (good) or 0 (bad)")
         pair = pairs.setdefault(number, Record(record.where, {"UID": record.get("UID")}))

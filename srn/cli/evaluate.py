@@ -14,7 +14,15 @@ from scfgkit.cli.surprisal_options import first_option
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.progress import counted, note, progress
-from srn.cli.options import SENTENCES, ModelOpener, corpus_of, model_options, model_progress, optional_grammar
+from srn.cli.options import (
+    SENTENCES,
+    ModelOpener,
+    corpus_of,
+    model_options,
+    model_progress,
+    optional_grammar,
+    warn_of_unused,
+)
 from srn.cli.shot_options import shot_options
 from srn.training import TEST_SEED
 
@@ -47,6 +55,7 @@ _SENTENCES_FOR_PRETRAINED, _SENTENCES_FOR_SHOTS = 1_000, 100
 @click.option(
     "--formula", metavar="TEXT", multiple=True, help='In place of the suite\'s own, as "(2;%bad%) > (2;%good%)".'
 )
+@click.option("--regions", metavar="A,B,...", default="", help="The suite has a sentence a row, in these columns.")
 @shot_options
 @plot_option
 @memory_options
@@ -64,6 +73,7 @@ def evaluate(
     skip_unknown: bool,
     suite: tuple[str, ...],
     formula: tuple[str, ...],
+    regions: str,
     prompting: dict[str, Any],
     plot: "PlotFile | None",
     memory: str | None,
@@ -107,8 +117,10 @@ def evaluate(
         raise click.UsageError("Missing argument 'G', which -n, --input, --blame and --by need.")
     if (first or skip_unknown) and not pairs:
         raise click.UsageError("--first and --skip-unknown are for --pairs FILE.")
-    if formula and not suite:
-        raise click.UsageError("--formula needs --suite FILE, for the items.")
+    if (formula or regions) and not suite:
+        raise click.UsageError(f"--{'formula' if formula else 'regions'} needs --suite FILE, for the items.")
+    if grammar is None or masked:
+        warn_of_unused("no next-word rows are compared with a grammar's", "--extra-words")
     from scfgkit import score
     from scfgkit.scoring.contrasts import read_pairs
     from scfgkit.scoring.stimulus_files import read_stimuli
@@ -140,7 +152,7 @@ def evaluate(
         open_model = open_model.reading([model], memory, draws, seed)
     note_drawn_rows(draws)
     items = read_pairs(pairs, given_encoding(), first) if pairs else None
-    suites = [Suite(read_stimuli(path, given_encoding()), formula) for path in suite]
+    suites = [Suite(read_stimuli(path, given_encoding(), regions=regions), formula) for path in suite]
     words, total = grammar.vocabulary if grammar else (), None if file else sentences
     corpus: Any = grammar and corpus_of(grammar, file, sentences, seed)
     corpus = list(corpus) if corpus and (is_curve or prompting) else corpus

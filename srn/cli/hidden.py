@@ -11,7 +11,7 @@ from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_opt
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.files import extension
-from srn.cli.options import corpus_of, model_options, model_progress
+from srn.cli.options import corpus_of, model_options, model_progress, warn_of_unused
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, ResultTable
@@ -79,6 +79,10 @@ def hidden(
     layers = list(dict.fromkeys(int(name) if name.isdecimal() else name for name in layer))
     if draws and len(layers) > 1:
         raise click.UsageError("A picture shows one --layer; a table or a probe can have several.")
+    if not draws:
+        warn_of_unused("-o names no picture", "--components", "--plot-size")
+    if not probes:
+        warn_of_unused("it is for the results of --probe", "--format")
     from srn.hidden.corpus_states import HiddenStates
 
     learner = open_model(model, grammar.vocabulary)

@@ -78,7 +78,17 @@ class ModelOpener:
         context = click.get_current_context()
         encoding = context.params.get("encoding", "utf-8")
         reader = named_reader(model, self.memory, self.draws, self.seed, encoding, context.meta.get(_MODEL_LOADER))
+        if reader and self.device:
+            note(f"warning: {model} is a grammar, so --device changes nothing")
         return reader or load(model, self.learner, self.device)
+
+
+def warn_of_unused(cause: str, *flags: str) -> None:
+    """Of those of these options that the running command was given."""
+    context = click.get_current_context()
+    for option in (each for each in context.command.params if each.opts[-1] in flags):
+        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+            note(f"warning: {option.opts[-1]} changes nothing, since {cause}")
 
 
 def model_options(command: Command) -> Command:
@@ -112,7 +122,7 @@ def model_progress(model: Any, label: str, total: int | None = None) -> Iterator
 def optional_grammar(command: Command, stand_in: click.Parameter | None = None) -> Command:
     """As `grammar_argument`, but the command is given None if G is left out.
 
-    The options are then for each MODEL that is a grammar, and --cut is also for the texts of the command's `file`.
+    The options are then for each MODEL that is a grammar, and --cut is also for the texts that are read or drawn.
     """
     own = list(getattr(command, "__click_params__", ()))
     with_grammar = grammar_argument(command)
@@ -129,11 +139,11 @@ def optional_grammar(command: Command, stand_in: click.Parameter | None = None) 
 
         context = click.get_current_context()
         context.meta[_MODEL_LOADER] = take_loader(options)
-        for_files = ("encoding", "cut") if options.get("file") else ("encoding",)
+        for_texts = ("encoding", "cut") if options.get("file") or "max_words" in options else ("encoding",)
         for parameter in added:
             is_given = context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
             models = options.get("models") or filter(None, [options.get("model")])
-            if is_given and parameter.name not in for_files and not any(map(grammar_and_memory, models)):
+            if is_given and parameter.name not in for_texts and not any(map(grammar_and_memory, models)):
                 note(f"warning: {parameter.opts[0]} is an option of a grammar, and none is given")
         return command(**options)
 

@@ -9,7 +9,7 @@ from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_d
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, bar_table
-from srn.cli.options import ModelOpener, against_option, model_options, model_progress
+from srn.cli.options import ModelOpener, against_option, model_options, model_progress, warn_of_unused
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -75,6 +75,7 @@ def predict(
     note_drawn_rows(draws)
     loaded = open_model.reading([model], memory, draws, seed)(model, grammar.vocabulary if grammar else ())
     if file:
+        warn_of_unused("the extension of -o gives a prediction file its format", "--format")
         with model_progress(loaded, "Predicting sentences") as advance:
             predict_file(loaded, file, str(output), given_encoding(), advance, cut=given_cut())
         return

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scfgkit import ScfgError
+from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.options import INPUT, format_option, output_option, seed_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json
@@ -61,13 +62,14 @@ def sample(
     loaded = open_model(model, grammar.vocabulary if grammar else ())
     if grammar is not None and (end := loaded.vocabulary[-1]) != grammar.vocabulary[-1]:
         raise ScfgError(f"{model} ends a sentence with `{end}`, but the grammar with `{grammar.vocabulary[-1]}`")
+    cut = given_cut()
     with progress("Sampling", number) as advance:
         texts = generating.sample(
-            loaded, number, seed, temperature=temperature, prefix=prefix, max_words=max_words, advance=advance
+            loaded, number, seed, temperature=temperature, prefix=prefix, max_words=max_words, cut=cut, advance=advance
         )
     marks = [int(type(words) is Unfinished) for words in texts]
-    if any(marks):
-        note(f"warning: {sum(marks):,} of the texts were cut off, by --max-words or by the model's window")
+    if stopped := sum(mark for mark, words in zip(marks, texts, strict=True) if len(words) != cut):
+        note(f"warning: {stopped:,} of the texts were cut off, by --max-words or by the model's window")
     found = grammar and judge(grammar, texts, prefix=prefix, seed=seed)
     table = found.texts if found else ResultTable(sentence=list(map(" ".join, texts)), unfinished=marks)
     is_printed = output in (None, "-")

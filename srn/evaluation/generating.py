@@ -13,6 +13,7 @@ from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Sentence, Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import whole_number
+from scfgkit.scoring.exact_surprisals import cut_of
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words
 from srn.models.protocol import TextModel
@@ -32,6 +33,7 @@ def sample(
     temperature: float = 1.0,
     prefix: Sentence = "",
     max_words: int = 100,
+    cut: int | None = None,
     advance: Callable[[int], None] = lambda texts: None,
 ) -> list[tuple[str, ...]]:
     """`n` sentences that a `model` writes, in the form of `Grammar.sample`. With one `seed`, a larger `n` adds to them.
@@ -39,7 +41,8 @@ def sample(
     The model is a learner, a pretrained model, a grammar or reader, a model file or "hf:NAME". Each probability is
     raised to the power 1 / `temperature`; at 0 the likeliest is taken. Each sentence begins with the `prefix`, but
     what comes before an end marker in that is only context. One that has not ended after `max_words` more words, or
-    when the model's window is full, is `Unfinished`. `advance` is told of texts as they are done.
+    when the model's window is full, is `Unfinished`; and so is one that reaches the `cut`, as in `Grammar.given`.
+    `advance` is told of texts as they are done.
 
     >>> learner = srn.PrefixModel(["cats", "dogs", "run", "."]).fit(["cats run", "dogs run"])
     >>> srn.sample(learner, 1, prefix="dogs")
@@ -54,13 +57,19 @@ def sample(
     begun = before[max((at for at, word in enumerate(before, 1) if word == end), default=0) :]
     if (settings := getattr(model, "settings", {})).get("positions") == "learned" and "max_length" in settings:
         most = min(most, max(settings["max_length"] - len(begun) - 1, 0))
+    cut = None if cut is None else whole_number("cut", cut, 1)
+    if isinstance(model, Reader) and (own := cut_of(model.grammar)):
+        cut = min(cut or own, own)
+    if cut and (most := min(most, cut - len(begun))) < 0:
+        raise ScfgError(f"the prefix has {len(begun):,} words, and so runs past --cut {cut}")
     texts: list[Words] = []
     for first in range(0, n, _TEXTS_AT_ONCE):
         numbers = range(first, min(first + _TEXTS_AT_ONCE, n))
         write = _by_tokens if isinstance(model, TextModel) else _by_words
         for rest in write(model, end, before, len(numbers), most, _drawing(seed, numbers, temperature), advance):
             words = (*begun, *(rest[:-1] if rest[-1:] == (_UNPRINTED_END,) and type(rest) is tuple else rest))
-            texts.append(Unfinished(words) if type(rest) is Unfinished else words)
+            is_cut = cut is not None and len(begun) + len(rest) > cut
+            texts.append(Unfinished(words[:cut]) if is_cut or type(rest) is Unfinished else words)
     return texts
 
 

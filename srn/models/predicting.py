@@ -1,14 +1,14 @@
 """Any learner's predictions, for one prefix or for a file of sentences."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from scfgkit import Grammar, Predictions, Reader, ScfgError
 from scfgkit.corpora.alignment import checked_outputs
 from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.prediction_table import corpus_for
 from scfgkit.corpora.predictions import OTHER_WORDS, write_predictions
-from scfgkit.corpora.sentences import Sentence, Words, in_line, split
+from scfgkit.corpora.sentences import Sentence, Unfinished, Words, in_line, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
@@ -44,7 +44,7 @@ def predict_next(
 
 def _as_written(sentence: Words) -> str:
     line, start = in_line(sentence)
-    return " ".join(sentence) + ("\n" if start + len(sentence) == len(line) else " ")
+    return " ".join(sentence) + ("\n" if type(sentence) is Unfinished or start + len(sentence) == len(line) else " ")
 
 
 def predict_file(
@@ -67,15 +67,18 @@ def predict_file(
     ...     scfgkit.load_predictions(f"{folder}/rows.npz").probabilities.shape
     (3, 2)
     """
-    vocabulary, texts = Vocabulary(learner.vocabulary), corpus_for(output, path, encoding)
-    if isinstance(learner, Grammar | Reader):  # it may have a cut of its own
-        texts = (learner.grammar if isinstance(learner, Reader) else learner).closed(texts)
-    texts = vocabulary.cutting(None if cut is None else whole_number("cut", cut, 1)).closed(texts)
+    vocabulary, grammar = Vocabulary(learner.vocabulary), learner.grammar if isinstance(learner, Reader) else learner
+    cutting = vocabulary.cutting(None if cut is None else whole_number("cut", cut, 1))
+
+    def stopped(texts: Iterable[Words]) -> Iterable[Words]:
+        texts = grammar.closed(texts) if isinstance(grammar, Grammar) else texts  # it may have a cut of its own
+        return cutting.closed(texts) if cut else texts
+
     # The tokens must be counted first, and a pipe can be read only once.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         tokens = sentences = 0
-        for batch in in_batches(texts, len(vocabulary)):
-            tokens += len(vocabulary.encode_for_learner(batch, sentences).tokens)
+        for batch in in_batches(vocabulary.closed(corpus_for(output, path, encoding)), len(vocabulary)):
+            tokens += len(vocabulary.encode_for_learner(stopped(batch), sentences).tokens)
             sentences += len(batch)
             spool.writelines(map(_as_written, batch))
         if not sentences:
@@ -83,7 +86,7 @@ def predict_file(
         spool.seek(0)
 
         def batches() -> Iterator[Predictions]:
-            for batch in in_batches(vocabulary.reread(spool), len(vocabulary)):
+            for batch in in_batches(stopped(vocabulary.reread(spool)), len(vocabulary)):
                 yield learner.predict_corpus(batch)
                 advance(len(batch))
 

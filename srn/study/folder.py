@@ -13,7 +13,7 @@ from scfgkit import ResultTable, ScfgError
 from scfgkit.plumbing.errors import listing
 from scfgkit.plumbing.files import atomic_write, written_together
 from scfgkit.plumbing.ledger import will_write
-from scfgkit.plumbing.text import spreadsheet_cell
+from scfgkit.plumbing.text import NUMBER, spreadsheet_cell
 from srn.study.identity import IDENTITY_VERSION, digest
 from srn.study.plan import Run, StimulusPlan, Study
 from srn.study.running import Outcome, Record
@@ -64,6 +64,11 @@ def _unstamped(rules: bytes) -> list[bytes]:
     return [line for line in rules.splitlines() if not line.startswith(b"#")]
 
 
+def _cell(value: object) -> object:
+    """A negative number that the stimuli carry as text is no formula, and a regression needs it as it is."""
+    return spreadsheet_cell(value) if type(value) is str and not NUMBER.fullmatch(value) else value
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -82,9 +87,7 @@ class Folder:
             writer = csv.writer(file, lineterminator="\n")
             for number, piece in enumerate(pieces):
                 rows = chain(([list(piece)] if number == 0 else []), zip(*piece.values(), strict=True))
-                writer.writerows(
-                    [spreadsheet_cell(cell) if type(cell) is str else cell for cell in row] for row in rows
-                )
+                writer.writerows(map(_cell, row) for row in rows)
 
     def guard_inputs(self) -> None:
         """Refuse a study that reads a file which its report would replace."""
@@ -174,7 +177,7 @@ class Folder:
                 for row in csv.DictReader(file):
                     if (row.get("epoch") or "").isdecimal():
                         epochs[tuple(row.get(key, "") for key in (*Run._fields, "stimuli"))].add(int(row["epoch"]))
-        return lambda run, name: epochs[tuple(spreadsheet_cell(str(cell)) for cell in (*run, name))]
+        return lambda run, name: epochs[tuple(str(_cell(cell)) for cell in (*run, name))]
 
     def store_scores(self, run: Run, record: Record, scores: Mapping[str, bytes]) -> None:
         for key, content in scores.items():

@@ -20,6 +20,7 @@ from srn.study.plan import DrawnItems, StimulusFile, StimulusPlan
 FORMAT_VERSION = 1
 
 _GOOD_IS_LIKELIER = "(*;%good%) + (end;%good%) < (*;%bad%) + (end;%bad%)"
+_MEMBERS = {"1": "good", "1.0": "good", "0": "bad", "0.0": "bad"}
 _STORED = ("name", "columns", "region_columns", "from_grammar", "formulas", "metric")
 
 
@@ -100,16 +101,20 @@ def _of_design(design: Design, name: str) -> Stimuli:
 def _word_by_word(stimuli: Stimuli, end: str) -> Stimuli:
     """Sentences or pairs, with each word as a region. Pairs get the formula that the good one is the likelier."""
 
+    pair, label = stimuli.column("pair"), stimuli.column("label")  # as `scfg negatives` writes them
+    are_labelled = label and all(each.fields[label] in _MEMBERS for each in stimuli.each)
+
     def divided(stimulus: Stimulus) -> Stimulus:
         words = stimulus.words[:-1] if stimulus.words[-1:] == (end,) else stimulus.words
         regions = [StimulusRegion(str(at), at, (word,)) for at, word in enumerate(words, 1)]
         fields = dict(stimulus.fields)
-        if {"pair", "label", "fails_at"} <= fields.keys():  # as `scfg negatives` writes them
-            fields = {"item": fields["pair"], "condition": "good" if fields["label"] == "1" else "bad"} | fields
+        if pair and label and are_labelled:
+            fields = {"item": fields[pair], "condition": _MEMBERS[fields[label]]} | fields
         return stimulus_of(regions or [StimulusRegion("1", 1, ())], stimulus.where, fields)
 
     each = list(map(divided, stimuli.each))
-    are_pairs = "item" in each[0].fields and {one.fields.get("condition") for one in each} == {"good", "bad"}
+    spelt = {name.casefold(): name for name in each[0].fields}
+    are_pairs = "item" in spelt and {one.fields.get(spelt.get("condition", "")) for one in each} == {"good", "bad"}
     formulas = (_GOOD_IS_LIKELIER,) if are_pairs else ()
     return replace(
         stimuli, each=each, columns=tuple(each[0].fields), has_regions=True, are_lines=False, formulas=formulas

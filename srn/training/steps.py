@@ -64,6 +64,8 @@ def train_by_steps(
     model, for_fit = started(learner, grammar.vocabulary, seed, settings or {}, device)
     if embeddings or not knows(model, grammar.vocabulary):
         model = with_vocabulary(model, grammar.vocabulary, embeddings or "shared")
+    if (warmup or decay == "linear") and not registry.takes(getattr(model, "fit_batch", model.fit), "rate"):
+        logging.getLogger("scfgkit").warning("warning: this learner has no rate, so warm-up and decay change nothing")
     sets = _test_sets(grammar, tests or {}, grammar_of(reference or grammar), test_size)
     earlier, tested = history_of(model), [(each.name, each.sentences, _rounded(each.entropy)) for each in sets]
     identity = _hash(_model_hash(model), schedule, seed, sorted(for_fit.items()), tested, len(earlier))

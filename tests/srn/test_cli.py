@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import scfgkit
 import scfgkit.cli
 import srn
+from srn.cli import main
 from tests.srn.conftest import code_blocks, needs_torch
 from tests.support import scfg
 
@@ -164,3 +166,27 @@ class TestPairs:
 
     def test_without_pairs_a_grammar_is_needed(self, srn_command):
         assert "Missing argument 'G'" in srn_command("eval", "m.npz", fails=2)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict net.npz --input two.txt -o rows.npz --format json",
+        "predict oz --device cuda",
+        "eval net.npz --pairs two.txt --first good --extra-words",
+        "hidden net.npz oz -n 2 --components 2 3",
+        "hidden net.npz oz -n 2 --format json",
+        "train oz --learner ngram --steps 2 --test-size 2 --warmup 1 -o counts.npz",
+    ],
+)
+def test_an_option_that_changes_nothing_earns_a_warning(command, folder):
+    Path("two.txt").write_text("dog walks\nwalks dog\n")
+    srn.SRN(scfgkit.load("oz").vocabulary, hidden=2).save("net.npz")
+    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    assert (result.exit_code, len(re.findall("warning: .* changes? nothing", result.stderr))) == (0, 1)
+
+
+def test_a_suite_may_have_a_column_for_each_region(srn_command):
+    Path("wide.csv").write_text("item,condition,noun,verb\n1,good,boy,walks\n1,bad,boy,walk\n")
+    options = "--regions", "noun,verb", "--formula", "(verb;%bad%) > (verb;%good%)", "--format", "json"
+    assert json.loads(srn_command("eval", "rohde-plaut/e", "--suite", "wide.csv", *options))["correct"] == 1

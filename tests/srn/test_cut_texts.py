@@ -103,6 +103,19 @@ def test_a_model_alone_takes_the_cut(model, folder, srn_command):
     assert scfgkit.load_predictions("rows.npz").offsets.tolist() == [0, 2, 4, 6]
 
 
+@pytest.mark.parametrize("end", ["", 'end "."\n'])
+def test_a_model_s_texts_stop_at_the_cut(end, folder, srn_command):
+    grammar = scfgkit.loads(end + NESTED)
+    expected = [
+        (type(words) is Unfinished, words[:3]) for words in grammar.given(cut=3).closed(srn.sample(grammar, 30))
+    ]
+    for texts in [srn.sample(grammar, 30, cut=3), srn.sample(grammar.given(cut=3), 30)]:
+        assert [(type(words) is Unfinished, words) for words in grammar.closed(texts)] == expected
+    srn.NGram(grammar.vocabulary).save("model.npz")
+    assert srn_command("sample", "model.npz", "-n", 1, "--prefix", "a b", "--cut", 2) == "a b\n"
+    assert "runs past --cut 1" in srn_command("sample", "model.npz", "--prefix", "a b", "--cut", 1, fails=1)
+
+
 def test_python_warns_of_an_unmarked_cut(caplog):
     srn.train(scfgkit.loads(NESTED), "ngram", sentences=[Unfinished(["a", "a"]), "c"], epochs=1)
     assert not caplog.text
@@ -178,7 +191,7 @@ def test_a_study_knows_which_texts_of_a_table_are_unfinished(tmp_path):
     (tmp_path / "texts.csv").write_text("sentence,unfinished\nc,0\n")
     srn.run_study(tmp_path / "study.toml", tmp_path / "out")
     (tmp_path / "texts.csv").write_text("sentence,unfinished\nc,1\n")
-    with pytest.raises(scfgkit.ScfgError, match="differs in test_sets"):
+    with pytest.raises(scfgkit.ScfgError, match="differs in `test_sets"):
         srn.run_study(tmp_path / "study.toml", tmp_path / "out")
     (tmp_path / "study.toml").write_text(f'{study}stimuli.s.file = "texts.csv"')
     with pytest.raises(scfgkit.ScfgError, match="csv:2: this text was cut off"):

@@ -296,3 +296,12 @@ def test_a_formula_without_the_end_is_warned_of_once(tmp_path, undrawn, capsys, 
     stimuli = '[stimuli.given]\nfile = "items.csv"\nformulas = ["(*;%short%) > (*;%whole%)"]'
     study(tmp_path, SMALL_STUDY + 'conditions.twin.grammar = "toy.grammar"\n' + stimuli, replications=1)
     assert (capsys.readouterr().err + caplog.text).count("does not count the end") == 1
+
+
+@pytest.mark.parametrize(("names", "good", "bad"), [("Pair,Label", "1.0", "0.0"), ("Item,Condition", "good", "bad")])
+def test_a_table_of_one_s_own_holds_pairs_and_keeps_its_negative_numbers(tmp_path, names, good, bad):
+    (tmp_path / "items.csv").write_text(f"sentence,{names},z\ndog up run,a,{bad},-1.5\ndog up runs,a,{good},-x\n")
+    text = 'conditions.toy.grammar = "toy.grammar"\nlearners.grammar = {}\ntest_sets.test.sentences = 5\nfigures = []\n'
+    assert study(tmp_path, f'{text}stimuli.own.file = "items.csv"', "formulas")["accuracy"] == [1.0]
+    lines = (tmp_path / "out/stimuli.csv").read_text().splitlines()
+    assert {line.rpartition(",")[2] for line in lines} == {"z", "-1.5", "'-x"}

@@ -39,6 +39,21 @@ def test_every_command_shows_the_model_the_whole_line(srn_command, tiny, pets_fi
     assert np.log(scfgkit.score(scfgkit.load(pets_file), [LINE], "p.npz").perplexity) == expected
 
 
+def test_a_text_that_is_cut_off_keeps_its_line(srn_command, tiny, pets_file):
+    Path("line.txt").write_text("dog runs . dogs who run , run . dog barks .")
+    Path("row.csv").write_text("sentence,unfinished\ndog runs . dogs who run,1")
+
+    def bits(file, *options):
+        return column(table(srn_command("surprisal", tiny(), file, "--against", pets_file, *options)), "surprisal")
+
+    expected = np.delete(bits("line.txt"), [6, 7, 8])
+    np.testing.assert_allclose(bits("line.txt", "--cut", 3), expected, rtol=1e-4)
+    np.testing.assert_allclose(bits("row.csv"), expected[:6], rtol=1e-4)
+    srn_command("predict", tiny(), "--against", pets_file, "--input", "line.txt", "--cut", 3, "-o", "p.npz")
+    rows = scfgkit.load_predictions("p.npz")
+    np.testing.assert_allclose(-np.log2(rows.probabilities[range(9), rows.tokens]), expected, rtol=1e-4)
+
+
 @pytest.mark.parametrize(("end", "prose"), [(".", True), (".", False), ("</s>", True), ("</s>", False)])
 def test_a_sentence_keeps_its_line_wherever_a_batch_is_cut(tiny, end, prose):
     words, line = ("barks", "dog", "dogs", "run", end), LINE.replace(".", end)
