@@ -62,11 +62,18 @@ def test_the_same_rows_on_any_number_of_cores_in_batches_and_after_pickling():
             np.testing.assert_array_equal(predictions.probabilities, rows)
 
 
-def test_the_entropy_estimate_is_near_the_exact_one():
+def test_the_entropy_of_an_unambiguous_grammar_is_exact():
     grammar = bundled("cross-serial")
     exact = -sum(p * math.log2(p) for _, p in grammar.enumerate()) / grammar.mean_length
+    assert grammar.statistics().entropy == pytest.approx(exact, rel=1e-9)
+
+
+@pytest.mark.parametrize("again", [0.5, 0.03])
+def test_the_entropy_of_an_ambiguous_grammar_is_that_of_its_sentences(again):
+    grammar = scfgkit.loads(f'S -> A A\nA -> "a" | "b" | "a" "a" [{again}]')
+    exact = -sum(p * math.log2(p) for _, p in grammar.enumerate()) / (grammar.mean_length + 1)
     statistics = grammar.statistics()
-    assert abs(statistics.entropy - exact) < 4 * statistics.entropy_standard_error < 0.02
+    assert abs(statistics.entropy - exact) < 3 * statistics.entropy_standard_error < 0.01
 
 
 @pytest.mark.parametrize("suffix", ["grammar", "pcfg", "gr"])

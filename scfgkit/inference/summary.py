@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scfgkit.inference.engine import Engine
+from scfgkit.plain.scfg import Array
 from scfgkit.plumbing.errors import LimitError
 
 _SENTENCES = 4000
+_SENTENCES_TO_FIND_AMBIGUITY = 400
 _FEWEST_SENTENCES = 30
 _TOKENS = 50_000
 _CHART_STEPS = 100_000_000
@@ -65,27 +67,51 @@ def expected_uses(engine: Engine, names: Iterable[str]) -> dict[str, float]:
 
 
 def _entropy(engine: Engine) -> tuple[float, float] | None:
-    """The mean entropy of the exact rows along sampled sentences, with the standard error of that ratio."""
+    """Bits a token, and the standard error of that."""
     if math.isinf(mean_length := engine.branching.mean_length):
         return None
     count = int(np.clip(_TOKENS / (mean_length + 1), _FEWEST_SENTENCES, _SENTENCES))
-    closing = () if engine.scfg.prints_end else (engine.vocabulary.end,)
+    if mean_length * count > 10 * _TOKENS:
+        return None
     try:
-        if mean_length * count > 10 * _TOKENS:
-            return None
-        sentences = [sentence + closing for sentence in engine.sampler.sentences(count, 0)]
-        # The longest sentence shows what the chart costs here, and so how many sentences a moment allows.
-        longest = max(sentences, key=len)
-        steps = engine.predictor.work(engine.vocabulary.encode_verbatim([longest])[0], 3 * _CHART_STEPS)
-        if steps is None:
-            return None
-        costs = np.cumsum([steps * (len(sentence) / len(longest)) ** 2 for sentence in sentences])
-        tokens, offsets = engine.vocabulary.encode_verbatim(
-            sentences[: max(_FEWEST_SENTENCES, int(np.sum(costs <= _CHART_STEPS)))]
-        )
-        entropies = engine.predictor.read(tokens, offsets, entropies=True, jobs=1).entropies
+        return _of_derivations(engine, min(count, _SENTENCES_TO_FIND_AMBIGUITY)) or _of_rows(engine, count)
     except LimitError:
         return None
+
+
+def _of_derivations(engine: Engine, count: int) -> tuple[float, float] | None:
+    """The entropy of derivations is exact, and is that of sentences unless some have two. None if a sampled one has.
+
+    The error is what would be lost if one more sentence had owed all its information to ambiguity.
+    """
+    scfg, branching = engine.scfg, engine.branching
+    tokens, offsets = _affordable_sample(engine, count)
+    count, log_rules = len(offsets) - 1, np.log(scfg.probability)
+    of_sentences = np.add.reduceat(engine.predictor.read(tokens, offsets, jobs=1).log_probabilities, offsets[:-1])
+    of_derivations = [log_rules[rules].sum() for rules in engine.sampler.derivations(count, 0)]
+    if not np.allclose(of_sentences, of_derivations, rtol=1e-9, atol=1e-9):
+        return None
+    bits = abs(np.sum(branching.uses[scfg.heads] * scfg.probability * log_rules)) / math.log(2)
+    rate = float(bits / branching.word_counts.sum())
+    return rate, rate / (count + 1)
+
+
+def _of_rows(engine: Engine, count: int) -> tuple[float, float]:
+    """The mean entropy of the exact rows along sampled sentences, with the standard error of that ratio."""
+    tokens, offsets = _affordable_sample(engine, count)
+    entropies = engine.predictor.read(tokens, offsets, entropies=True, jobs=1).entropies
     bits, lengths = np.add.reduceat(entropies, offsets[:-1]) / math.log(2), np.diff(offsets)
     rate = bits.sum() / lengths.sum()
     return float(rate), float(np.std(bits - rate * lengths, ddof=1) / math.sqrt(len(bits)) / lengths.mean())
+
+
+def _affordable_sample(engine: Engine, count: int) -> tuple[Array, Array]:
+    """The longest sentence shows what the chart costs here, and so how many sentences a moment allows."""
+    closing = () if engine.scfg.prints_end else (engine.vocabulary.end,)
+    sentences = [sentence + closing for sentence in engine.sampler.sentences(count, 0)]
+    longest = max(sentences, key=len)
+    steps = engine.predictor.work(engine.vocabulary.encode_verbatim([longest])[0], 3 * _CHART_STEPS)
+    if steps is None:
+        raise LimitError("the sentences are too long to estimate their entropy")
+    costs = np.cumsum([steps * (len(sentence) / len(longest)) ** 2 for sentence in sentences])
+    return engine.vocabulary.encode_verbatim(sentences[: max(_FEWEST_SENTENCES, int(np.sum(costs <= _CHART_STEPS)))])

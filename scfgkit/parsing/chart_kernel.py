@@ -54,7 +54,7 @@ def _predict(tables: Tables, chart: Chart, column: int) -> int:
             active += 1
         scratch.state_items[state] += 1
         scratch.state_forward[state] = add(scratch.state_forward[state], items.weight[_u(item)])
-    return predict(tables, scratch, column, active, tables.floor)
+    return predict(tables, scratch, column, _i(active), tables.floor)
 
 
 @subroutine(inline=True)

@@ -134,7 +134,7 @@ def _predict(tables: Tables, chart: DenseChart, column: int) -> int:
     for at in range(active):
         state = scratch.active_states[at] = chart.item_state[_u(first + at)]
         scratch.state_forward[_u(state)] = chart.item_forward[_u(first + at)]
-    status = predict(tables, scratch, column, active, _FLOOR)
+    status = predict(tables, scratch, column, _i(active), _FLOOR)
     for head in range(len(tables.tail_recursive)):
         chart.cells[_u(_fixed_row(head, _PREDICTED) + column)] = scratch.forward[head]
     return status
