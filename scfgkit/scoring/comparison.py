@@ -39,6 +39,12 @@ class Matching:
         self._pairing = Pairing(
             *(each.astype(np.int32) for each in places), *totals, column[order].astype(np.int32), share
         )  # type: ignore[call-arg]
+        self._suits_vectors = len(column) >= _WORDS_FOR_VECTORS * len(first)
+
+    @property
+    def logit_columns(self) -> Array:
+        """The model's columns, in the order that is fastest to compare. Some may come more than once."""
+        return self._padded[0].column if self._suits_vectors else np.arange(len(self._pairing.column))
 
     @classmethod
     def plain(cls, columns: int) -> "Matching":
@@ -48,7 +54,8 @@ class Matching:
     def compare(self, exact: Array, outputs: Array, words: Array, are_logits: bool = False) -> Comparison:
         """`words` are those that came. The outputs are scaled to sum to 1 only where a probability is needed.
 
-        If they `are_logits`, their softmax is compared. No exponential of them may overflow or underflow.
+        If they `are_logits`, of the `logit_columns`, their softmax is compared. No exponential of them may overflow or
+        underflow.
         """
         tokens, categories = len(words), len(self._pairing.first_group) - 1
         column, exact_column, log_share = (each[words] for each in self._by_word)
@@ -57,8 +64,9 @@ class Matching:
             exact = _plain(exact)
             # No kernel reads the logarithm of a zero, which is slow to take.
             wanted = Side(exact, np.log(exact + (exact == 0)), np.empty((tokens, categories)))
-            if are_logits and len(self._pairing.column) >= _WORDS_FOR_VECTORS * len(self._pairing.exact_column):
-                pairing, is_real = self._padded
+            if are_logits and self._suits_vectors:
+                pairing, is_real, place = self._padded
+                column = place[column]
                 spare = aligned_zeros(2 * len(is_real), np.float64).reshape(2, -1)
                 compare_logits(pairing, is_real, wanted, outputs, spare, by_category, mass, sums)
             else:
@@ -94,14 +102,14 @@ class Matching:
             compare(self._pairing, *sides, scale, scale if are_logits else np.ones(len(rows)), sums[block])
 
     @cached_property
-    def _padded(self) -> tuple[Pairing, Array]:
-        """Each group in whole vectors, and 1 where a word is no padding."""
+    def _padded(self) -> tuple[Pairing, Array, Array]:
+        """Each group in whole vectors, 1 where a word is no padding, and the place of each of the model's columns."""
         pairing, sizes = self._pairing, np.diff(self._pairing.first_word)
         first = np.append(0, np.cumsum(-(-sizes // LANES) * LANES)).astype(np.int32)
         column, places = np.zeros(first[-1], np.int32), runs(first[:-1], sizes)
         share, is_real = (aligned_zeros(len(column), np.float64) for _ in range(2))
         column[places], share[places], is_real[places] = pairing.column, pairing.share, 1
-        return pairing._replace(first_word=first, column=column, share=share), is_real
+        return pairing._replace(first_word=first, column=column, share=share), is_real, places[pairing.column.argsort()]
 
 
 def _plain(rows: Array) -> Array:

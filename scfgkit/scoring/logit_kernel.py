@@ -2,7 +2,7 @@
 
 from scfgkit.plain.scfg import Array
 from scfgkit.plain.wide import SMALLEST_FLOAT
-from scfgkit.plumbing.jit import kernel, unsigned
+from scfgkit.plumbing.jit import kernel
 from scfgkit.plumbing.vectors import BYTES, exp_in_full, load, maximum, store, total
 from scfgkit.scoring.measure_kernel import (
     CITY_BLOCK,
@@ -31,14 +31,17 @@ def compare_logits(
     mass: Array,
     sums: Array,
 ) -> None:
-    """Each group is padded to whole vectors, with words that have no share and are not real. `spare` has two rows."""
-    column, share, logs, outputs = pairing.column, pairing.share, spare[0], spare[1]
+    """The logits are in the pairing's order, and `spare` has two such rows.
+
+    Each group is padded to whole vectors, with words that have no share and are not real.
+    """
+    share, logs, outputs = pairing.share, spare[0], spare[1]
     zero = load(share, 0) * 0.0
     for token in range(len(mass)):
         row, whole = logits[token], zero
-        for at in range(len(column)):
-            logs[at] = row[unsigned(column[at])]
-        for at in range(0, len(column), LANES):
+        for at in range(len(row)):
+            logs[at] = row[at]
+        for at in range(0, len(row), LANES):
             output = exp_in_full(load(logs, at)) * load(is_real, at)
             store(outputs, at, output)
             whole = whole + output

@@ -106,8 +106,11 @@ def score(
     # This thread reads the corpus and asks the model, while others parse and compare. Blame parses on all cores itself.
     threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
 
-    if not blame and (logits := _logit_function(learner, engine)):
-        return _score_logits(scorer, need(engine, Engine), closed, learner.vocabulary, logits, threads)
+    if not blame and isinstance(engine, Engine) and _may_give_logits(learner, engine):
+        words, terminals = tuple(learner.vocabulary), engine.predictor.tables.terminals
+        matching = scorer.matching(words, terminals.of_word, terminals.share)[1]
+        if logits := learner._logit_function(matching.logit_columns):
+            return _score_logits(scorer, engine, closed, words, matching, logits, threads)
 
     def with_predictions() -> Iterator[_PredictedBatch]:
         before = 0
@@ -142,21 +145,26 @@ def score(
     return scorer.scores()
 
 
-def _logit_function(learner: Any, engine: Reads) -> Logits | None:
-    """That of a learner which has one, and which reads each sentence as the grammar does."""
-    if not (hasattr(learner, "_logit_function") and isinstance(engine, Engine) and not engine.scfg.spelling):
-        return None
-    return learner._logit_function() if learner.vocabulary[-1] == engine.vocabulary.end else None
+def _may_give_logits(learner: Any, engine: Engine) -> bool:
+    """It must read each sentence as the grammar does."""
+    has_logits = hasattr(learner, "_logit_function")
+    return has_logits and not engine.scfg.spelling and learner.vocabulary[-1] == engine.vocabulary.end
 
 
 def _score_logits(
-    scorer: "Scorer", engine: Engine, closed: Iterable[Words], words: Sequence[str], logits: Logits, threads: int
+    scorer: "Scorer",
+    engine: Engine,
+    closed: Iterable[Words],
+    words: Words,
+    matching: Matching,
+    logits: Logits,
+    threads: int,
 ) -> Scores:
     """The threads ask the model too, and no row of probabilities is stored, checked or turned back into logarithms.
 
     A learner's context runs on within a batch, so it is given the batches that `predict_corpus` would be.
     """
-    words, columns = tuple(words), np.array(scorer.columns(words), np.int32)
+    columns = np.array(scorer.columns(words), np.int32)
     width = max(len(engine.predictor.tables.terminals.entropy), len(scorer.categories))
     together = max(1, min(_TOKENS_FOR_THE_CHART, rows_in_a_piece(width)) // rows_in_a_piece(len(words)))
 
@@ -169,8 +177,7 @@ def _score_logits(
     def measured(work: tuple[list[list[Words]], int]) -> _BatchSums:
         (group, before), sentences = work, list(chain.from_iterable(work[0]))
         tokens, offsets = corpus = engine.vocabulary.encode_verbatim(sentences)
-        exact = exact_rows(engine, sentences, corpus, 1, before)
-        matching, parts = scorer.matching(words, exact)[1], []
+        exact, parts = exact_rows(engine, sentences, corpus, 1, before), []
         for first, last in pairwise(np.cumsum([0, *map(len, group)])):
             rows = slice(offsets[first], offsets[last])
             outputs = logits(Corpus(columns[tokens[rows]], offsets[first : last + 1] - offsets[first]))
@@ -235,7 +242,7 @@ class Scorer:
         self, sentences: list[Words], exact: ExactRows, model: Predictions, causes: Causes | None, before: int
     ) -> _BatchSums:
         """This adds nothing to the scores, so several threads may call it."""
-        columns, matching = self.matching(as_predictions(model).vocabulary, exact)
+        columns, matching = self.matching(as_predictions(model).vocabulary, exact.column, exact.share)
         tokens, words = exact.corpus.tokens, len(self._vocabulary)
         outputs = checked_outputs(sentences, model, before, lambda row: self._vocabulary.words[tokens[row]])
         sums = self.summed(exact.corpus, matching.compare(exact.rows, outputs, tokens), len(columns))
@@ -261,17 +268,17 @@ class Scorer:
         outside = float((summed_outputs[:, -1] / summed_outputs.sum(axis=1)).sum()) if model_words > words else None
         return _BatchSums(len(offsets) - 1, by_group, outside, None)
 
-    def matching(self, vocabulary: tuple[str, ...], exact: ExactRows) -> tuple[Array, Matching]:
+    def matching(self, vocabulary: Words, exact_column: Array, exact_share: Array) -> tuple[Array, Matching]:
         latest = self._latest
-        if not latest or latest[0] != vocabulary or latest[1] is not exact.column:
+        if not latest or latest[0] != vocabulary or latest[1] is not exact_column:
             columns, categories = np.array(self.columns(vocabulary)), len(self.categories)
             # The extra words are one more category.
-            by_word = [(exact.column, -1), (exact.share, 1), (self._category, categories)]
+            by_word = [(exact_column, -1), (exact_share, 1), (self._category, categories)]
             column, share, category = (
                 np.append(known, [rest] * (len(columns) - len(known))) for known, rest in by_word
             )
             matching = Matching(columns, column.astype(np.int64), share, category.astype(np.int64), categories + 1)
-            latest = self._latest = vocabulary, exact.column, columns, matching
+            latest = self._latest = vocabulary, exact_column, columns, matching
         return latest[2:]
 
     def take(self, sums: _BatchSums) -> None:

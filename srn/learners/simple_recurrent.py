@@ -126,8 +126,8 @@ class SRN(BuiltIn):
             expit(outputs, out=outputs)
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
 
-    def _logit_function(self) -> Callable[[Corpus], np.ndarray] | None:
-        """For `scfgkit.score`, which is the faster for it: `predict_corpus` before the softmax, on numbered words.
+    def _logit_function(self, columns: np.ndarray) -> Callable[[Corpus], np.ndarray] | None:
+        """For `scfgkit.score`, which is the faster for it: these `columns` of `predict_corpus` before the softmax.
 
         None if there is no such softmax, or if the weights are so large that it needs care.
         """
@@ -135,7 +135,7 @@ class SRN(BuiltIn):
         is_own = getattr(self.predict_corpus, "__func__", None) is SRN.predict_corpus
         if not (is_own and self.settings["output"] == "softmax" and last < _LARGEST_LOGIT and sum(inner) < 1e30):
             return None
-        layout, context = self._layout(), self._context
+        layout, context = self._layout(columns), self._context
         return lambda corpus: layout.read(len(inner), context, corpus.fed(len(self.vocabulary) - 1))
 
     def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
@@ -161,8 +161,11 @@ class SRN(BuiltIn):
         layers = list(self._weights)[:-1]
         return layers.index(choice("layer", layer, layers))
 
-    def _layout(self) -> Layout:
-        return Layout(list(self._weights.values()), list(self._changes.values()), list(self._weights).index("hidden"))
+    def _layout(self, outputs: np.ndarray | slice = slice(None)) -> Layout:
+        weights, changes = (
+            [*inner, last[:, outputs]] for *inner, last in map(dict.values, (self._weights, self._changes))
+        )
+        return Layout(weights, changes, list(self._weights).index("hidden"))
 
     def state(self) -> dict[str, np.ndarray]:
         """A layer's weights are inputs x units; the rows are the bias, any context, and then the layer below."""

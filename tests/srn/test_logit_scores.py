@@ -38,7 +38,7 @@ def _leaves(name, part):
 )
 def test_logits_score_as_the_rows_do(words, weight_range, cells, cut, jobs, in_vectors):
     network = srn.SRN([*words, GRAMMAR.vocabulary[-1]], hidden=4, weight_range=weight_range)
-    assert (network._logit_function() is None) == (weight_range == 2000)
+    assert (network._logit_function(np.arange(3)) is None) == (weight_range == 2000)
     rows_alone = SimpleNamespace(vocabulary=network.vocabulary, predict_corpus=network.predict_corpus)
     sentences = GRAMMAR.given(cut=cut).sample(30)
     with (
@@ -73,7 +73,7 @@ def test_vectors_compare_as_single_words_do(seed, largest):
     logits = random.uniform(-largest, largest, (3, 100)).astype(np.float32)
     rows = np.exp(logits.astype(float))
     expected = matching.compare(exact, rows / rows.sum(axis=1, keepdims=True), np.array([0, 2, 1]))
-    found = matching.compare(exact, logits, np.array([0, 2, 1]), are_logits=True)
+    found = matching.compare(exact, logits.take(matching.logit_columns, axis=1), np.array([0, 2, 1]), are_logits=True)
     assert found.values == pytest.approx(expected.values, rel=1e-12, abs=1e-12)
     assert found.outputs_by_category == pytest.approx(expected.outputs_by_category, rel=1e-14, abs=0)
     assert found.exact_by_category.tolist() == expected.exact_by_category.tolist()

@@ -56,8 +56,9 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
     number of each word and nonterminal are exact. Lengths are listed until 0.9999 is covered, or the work grows large;
     `longer` is the rest. In JSON, what is infinite is null.
 
-    `entropy`, in bits a token, is the floor for any model's cross-entropy. It is the mean over the exact rows of up to
-    4,000 sampled sentences, and comes with its standard error.
+    `entropy`, in bits a token, is the floor for any model's cross-entropy. If none of 400 sampled sentences has two
+    derivations, it is the entropy of derivations, which is exact for an unambiguous grammar; its standard error allows
+    for ambiguity that the sample missed. Otherwise it is the mean over the exact rows of up to 4,000 sentences.
 
     \b
     Examples:
