@@ -46,8 +46,10 @@ _SECONDS_A_STEP = 1e-6
 _SECONDS_BEFORE_LOADING = 0.05
 _SECONDS_BEFORE_COMPILING = 0.2
 _LOADER = "scfgkit.plumbing.machine_code"
+_NOT_KEPT = "warning: the compiled code cannot be kept for the next run; set NUMBA_CACHE_DIR to a writable folder"
 
 _log = logging.getLogger("scfgkit")
+_said: dict[str, object] = {}
 
 
 class _Policy:
@@ -114,7 +116,6 @@ class Kernel(Generic[Arguments, Result]):
         self._seconds_uncompiled = 0.0
         self._loaded: dict[Signature, MachineCode] = {}
         self._locks: dict[int, threading.Lock] = {}  # by process, as a fork would inherit one that is held
-        self._has_told = False
         self._compiler: threading.Thread | None = None
 
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
@@ -183,15 +184,14 @@ class Kernel(Generic[Arguments, Result]):
         from scfgkit.plumbing import machine_code
 
         request = self._request(signature)
-        if is_awaited and not self._has_told and not machine_code.cached(request):
-            self._has_told = True
-            _log.info(f"Compiling the code for {self.job}. This takes a few seconds, once on each machine.")
+        if is_awaited and not machine_code.cached(request):
+            _say_once(_log.info, f"Compiling the code for {self.job}. This takes a few seconds, once on each machine.")
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if signature not in self._loaded:
                 if not (compiled := machine_code.cached(request)):
                     compiled = machine_code.compile_apart(request, machine_code.cache_folders())
                     if not machine_code.cached(request):
-                        _log.warning("The compiled code cannot be kept; set NUMBA_CACHE_DIR to a writable folder.")
+                        _say_once(_log.warning, _NOT_KEPT)
                 self._loaded[signature] = machine_code.MachineCode(compiled)
         return self._loaded[signature]
 
@@ -207,6 +207,12 @@ class Kernel(Generic[Arguments, Result]):
         from scfgkit.plumbing import machine_code
 
         return machine_code.is_cached(self._request(()))
+
+
+def _say_once(say: Callable[[str], None], message: str) -> None:
+    """However many kernels and threads come to it."""
+    if _said.setdefault(message, first := object()) is first:
+        say(message)
 
 
 def _as_views(value: Any) -> Any:

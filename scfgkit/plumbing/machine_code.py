@@ -12,6 +12,7 @@ import os
 import signal
 import struct
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,7 +30,15 @@ INSTALLATION = Path(__file__).parent / "__pycache__"
 _DIGEST_BYTES = 32
 _TOOLCHAIN = "machine_code", "numba_bridge", "numba_shortcuts"
 
+# These come from outside, and so say nothing against the shortcuts.
+_STOPPED_BY = {-getattr(signal, name): name for name in ("SIGKILL", "SIGTERM", "SIGHUP") if hasattr(signal, name)}
+
 _log = logging.getLogger("scfgkit")
+
+# Code is loaded in threads that the user knows nothing of. A fork in the midst of that would leave LLVM locked.
+_loading = threading.Lock()
+if sys.platform != "win32":
+    os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
 
 
 class MachineCode:
@@ -38,15 +47,16 @@ class MachineCode:
     def __init__(self, compiled: bytes) -> None:
         header, _, code = compiled.partition(b"\n")
         facts = json.loads(header)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
-        if not all(map(llvm.address_of_symbol, facts["needs"])):
-            import numba
-
-            numba.njit(lambda: 0)()  # which makes its helpers, written in C, known to LLVM
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        self._engine.finalize_object()
         prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_char_p)
-        self._entry = prototype(self._engine.get_function_address(ENTRY))
+        with _loading:
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+            if not all(map(llvm.address_of_symbol, facts["needs"])):
+                import numba
+
+                numba.njit(lambda: 0)()  # which makes its helpers, written in C, known to LLVM
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+            self._engine.finalize_object()
+            self._entry = prototype(self._engine.get_function_address(ENTRY))
         self._arguments, self._results = (
             struct.Struct("=" + facts[part].replace("?", "?7x")) for part in ("arguments", "results")
         )
@@ -80,8 +90,10 @@ def target_machine() -> Any:
 
 def cache_folders() -> list[Path]:
     """Code is looked for in each, and kept in the first that can be written to."""
-    variables = (os.environ.get(name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA"))
-    return [Path(next(filter(None, variables), os.path.expanduser("~/.cache")), "scfgkit"), INSTALLATION]
+    # For a user with no home, `~` stays as it is, and would be a folder of that name wherever the job was started.
+    usual = os.getenv("XDG_CACHE_HOME", ""), os.getenv("LOCALAPPDATA", ""), os.path.expanduser("~/.cache")
+    own = os.getenv("NUMBA_CACHE_DIR") or next(filter(os.path.isabs, usual), None)
+    return [Path(own, "scfgkit"), INSTALLATION] if own else [INSTALLATION]
 
 
 @cache
@@ -160,6 +172,8 @@ def compile_apart(request: Request, folders: list[Path]) -> bytes:
             child.kill()
         if child.returncode == -signal.SIGINT:
             raise KeyboardInterrupt
+        if stop := _STOPPED_BY.get(child.returncode):
+            raise ScfgError(f"the compiler was stopped by {stop}; if nobody stopped it, it may have run out of memory")
         if child.returncode == 0:
             if not shortcuts:
                 _log.warning("This version of numba compiles several times slower than 0.61 to 0.68 do.")

@@ -1,8 +1,11 @@
 import os
 import re
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -88,6 +91,52 @@ def test_a_source_that_changed_after_it_was_imported_is_not_compiled():
 
     with pytest.raises(scfgkit.ScfgError, match="has changed since"):
         machine_code.compile_apart(spell._request(())._replace(fingerprint="older"), [])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
+def test_a_compiler_that_was_stopped_is_not_started_again_without_the_shortcuts(stop, monkeypatch):
+    start = Mock(return_value=Mock(returncode=-stop, communicate=lambda _: (b"", b"")))
+    monkeypatch.setattr(subprocess, "Popen", start)
+    with pytest.raises(scfgkit.ScfgError, match=f"stopped by {stop.name}"):
+        machine_code.compile_apart(crossing._request(()), [])
+    assert start.call_count == 1
+
+
+def test_a_user_with_no_home_gets_no_cache_in_the_current_folder(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"XDG_CACHE_HOME": "relative"})
+    monkeypatch.setattr("pwd.getpwuid", Mock(side_effect=KeyError))
+    assert machine_code.cache_folders() == [machine_code.INSTALLATION]
+
+
+def test_kernels_of_one_job_say_each_thing_once(monkeypatch, caplog):
+    for name, result in {"cached": None, "compile_apart": b"", "MachineCode": None}.items():
+        monkeypatch.setattr(machine_code, name, Mock(return_value=result))
+    monkeypatch.setattr(jit, "_said", {})
+    caplog.set_level("INFO", "scfgkit")
+    for _ in range(2):
+        jit.kernel("a test")(crossing.function)._load(())
+    assert [message[:22] for message in caplog.messages] == ["Compiling the code for", "warning: the compiled "]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_waits_for_code_that_is_being_loaded(monkeypatch):
+    begun, forked, events = threading.Event(), threading.Event(), []
+
+    def slowly(*arguments):
+        begun.set()
+        forked.wait(0.05)
+        events.append("loaded")
+        return Mock(get_function_address=lambda name: 0)
+
+    monkeypatch.setattr(machine_code.llvm, "create_mcjit_compiler", slowly)
+    monkeypatch.setattr(machine_code.llvm, "ObjectFileRef", Mock())
+    header = b'{"needs": [], "arguments": "", "results": ""}'
+    threading.Thread(target=machine_code.MachineCode, args=[header]).start()
+    begun.wait()
+    if not (child := os.fork()):
+        os._exit(events != ["loaded"] or machine_code._loading.locked())
+    forked.set()
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_arguments_and_results_cross_whole():
