@@ -121,6 +121,7 @@ def _optimise(module: Any) -> Any:
     machine = target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
+    tuning.loop_unrolling = False  # it is a third of LLVM's time, and no kernel is the faster for it
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine
