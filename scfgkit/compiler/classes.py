@@ -199,7 +199,7 @@ class WordClasses:
         if variable not in node.variables:
             return
         if len(node.variables) == 1:
-            yield _Column(node.detail) if node.kind == "column" and node.parts[0].kind == "variable" else _Value(node)
+            yield _column_read(node) or _Value(node)
             return
         parts = list(node.parts)
         if node.kind == "index" and parts[0].kind == "variable" and parts[0].detail == variable:
@@ -228,6 +228,16 @@ class WordClasses:
             elif at > position:
                 break
         return tuple(guards)
+
+
+def _column_read(node: Expression) -> _Column | None:
+    """For `n.number` and `n["number"]`."""
+    if node.kind not in ("column", "index") or node.parts[0].kind != "variable":
+        return None
+    if node.kind == "column":
+        return _Column(node.detail)
+    key = node.parts[1]
+    return _Column(key.detail) if key.kind == "constant" and type(key.detail) is str else None
 
 
 def _outer_conditions(item: Expression) -> list[Expression]:

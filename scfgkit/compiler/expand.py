@@ -9,18 +9,19 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import compress
 
 from scfgkit.compiler.as_output import source_name
 from scfgkit.compiler.budget import Budget, OverBudget
 from scfgkit.compiler.classes import RowClass, WordClasses
-from scfgkit.compiler.draws import Draws
+from scfgkit.compiler.draws import Drawn, Draws
 from scfgkit.compiler.plan import Stage, plan
 from scfgkit.compiler.produce import Producer
 from scfgkit.compiler.provenance import DrawsVariable, Instance, Roles
 from scfgkit.language.evaluate import Bindings, Evaluator, OutOfSteps
 from scfgkit.language.flow import Flow
 from scfgkit.language.program import Program
-from scfgkit.language.tree import Alternative, Call, Item
+from scfgkit.language.tree import Alternative, Call, Expression, Item
 from scfgkit.language.values import BadValue, Number, Value, as_truth, as_weight, show, weight_as_float
 from scfgkit.plain.draft import Draft, Option, Symbols
 from scfgkit.plain.origins import RuleSource
@@ -30,6 +31,7 @@ from scfgkit.plumbing.errors import Diagnostic, GrammarError, error_at
 # An error from testing a part of `where` ahead of its turn, with that part's position. It counts only if every
 # other part holds.
 _Deferred = tuple[int, tuple[Diagnostic, ...]] | None
+_Tests = list[tuple[int, Expression]]
 
 _STEPS_PER_ITEM = 3
 
@@ -126,7 +128,8 @@ class Expander:
 
     def _add_option(self, nonterminal: int, alternative: Alternative, bindings: Bindings, weight: Number) -> None:
         rounded = rounded_weight(alternative, weight)
-        if (symbols := self._settle(self._plans[alternative], 0, bindings, None)) is not None:
+        stages = self._plans[alternative]
+        if (symbols := self._settle(stages, 0, stages[0].tests, bindings, None)) is not None:
             source = RuleSource(alternative.head.text, alternative.place)
             self.draft.options[nonterminal].append(Option(symbols, rounded, 0.0, alternative, source))
 
@@ -135,10 +138,12 @@ class Expander:
         during = f" (in `{label.name}`)" if label.name != label.source else ""
         self._errors.setdefault(self._current, tuple(replace(d, message=d.message + during) for d in error.diagnostics))
 
-    def _settle(self, stages: list[Stage], position: int, bindings: Bindings, deferred: _Deferred) -> Symbols | None:
+    def _settle(
+        self, stages: list[Stage], position: int, tests: _Tests, bindings: Bindings, deferred: _Deferred
+    ) -> Symbols | None:
         """The right side for one value of a stage's draw, or None if no later draws satisfy `where`."""
         stage = stages[position]
-        for order, test in stage.tests:
+        for order, test in tests:
             try:
                 if not self.evaluator.holds(test, bindings):
                     return None
@@ -153,7 +158,8 @@ class Expander:
         if middle is None:
             return None
         self._budget.add_rules(1)
-        return self._symbols(stage.before, bindings) + middle + self._symbols(stage.after, bindings)
+        before = self._symbols(stage.before, bindings) if stage.before else ()
+        return before + middle + self._symbols(stage.after, bindings) if stage.after else before + middle
 
     def _helper(self, stages: list[Stage], position: int, bindings: Bindings, deferred: _Deferred) -> Symbols | None:
         draw, carried = stages[position].draw, stages[position].carried
@@ -166,9 +172,10 @@ class Expander:
             self._budget.note_draw(self._current, draw, len(candidates))
             self.evaluator.spend(len(candidates) + 10)
             options, source = [], RuleSource(self._current.head.text, draw.variable.place)
+            candidates, tests = self._sifted(candidates, stages[position].tests, inner, draw.variable.text)
             for value, weight, log_ways in candidates:
                 inner[draw.variable.text] = value
-                if (symbols := self._settle(stages, position, inner, deferred)) is not None:
+                if (symbols := self._settle(stages, position, tests, inner, deferred)) is not None:
                     options.append(Option(symbols, weight, log_ways, value, source))
             self._helpers[key] = None
             if options:
@@ -176,6 +183,18 @@ class Expander:
                 helper = self.draft.nonterminal(label, options)
                 self._helpers[key], self.roles[helper] = (helper,), DrawsVariable(self._current, position, values)
         return self._helpers[key]
+
+    def _sifted(
+        self, candidates: list[Drawn], tests: _Tests, bindings: Bindings, variable: str
+    ) -> tuple[list[Drawn], _Tests]:
+        """Tries each test on all the values at once. From the first that raises an error, they are left to do."""
+        for done, (_, test) in enumerate(tests):
+            try:
+                met = self.evaluator.holds_for_each(test, bindings, variable, [each.value for each in candidates])
+            except GrammarError:
+                return candidates, tests[done:]
+            candidates = list(compress(candidates, met))
+        return candidates, []
 
     def _symbols(self, items: list[Item], bindings: Bindings) -> Symbols:
         symbols: list[int] = []

@@ -1,6 +1,7 @@
 """Collecting rules whose weights are probabilities, as NLTK's and earleyx's are, into a source."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from scfgkit.plumbing.errors import Diagnostic, Place, did_you_mean, error_at, s
 
 EMPTY_SIGNS = frozenset({"ε", "ϵ", "λ", "eps", "epsilon", "lambda", "EPS", "EPSILON", "Epsilon"})
 MOST_WARNINGS = 50
+
+# The first line of what NLTK's `print(grammar)` writes.
+PRINTED = re.compile(r"\s*Grammar\swith\s[0-9]+\sproductions\s\(start\sstate\s= (.+)\)[^\S\n]*$", re.MULTILINE)
 
 # NLTK prints six digits, each weight wrong by up to 5e-6 of itself.
 _TOLERANCE = 5.01e-6

@@ -30,7 +30,7 @@ def export_lines(scfg: Scfg, to: str) -> Iterator[str]:
 
 def _grammar(scfg: Scfg) -> Iterator[str]:
     def quoted(word: str) -> str:
-        return '"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"'
+        return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     names = _names(scfg, RESERVED_NONTERMINALS)
     if scfg.spelling:

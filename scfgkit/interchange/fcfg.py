@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from scfgkit.interchange.collector import MOST_WARNINGS, NLTK, Collector, Written
+from scfgkit.interchange.collector import MOST_WARNINGS, NLTK, PRINTED, Collector, Written
 from scfgkit.interchange.feature_source import FeatureRule, FeatureSource
 from scfgkit.interchange.features import FALSE, LENGTH, SLASH, TRUE, TYPE, Structure, Unevaluated, Value, Variable, atom
-from scfgkit.interchange.nltk_tokens import PRINTED, Joined
+from scfgkit.interchange.nltk_tokens import Joined
 from scfgkit.interchange.rules import no_rules
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, HintWithEdit, Place, error_at, warning

@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 
-from scfgkit.interchange.collector import NLTK, Collector, Written
+from scfgkit.interchange.collector import NLTK, PRINTED, Collector, Written
 from scfgkit.interchange.comments import read_comments, read_labels
-from scfgkit.interchange.nltk_tokens import POUND_RULE, PRINTED, Joined, Scanner, Token
+from scfgkit.interchange.nltk_tokens import POUND_RULE, Joined, Scanner, Token
 from scfgkit.interchange.rules import PlainSource, Symbol, no_rules, read_weight
 from scfgkit.plumbing.errors import Diagnostic, GrammarError, Place, error_at, keeping, warning
 

@@ -9,9 +9,6 @@ from scfgkit.plumbing.errors import Place
 
 Token = tuple[str, str, int, int]  # the kind, the text, and the indices of the line and the column
 
-# The first line of what `print(grammar)` writes.
-PRINTED = re.compile(r"\s*Grammar\swith\s[0-9]+\sproductions\s\(start\sstate\s= (.+)\)[^\S\n]*$", re.MULTILINE)
-
 _NAME = r"""(?:[^\s|\[\]'"\#\\“”‘’→-]+|-(?!>)|\\(?!$))+(?:'+(?=[\s|\[]|->|$))?"""
 # NLTK has no escapes, so a backslash is one only where the text would not read without it.
 _RAW = r"""(?P<raw>'[^']*(?<!\\)'|"[^"]*(?<!\\)"|(?:'[^']*'|"[^"]*")(?=[\s|\[]|$))"""

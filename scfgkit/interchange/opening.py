@@ -5,9 +5,9 @@ import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 
+from scfgkit.interchange.collector import PRINTED
 from scfgkit.interchange.earleyx import is_earleyx, read_earleyx
 from scfgkit.interchange.nltk_objects import NltkGrammar, read_nltk_object
-from scfgkit.interchange.nltk_tokens import PRINTED
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.bundled import bundled_grammars, find_bundled
 from scfgkit.language.source import Source, read_source

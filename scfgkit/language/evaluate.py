@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import partial
 from operator import itemgetter
 from typing import Any
 
 from scfgkit.language import operators
 from scfgkit.language.tree import Expression
-from scfgkit.language.values import BadValue, Items, Table, Value, as_number, as_truth, key_of, words_of
+from scfgkit.language.values import BadValue, Items, Row, Table, Value, as_number, as_truth, key_of, words_of
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.cancelling import stop_if_cancelled
 from scfgkit.plumbing.errors import GrammarError, Place, error_at
@@ -34,7 +33,8 @@ class Evaluator:
         self.steps_left = self._next_check = steps
         self._counts = steps != UNLIMITED
         self._closures: dict[tuple[Expression, object], Closure] = {}
-        self._answers: dict[Hashable, bool] = {}
+        self._answers: dict[Hashable, dict[Hashable, bool]] = {}
+        self._room_for_answers = _ANSWERS_KEPT
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
@@ -55,17 +55,30 @@ class Evaluator:
         return self._closures[node, convert]
 
     def holds(self, test: Expression, bindings: Bindings) -> bool:
+        variable = min(test.variables, default="")
+        return self.holds_for_each(test, bindings, variable, [bindings.get(variable, 0)])[0]
+
+    def holds_for_each(self, test: Expression, bindings: Bindings, variable: str, values: list[Value]) -> list[bool]:
         """The same few rows meet the same test under many heads and arguments, so its answers are kept."""
-        self.spend(test.size)
-        values = [bindings[name] for name in test.variables]
-        if Items in map(type, values):  # a list's key may cost more than the test
-            return self.closure(test, as_truth)(bindings)
-        key = test, *map(key_of, values)
-        if (answer := self._answers.get(key)) is None:
-            answer = self.closure(test, as_truth)(bindings)
-            if len(self._answers) < _ANSWERS_KEPT:
-                self._answers[key] = answer
-        return answer
+        others = [bindings[name] for name in test.variables if name != variable]
+        key = None
+        if Items not in map(type, others):  # a list's key may cost more than the test
+            key = test, variable, *map(key_of, others)
+        known = self._answers.get(key, {})
+        answers: list[Any] = [None if type(value) is Items else known.get(key_of(value)) for value in values]
+        if None in answers:
+            closure, inner, is_kept = self.closure(test, as_truth), dict(bindings), key and self._room_for_answers > 0
+            if is_kept:
+                self._answers[key] = known
+                self._room_for_answers -= answers.count(None)
+            for place, value in enumerate(values):
+                if answers[place] is None:
+                    inner[variable] = value
+                    answers[place] = closure(inner)
+                    if is_kept and type(value) is not Items:
+                        known[key_of(value)] = answers[place]
+        self.spend(test.size * len(values))
+        return answers
 
     def fingerprint(self, nodes: Iterable[Expression], bindings: Bindings) -> tuple[Hashable, ...]:
         """What the expressions come to, as a key. One that fails gives None: it may never be evaluated in earnest."""
@@ -104,9 +117,10 @@ class Evaluator:
                 number, factor = self.closure(parts[0], as_number), -1 if detail == "-" else 1
                 return lambda bindings: factor * number(bindings)
             case "column":
-                return self._applied(partial(operators.column, name=detail), node.place, *parts)
+                name = Expression("constant", node.place, detail=detail)
+                return self._applied(operators.column, node.place, *parts, name)
             case "index":
-                return self._applied(self._metered(operators.index), node.place, *parts)
+                return self._applied(self._index(), node.place, *parts)
             case "slice":
                 return self._slice(node)
             case "list":
@@ -127,17 +141,25 @@ class Evaluator:
 
         def apply(*values: Value) -> Value:
             result = function(*values)
-            looks_up = function is operators.index and isinstance(values[0], Items | Table)
             for value in (*values, result):
                 if isinstance(value, str):
                     self.steps_left -= len(value) // _CHARACTERS_PER_STEP
-                elif type(value) is Items and not (skims or looks_up):
-                    self.spend(value.size)
-                elif type(value) is Table and not (skims or looks_up):
-                    self.spend(len(value.rows))
+                elif type(value) is Items or type(value) is Table:
+                    looks_up = function is operators.index and isinstance(values[0], Items | Table)
+                    if not (skims or looks_up):
+                        self.spend(value.size if isinstance(value, Items) else len(value.rows))
             return result
 
         return apply
+
+    def _index(self) -> Callable[..., Value]:
+        """Taking a cell from a row costs nothing, however long it is."""
+        metered = self._metered(operators.index)
+
+        def apply(indexed: Value, key: Value) -> Value:
+            return indexed.cell(key) if isinstance(indexed, Row) and isinstance(key, str) else metered(indexed, key)
+
+        return apply if self._counts else metered
 
     def _applied(self, function: Callable[..., Value], place: Place, *parts: Expression) -> Closure:
         """A lazy grammar runs these for every word, so each usual shape has a closure that makes the fewest calls."""

@@ -57,10 +57,11 @@ def delimited_table(name: str, text: str, file: str, warnings: list[Diagnostic])
             line = source_lines[start]
             place = Place(file, start + 1, 1, line, len(line))
             start = reader.line_num
-            if any("\n" in cell and (delimiter in cell or cell.endswith("\n")) for cell in cells):
+            joined = "".join(cells)
+            if "\n" in joined and any("\n" in cell and (delimiter in cell or cell[-1] == "\n") for cell in cells):
                 raise error_at(place, "a quote on this line is not closed", 'write a cell that holds a " as """"')
-            if any(cell.strip() for cell in cells):
-                lines.append(([text_of(cell) for cell in cells], place))
+            if joined.strip():
+                lines.append((list(map(text_of, cells)), place))
             elif line.strip() == delimiter and len(lines) > bool(declared) and len(lines[bool(declared)][0]) == 1:
                 raise error_at(place, "this could be a word or an empty row", f'write "{delimiter}", or delete it')
     except csv.Error as error:
@@ -102,6 +103,9 @@ def _refuse_title(lines: list[_Line]) -> None:
 
 def _without_empty_columns(lines: list[_Line]) -> list[_Line]:
     """Spreadsheets save the unused columns beside a table, and people leave a delimiter at the end of a line."""
+    header = lines[0][0]
+    if all(header) and all(len(cells) == len(header) for cells, _ in lines):
+        return lines
     used = {position for cells, _ in lines for position, cell in enumerate(cells) if cell}
     return [([cell for position, cell in enumerate(cells) if position in used], place) for cells, place in lines]
 
@@ -122,7 +126,7 @@ def _table(name: str, header: _Line, lines: list[_Line], delimiter: str, warning
         if len(cells) != len(columns):
             message = f"this row has {len(cells)} cell{'s' * (len(cells) != 1)}, but the header has {len(columns)}"
             errors.append(Diagnostic(place, message, "every row needs a cell, if only an empty one, for each column"))
-        table.rows.append(Row(table, rank, tuple(Cell.of(cell, name) for cell in cells), place))
+        table.rows.append(Row(table, rank, tuple([Cell.of(cell, name) for cell in cells]), place))
     if errors:
         raise GrammarError(*errors)
     for column in columns:

@@ -52,8 +52,7 @@ def too_deep(place: Place) -> Exception:
     return error_at(place, f"this expression is nested more than the limit of {limits.EXPRESSION_DEPTH} deep")
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     text: str
     place: Place
 
@@ -158,7 +157,7 @@ class Alternative:
     where: Expression | None
     place: Place
     # Filled in from the rule.
-    head: Name = field(default=Name("", Place("", 0, 0, "")))
+    head: Name = Name("", Place("", 0, 0, ""))  # noqa: RUF009 (it never changes)
     parameters: tuple[Name, ...] = ()
     # Set in place of `where` by resolving, if that uses no drawn variable.
     switch: Expression | None = None
@@ -191,13 +190,11 @@ class Alternative:
             yield from item.arguments if isinstance(item, Call) else [item]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     alternatives: tuple[Alternative, ...]
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     """A param, a constraint or a define. A table becomes one too, with a constant for its body."""
 
     kind: Literal["param", "constraint", "define", "table"]
@@ -206,21 +203,18 @@ class Definition:
     body: Expression
 
 
-@dataclass(frozen=True)
-class TableHeading:
+class TableHeading(NamedTuple):
     name: Name
     file: Name | None
     encoding: Name | None
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(NamedTuple):
     kind: Literal["start", "end", "include", "relax", "outputs", "lazy"]
     names: tuple[Name, ...]
 
 
-@dataclass(frozen=True)
-class WordList:
+class WordList(NamedTuple):
     """A `words` statement."""
 
     body: Expression

@@ -182,7 +182,10 @@ def read_number(text: str) -> Number | None:
         return None
     if len(text) > limits.NUMBER_DIGITS or abs(int(match[1] or 0)) > limits.NUMBER_DIGITS:
         raise too_many_digits()
-    return simplest(Fraction(text))
+    if match[1]:
+        return simplest(Fraction(text))
+    whole, _, decimals = text.partition(".")  # which is several times faster
+    return simplest(Fraction(int(whole + decimals), 10 ** len(decimals)))
 
 
 def _spelt_number(text: str) -> Number | None:

@@ -189,16 +189,18 @@ def _scaled(options: list[Option]) -> list[_Rule]:
 def _written_out(option: Option, stand_ins: _StandIns) -> tuple[Symbols, float]:
     if stand_ins.keys().isdisjoint(option.symbols):
         return option.symbols, option.log_ways
-    parts = [stand_ins.get(symbol, ((symbol,), 0.0)) for symbol in option.symbols]
-    return tuple(chain.from_iterable(part for part, _ in parts)), option.log_ways + sum(ways for _, ways in parts)
+    sides, ways = zip(*[stand_ins.get(symbol, ((symbol,), 0.0)) for symbol in option.symbols], strict=True)
+    return tuple(chain.from_iterable(sides)), option.log_ways + sum(ways)
 
 
 def _merged(options: list[Option], stand_ins: _StandIns) -> list[_Rule]:
     total = math.fsum(option.weight for option in options)
     merged: dict[Symbols, tuple[float, float, RuleSource | None]] = {}
+    has_none = stand_ins.keys().isdisjoint
     for option in options:
-        symbols, log_ways = _written_out(option, stand_ins)
-        weight, source = option.weight, option.source
+        symbols, weight, log_ways, _, source = option
+        if not has_none(symbols):
+            symbols, log_ways = _written_out(option, stand_ins)
         if earlier := merged.get(symbols):
             weight, source = weight + earlier[0], earlier[2]
             log_ways = max(log_ways, earlier[1]) + math.log1p(math.exp(-abs(log_ways - earlier[1])))

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from scfgkit.plain import tree_pictures
 from scfgkit.plain.scfg import Scfg
 
 _BRACKETS = str.maketrans({"(": r"\(", ")": r"\)", "\\": "\\\\"})
@@ -76,10 +75,14 @@ class Tree:
 
     def svg(self) -> str:
         """A picture, as the text of an SVG file."""
+        from scfgkit.plain import tree_pictures
+
         return tree_pictures.svg(self._shown({}))
 
     def forest(self) -> str:
         """For LaTeX's forest package."""
+        from scfgkit.plain import tree_pictures
+
         return tree_pictures.forest(self._shown({}))
 
     # A notebook prefers HTML, where the drawing takes the colour of the theme's text.

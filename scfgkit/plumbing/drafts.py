@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -65,7 +64,7 @@ def atomic_write(path: FilePath, binary: bool = False) -> Iterator[IO[Any]]:
             return
         target = Path(os.path.realpath(path))
         clear_dead_drafts(target)
-        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+        draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
         group.clearing.callback(_remove, draft)
         with open(draft, **options) as file:
             with suppress(OSError):  # some network file systems have no locks

@@ -8,17 +8,16 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scfgkit.plumbing.errors import ScfgError
 
 _Identity = tuple[int, int] | str
 
 
-@dataclass
-class _Ledger:
-    inputs: dict[_Identity, str] = field(default_factory=dict)
-    outputs: dict[_Identity, str] = field(default_factory=dict)
+class _Ledger(NamedTuple):
+    inputs: dict[_Identity, str]
+    outputs: dict[_Identity, str]
 
 
 _open: list[_Ledger] = []
@@ -26,7 +25,7 @@ _open: list[_Ledger] = []
 
 @contextmanager
 def guarding_inputs() -> Iterator[None]:
-    _open.append(_Ledger())
+    _open.append(_Ledger({}, {}))
     try:
         yield
     finally:

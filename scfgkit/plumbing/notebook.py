@@ -1,6 +1,5 @@
 """Tables for notebooks: HTML in which every cell stays text, and pandas frames."""
 
-import html
 import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -14,6 +13,8 @@ _BAR_PIXELS = 160
 
 
 def _text(value: object) -> str:
+    import html
+
     text = html.escape(printable(f"{value:.4g}" if isinstance(value, float) else str(value)))
     # Notebooks would read a pair of dollar signs as mathematics, unless they are in separate elements.
     return text.replace("$", "<span>$</span>")

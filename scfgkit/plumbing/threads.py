@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from scfgkit.plumbing.errors import whole_number
@@ -27,6 +26,8 @@ def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads
     if threads == 1:
         yield from map(function, items)
         return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         source = iter(items)
