@@ -27,6 +27,7 @@ _STIMULI = {
 }
 _JSON_OBJECT = re.compile(r'^\s{0,200}\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LINES_OF_TITLE = 8
+_TRUTHS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
 UNFINISHED = "unfinished"  # the column that says which texts of a table were cut off
 
@@ -157,7 +158,9 @@ def _positives(file: TextFile, rows: Iterable[tuple[Record, Words]]) -> Iterator
     are_ours, zeros = file.has_column("fails_at"), 0
     with suppress(GeneratorExit):  # a reader that stops early is told too
         for record, words in rows:
-            is_zero = record.get("label") in (0, "0", "0.0")
+            is_zero = (label := truth_of(record.cell("label"))) is False
+            if label is None and are_ours and file.has_column("label"):
+                raise ScfgError(f"{record.where}: `label` must be 1 or, for a negative example, 0")
             zeros += is_zero
             if not (is_zero and are_ours):
                 yield record, words
@@ -178,10 +181,15 @@ def rows_with_sentences(file: TextFile, records: Iterable[Record] | None = None)
 
 
 def _is_unfinished(record: Record) -> bool:
-    mark = str(record.get(UNFINISHED)).strip().casefold()
-    if mark not in ("0", "0.0", "false", "", "none", "1", "1.0", "true"):
+    mark = record.cell(UNFINISHED).strip()
+    if (is_cut := truth_of(mark or "0")) is None:
         raise ScfgError(f"{record.where}: `{UNFINISHED}` must be 1 (cut off) or 0, not `{mark:.40}`")
-    return mark in ("1", "1.0", "true")
+    return is_cut
+
+
+def truth_of(cell: str) -> bool | None:
+    """A 1 or a 0, as pandas, R or a spreadsheet may have saved it again. None for anything else."""
+    return _TRUTHS.get(cell.strip().casefold())
 
 
 def numbered_lines(file: TextFile) -> Iterator[tuple[int, Words]]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from scfgkit.corpora.records import Record, TextFile
-from scfgkit.corpora.sentences import numbered_lines
+from scfgkit.corpora.sentences import numbered_lines, truth_of
 from scfgkit.plumbing.errors import ScfgError
 
 MEMBERS = ("good", "bad")
-_LABELS = {"1": "good", "0": "bad"}
+_LABELS = {1: "good", 0: "bad"}
 
 
 def holds_a_grammar_s_pairs(file: TextFile) -> bool:
@@ -52,14 +52,14 @@ def _labelled(file: TextFile) -> Iterator[Record]:
     """As `scfg negatives` writes them: the rows with one value of `pair`, wherever they stand."""
     pairs: dict[str, Record] = {}
     for record in file.records():
-        label, number = record.cell("label").removesuffix(".0"), record.cell("pair")
-        if label not in _LABELS or not number:
+        label, number = truth_of(record.cell("label")), record.cell("pair")
+        if label is None or not number:
             raise ScfgError(f"{record.where}: each row needs a `pair`, and a `label` of 1 (good) or 0 (bad)")
         pair = pairs.setdefault(number, Record(record.where, {"UID": record.get("UID")}))
         if (name := f"sentence_{_LABELS[label]}") in pair.fields:
-            raise ScfgError(f"{record.where}: pair {number} has a sentence labelled {label} already, near {pair.where}")
+            raise ScfgError(f"{record.where}: pair {number} has a row labelled {label:d} already, near {pair.where}")
         pair.fields[name] = record.text("sentence")
     for number, pair in pairs.items():
-        for label in (label for label, member in _LABELS.items() if f"sentence_{member}" not in pair.fields):
-            raise ScfgError(f"{pair.where}: pair {number} has no sentence labelled {label}")
+        for lacking in (label for label, member in _LABELS.items() if f"sentence_{member}" not in pair.fields):
+            raise ScfgError(f"{pair.where}: pair {number} has no sentence labelled {lacking}")
     yield from pairs.values()

@@ -103,7 +103,7 @@ def evaluate_shots(
 def _tests(grammar: Grammar, sentences: int | Iterable[Sentence], seed: int) -> list[Words]:
     given = grammar.sample(whole_number("sentences", sentences, 1), seed) if isinstance(sentences, int) else sentences
     # The examples take the place of what came before a sentence in its line.
-    if not (tests := [words if type(words) is Unfinished else tuple(words) for words in grammar.closed(given)]):
+    if not (tests := [(Unfinished if type(words) is Unfinished else tuple)(words) for words in grammar.closed(given)]):
         raise ScfgError("there are no sentences to score")
     return tests
 

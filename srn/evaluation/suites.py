@@ -20,14 +20,20 @@ _ROWS = ("suite", "formula", "item")
 
 
 def evaluate_suite(
-    model: Model, suite: TextSource, formulas: str | Sequence[str] = (), *, by: str = "suite", encoding: str = "utf-8"
+    model: Model,
+    suite: TextSource,
+    formulas: str | Sequence[str] = (),
+    *,
+    regions: str | Sequence[str] = (),
+    by: str = "suite",
+    encoding: str = "utf-8",
 ) -> ResultTable:
     """For how many items of a suite a model meets the predictions, as `srn eval --suite` gives.
 
     `model` is a learner, a grammar or `Reader`, the path of a model file, or "hf:NAME". `suite` is a SyntaxGym file or
     a table of regions in this `encoding`, or such a table's rows, or a `Design`. `formulas` take the place of its own.
     `by` gives one row for the "suite", whose items are correct if every formula holds; or one for each "formula"; or
-    one for each "item" and formula.
+    one for each "item" and formula. If the table has a sentence a row, `regions` names their columns.
 
     >>> import srn
     >>> learner = srn.NGram(["cats", "run", "runs", "."]).fit(["cats run"])
@@ -37,7 +43,7 @@ def evaluate_suite(
     [1.0]
     """
     choice("by", by, _ROWS)
-    read = Suite(read_stimuli(suite, encoding), [formulas] if isinstance(formulas, str) else formulas)
+    read = Suite(read_stimuli(suite, encoding, regions=regions), [formulas] if isinstance(formulas, str) else formulas)
     model = opened(model)
     if by == "item":
         _check(model, read)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scfgkit import Design, ScfgError, Unfinished
-from scfgkit.corpora.sentences import Words, split
+from scfgkit.corpora.sentences import Words, split, truth_of
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.scoring.region_tables import RATES
 from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
@@ -20,7 +20,6 @@ from srn.study.plan import DrawnItems, StimulusFile, StimulusPlan
 FORMAT_VERSION = 1
 
 _GOOD_IS_LIKELIER = "(*;%good%) + (end;%good%) < (*;%bad%) + (end;%bad%)"
-_MEMBERS = {"1": "good", "1.0": "good", "0": "bad", "0.0": "bad"}
 _STORED = ("name", "columns", "region_columns", "from_grammar", "formulas", "metric")
 
 
@@ -102,14 +101,14 @@ def _word_by_word(stimuli: Stimuli, end: str) -> Stimuli:
     """Sentences or pairs, with each word as a region. Pairs get the formula that the good one is the likelier."""
 
     pair, label = stimuli.column("pair"), stimuli.column("label")  # as `scfg negatives` writes them
-    are_labelled = label and all(each.fields[label] in _MEMBERS for each in stimuli.each)
+    are_labelled = label and all(truth_of(each.fields[label]) is not None for each in stimuli.each)
 
     def divided(stimulus: Stimulus) -> Stimulus:
         words = stimulus.words[:-1] if stimulus.words[-1:] == (end,) else stimulus.words
         regions = [StimulusRegion(str(at), at, (word,)) for at, word in enumerate(words, 1)]
         fields = dict(stimulus.fields)
         if pair and label and are_labelled:
-            fields = {"item": fields[pair], "condition": _MEMBERS[fields[label]]} | fields
+            fields = {"item": fields[pair], "condition": "good" if truth_of(fields[label]) else "bad"} | fields
         return stimulus_of(regions or [StimulusRegion("1", 1, ())], stimulus.where, fields)
 
     each = list(map(divided, stimuli.each))

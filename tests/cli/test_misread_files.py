@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import scfgkit
+from scfgkit.scoring.contrasts import read_pairs
 from tests.cli.test_nothing_is_lost import run
 
 FILES = {
@@ -69,3 +71,14 @@ def test_a_corpus_with_the_word_sentence_is_no_table():
         "sentence , a </s>",
     ]
     assert not result.stderr
+
+
+@pytest.mark.parametrize(("good", "bad"), [("TRUE", "FALSE"), ("True", "False"), ("1.0", "0.0")])
+def test_negatives_that_another_program_saved_again_are_still_known(good, bad, tmp_path):
+    path = tmp_path / "negatives.csv"
+    path.write_text(f"sentence,label,pair,fails_at\nb a,{bad},1,1\na b,{good},1,0\n")
+    assert list(scfgkit.read_sentences(path, negatives=False)) == [("a", "b")]
+    assert read_pairs(path).each[0].sentences[:2] == (("a", "b"), ("b", "a"))
+    path.write_text(path.read_text().replace(bad, "no"))
+    with pytest.raises(scfgkit.ScfgError, match="csv:2: `label` must be 1"):
+        list(scfgkit.read_sentences(path, negatives=False))

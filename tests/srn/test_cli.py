@@ -190,3 +190,4 @@ def test_a_suite_may_have_a_column_for_each_region(srn_command):
     Path("wide.csv").write_text("item,condition,noun,verb\n1,good,boy,walks\n1,bad,boy,walk\n")
     options = "--regions", "noun,verb", "--formula", "(verb;%bad%) > (verb;%good%)", "--format", "json"
     assert json.loads(srn_command("eval", "rohde-plaut/e", "--suite", "wide.csv", *options))["correct"] == 1
+    assert srn.evaluate_suite("rohde-plaut/e", "wide.csv", options[3], regions=["noun", "verb"])["correct"] == [1]
