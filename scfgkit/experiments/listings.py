@@ -8,8 +8,27 @@ from typing import Any
 from scfgkit.corpora.sentences import Words
 from scfgkit.grammar.grammar import Grammar, build_of
 from scfgkit.grammar.outputs import enumerated_outputs, translated
-from scfgkit.outputs.enumeration import enumerated
+from scfgkit.outputs.enumeration import enumerated, has_last_sentence
 from scfgkit.plumbing.display import probability_text
+from scfgkit.plumbing.progress import note
+
+_IF_ENDLESS = 1000
+_IF_LAZY = 100  # every prefix is tried, so they come far more slowly
+
+
+def usual_number(grammar: Grammar) -> int | None:
+    """How many sentences to list, with a note if that is not all."""
+    build = build_of(grammar)
+    if has_last_sentence(build.any_engine):
+        return None
+    number, be = (_IF_LAZY, "may be") if build.compiled.lazy else (_IF_ENDLESS, "is")
+    note(f"The language {be} infinite, so these are its first {number:,} sentences; give -n or --length for others.")
+    return number
+
+
+def enumerated_columns(grammar: Grammar, form: str) -> list[str]:
+    figures = ["probability"] if form in ("tsv", "csv") else ["probability", "log_probability"]
+    return ["sentence", *build_of(grammar).shown_outputs, *figures]
 
 
 def enumerated_records(grammar: Grammar, number: int | None, is_table: bool) -> Iterator[dict[str, Any]]:

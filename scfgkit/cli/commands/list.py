@@ -11,21 +11,14 @@ def list_grammars() -> None:
     Example:
       scfg list
     """
-    from scfgkit.language.bundled import FOLDER, bundled_grammars
-    from scfgkit.language.evaluate import Evaluator
-    from scfgkit.language.resolve import resolve
-    from scfgkit.language.source import read_source
-    from scfgkit.language.values import show
-    from scfgkit.plumbing import limits
-    from scfgkit.plumbing.files import read_text
+    from scfgkit.grammar.catalogue import catalogue
+    from scfgkit.language.bundled import FOLDER
 
-    grammars = bundled_grammars()
-    width = max(map(len, grammars))
-    for name, path in grammars.items():
-        text = read_text(path)
-        program = resolve(read_source(text, name, path, "utf-8"), {}, (), None, Evaluator(limits.RULES))
-        click.echo(f"{name:{width}}  {text.splitlines()[0].lstrip('# ')}")
-        facts = [f"{param}={show(value)}" for param, value in program.params.items()]
-        if facts := facts + ([f"outputs {', '.join(program.outputs)}"] if program.outputs else []):
+    entries = dict(catalogue())
+    width = max(map(len, entries))
+    for name, (title, params, outputs) in entries.items():
+        click.echo(f"{name:{width}}  {title}")
+        facts = [f"{param}={value}" for param, value in params.items()]
+        if facts := facts + ([f"outputs {', '.join(outputs)}"] if outputs else []):
             click.echo(f"{'':{width}}    {'  '.join(facts)}")
     click.echo(f"\nThe files, to read or copy, are in {FOLDER}")
