@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import IO, TYPE_CHECKING, Any
 
 import click
@@ -15,10 +15,8 @@ from scfgkit.plumbing.parquet import write_parquet
 
 if TYPE_CHECKING:
     from scfgkit.plumbing.columns import Column
-    from scfgkit.plumbing.plot_file import PlotFile
-    from scfgkit.scoring.frequencies import Frequencies
     from scfgkit.scoring.measurements import Measurements
-    from scfgkit.scoring.stimuli import Stimuli
+    from scfgkit.scoring.table_request import TableRequest
 
 # More would only wait for the figures.
 _MOST_THREADS = 3
@@ -60,68 +58,39 @@ _OPTIONS: list[Command] = [
 ]
 
 
-@dataclass(frozen=True)
-class TableOptions:
-    """How the stimuli are to be read, and their figures written."""
-
-    input_encoding: str | None
-    first: str | None
-    regions: str
-    by: str | None
-    mean: bool
-    spillover: int
-    word_length: bool
-    frequencies: str | None
-    plot: "PlotFile | None"
-    measure: str
-    panels: str
-    form: str
-    output: str | None
-
-    def read(self, file: str) -> "Stimuli":
-        from scfgkit.scoring.stimulus_files import read_stimuli
-
-        return read_stimuli(file, self.input_encoding or given_encoding(), first=self.first, regions=self.regions)
-
-    @functools.cached_property
-    def counted(self) -> "Frequencies | None":
-        from scfgkit.scoring.frequencies import read_frequencies
-
-        return read_frequencies(self.frequencies, given_encoding(), given_cut()) if self.frequencies else None
-
-    def write(self, measurements: "Measurements", jobs: int | None = None) -> None:
-        from scfgkit.plumbing.columns import listed, rounded
-        from scfgkit.plumbing.threads import thread_count
-        from scfgkit.scoring.measurements import PlotRequest
-        from scfgkit.scoring.region_tables import TableLayout
-
-        layout = TableLayout(self.mean, self.spillover, self.word_length, self.counted)
-        request = self.by, layout, PlotRequest(self.plot, self.measure, self.panels)
-        if self.form in ("tsv", "csv"):
-            delimited = Delimited(None, self.form)
-            table, texts = measurements.pieces(*request, _as_text(delimited), min(thread_count(jobs), _MOST_THREADS))
-            with open_output(self.output) as file:
-                _write_texts(file, delimited.header(table.header), texts)
-            return
-        table, pieces = measurements.pieces(*request, lambda columns: list(map(rounded, columns)))
-        with open_output(self.output) as file:
-            if self.form == "parquet":
-                write_parquet(file, table.header, pieces)
-                return
-            rows = (row for columns in pieces for row in zip(*map(listed, columns), strict=True))
-            records = (dict(zip(table.header, row, strict=True)) for row in rows)
-            write_records(file, self.form, table.header, records)
-
-
 def surprisal_options(command: Command) -> Command:
-    """The command receives `table`, a `TableOptions`."""
+    """The command receives `table`, a `TableRequest`, and `write`, which takes the `Measurements` and any `jobs`."""
 
     @functools.wraps(command)
-    def run(**options: Any) -> Any:
-        table = TableOptions(**{field.name: options.pop(field.name) for field in fields(TableOptions)})
-        return command(table=table, **options)
+    def run(form: str, output: str | None, **options: Any) -> Any:
+        from scfgkit.scoring.table_request import TableRequest
+
+        own = (field.name for field in fields(TableRequest) if field.name not in ("encoding", "cut"))
+        table = TableRequest(encoding=given_encoding(), cut=given_cut(), **{name: options.pop(name) for name in own})
+        return command(table=table, write=functools.partial(_write, table, form, output), **options)
 
     return stacked(*_OPTIONS)(run)
+
+
+def _write(
+    request: "TableRequest", form: str, output: str | None, measurements: "Measurements", jobs: int | None = None
+) -> None:
+    from scfgkit.plumbing.columns import listed, rounded
+    from scfgkit.plumbing.threads import thread_count
+
+    if form in ("tsv", "csv"):
+        delimited = Delimited(form)
+        table, texts = measurements.pieces(request, _as_text(delimited), min(thread_count(jobs), _MOST_THREADS))
+        with open_output(output) as file:
+            _write_texts(file, delimited.header(table.header), texts)
+        return
+    table, pieces = measurements.pieces(request, lambda columns: list(map(rounded, columns)))
+    with open_output(output) as file:
+        if form == "parquet":
+            write_parquet(file, table.header, pieces)
+            return
+        rows = (row for columns in pieces for row in zip(*map(listed, columns), strict=True))
+        write_records(file, form, table.header, (dict(zip(table.header, row, strict=True)) for row in rows))
 
 
 def _as_text(table: Delimited) -> Callable[[list["Column"]], str]:

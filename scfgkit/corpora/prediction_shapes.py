@@ -1,15 +1,12 @@
 """The shapes that the arrays of predictions must have, and the pieces in which they are worked on."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import repeat
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from scfgkit.corpora.sentences import Words
+from scfgkit.plumbing.batches import filled
 from scfgkit.plumbing.errors import ScfgError
-
-Item = TypeVar("Item")
 
 _CELLS_IN_A_PIECE = 1 << 20
 
@@ -40,22 +37,9 @@ def rows_in_a_piece(words: int) -> int:
     return max(1, _CELLS_IN_A_PIECE // max(words, 16))
 
 
-def filled(items: Iterable[Item], rooms: Iterator[int], size: Callable[[Any], int] = len) -> Iterator[list[Item]]:
-    """Lists of the items. Each is given as soon as their sizes add up to the next of the `rooms`."""
-    batch: list[Item] = []
-    room = next(rooms)
-    for item in items:
-        batch.append(item)
-        if (room := room - size(item)) <= 0:
-            yield batch
-            batch, room = [], next(rooms)
-    if batch:
-        yield batch
-
-
 def in_batches(corpus: Iterable[Words], words: int) -> Iterator[list[Words]]:
     """The sentences, in lists whose predictions over so many `words` are small enough to hold."""
-    return filled(corpus, repeat(rows_in_a_piece(words)))
+    return filled(corpus, rows_in_a_piece(words))
 
 
 def pieces(offsets: np.ndarray, words: int) -> Iterator[np.ndarray]:

@@ -12,7 +12,7 @@ import numpy as np
 from scfgkit.corpora.records import Record, TextFile
 from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import ScfgError, located
+from scfgkit.plumbing.errors import ScfgError, prefixing
 from scfgkit.plumbing.files import FilePath, atomic_write, extension
 from scfgkit.plumbing.text import spreadsheet_cell
 
@@ -68,7 +68,7 @@ def read_table(path: FilePath) -> tuple[tuple[str, ...], Iterator[SentenceRows]]
         raise ScfgError(
             f"{path} is not a prediction file: a table needs the column `sentence_id`, and `p(word)` for each word"
         )
-    with located(path):
+    with prefixing(path):
         vocabulary = Vocabulary([name[2:-1] for name in columns])
     groups = groupby(file.records(), lambda record: record.get("sentence_id"))
     return vocabulary.words, (_sentence(list(records), columns, vocabulary) for _, records in groups)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +13,11 @@ from scfgkit.corpora.prediction_shapes import (
     bad_offsets,
     check_indices,
     check_probabilities,
-    filled,
     pieces,
     rows_in_a_piece,
 )
 from scfgkit.corpora.prediction_table import SentenceRows
+from scfgkit.plumbing.batches import filled
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import FilePath, extension, warn_of_other_format
 from scfgkit.plumbing.notebook import data_frame, html_table
@@ -127,7 +127,7 @@ def _read_archive(path: FilePath) -> Iterator[Predictions]:
 
 def _read_table(path: FilePath) -> Iterator[Predictions]:
     vocabulary, sentences = prediction_table.read_table(path)
-    for piece in filled(sentences, repeat(rows_in_a_piece(len(vocabulary))), lambda each: len(each.probabilities)):
+    for piece in filled(sentences, rows_in_a_piece(len(vocabulary)), lambda each: len(each.probabilities)):
         yield _joined(vocabulary, piece)
 
 

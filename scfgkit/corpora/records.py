@@ -100,7 +100,7 @@ class TextFile:
             self.name, self.extension = file_name(source), extension(source)
             rest, rows = read_lines(source, encoding), None
             if is_parquet(source):  # it is read as the same table in TSV would be
-                self.is_parquet, self.extension, rest = True, "tsv", map(Delimited(None).row, parquet_rows(source))
+                self.is_parquet, self.extension, rest = True, "tsv", map(Delimited("tsv").row, parquet_rows(source))
         else:
             self.name, self.extension = "the input", ""
             rest, rows = _lines_or_rows(source)

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.grammar.build import Build
 from scfgkit.grammar.grammar import Grammar
-
-Item = TypeVar("Item")
+from scfgkit.plumbing.batches import filled
 
 _FIRST_BATCH = 16
 _LARGEST_BATCH = 1024
@@ -48,12 +47,9 @@ def warn_of_unmarked_cuts(build: Build) -> None:
         )
 
 
-def in_batches(items: Iterator[Item]) -> Iterator[list[Item]]:
+def in_batches(drawn: Iterator[Example]) -> Iterator[list[Example]]:
     """Their sizes do not depend on how many are wanted, so neither does what is made of them."""
-    size = _FIRST_BATCH
-    while batch := list(islice(items, size)):
-        yield batch
-        size = min(2 * size, _LARGEST_BATCH)
+    return filled(drawn, _LARGEST_BATCH, lambda _: 1, _FIRST_BATCH, growth=2)
 
 
 def probe(build: Build, seed: int, most_words: int = _PROBE_WORDS) -> list[Words]:

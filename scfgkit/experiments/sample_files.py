@@ -120,7 +120,7 @@ def _as_table(blocks: _Blocks, form: str, columns: list[str]) -> _Blocks:
     if form == "parquet":
         yield from blocks
         return
-    table = Delimited(None, form)
+    table = Delimited(form)
     first = list(islice(blocks, 1))  # an error should come before the header
     yield table.header(columns).encode(), 0
     for block, count in chain(first, blocks):

@@ -3,12 +3,10 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from scfgkit.corpora.prediction_shapes import filled
 from scfgkit.corpora.predictions import Predictions
 from scfgkit.corpora.sentences import Sentence, Words
 from scfgkit.corpora.stray_words import StrayWords
@@ -16,6 +14,7 @@ from scfgkit.corpora.vocabulary import Corpus
 from scfgkit.inference.capabilities import Reads
 from scfgkit.inference.failure import failure
 from scfgkit.plain.scfg import Array
+from scfgkit.plumbing.batches import filled
 from scfgkit.plumbing.errors import LimitError, SentenceError
 
 _CELLS_IN_A_BATCH = 1 << 22
@@ -43,9 +42,7 @@ class ExactRows(NamedTuple):
 
 def batches(sentences: Iterable[Words], row_width: int = 1) -> Iterator[list[Words]]:
     """Pieces of bounded memory. They start small, so that the first results come at once."""
-    largest = min(_TOKENS_IN_A_BATCH, _CELLS_IN_A_BATCH // row_width)
-    rooms = accumulate(repeat(4), lambda room, growth: min(growth * room, largest), initial=min(_FIRST_BATCH, largest))
-    return filled(sentences, rooms)
+    return filled(sentences, min(_TOKENS_IN_A_BATCH, _CELLS_IN_A_BATCH // row_width), first=_FIRST_BATCH)
 
 
 def predictions(engine: Reads, sentences: Iterable[Sentence], jobs: int | None, before: int = 0) -> Predictions:

@@ -22,6 +22,7 @@ from scfgkit.outputs.tracing import Tracer, end_to_end
 from scfgkit.outputs.writing import Writer
 from scfgkit.plain.draft import Draft, Option
 from scfgkit.plain.scfg import Array, Scfg
+from scfgkit.plumbing.batches import filled
 from scfgkit.plumbing.errors import GrammarError, Place
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 4096
@@ -76,18 +77,10 @@ def _written(
     writer: Writer, groups: Iterable[Sequence[WeightedDerivation]], texts: Sequence[str]
 ) -> Iterator[list[Combination]]:
     """The texts of each group's derivations. The batches start small, so that the first come at once."""
-    groups, room = iter(groups), _FIRST_BATCH
-    while True:
-        batch, size = [], 0
-        while size < room and (group := next(groups, None)):
-            batch.append(group)
-            size += len(group)
-        if not batch:
-            return
+    for batch in filled(groups, _LARGEST_BATCH, first=_FIRST_BATCH, growth=2):
         frames = writer.tracer.frames(*end_to_end([origins for group in batch for origins, _ in group]), "unmerged")
         words = writer.words(frames, texts)
         yield from ([(tuple(next(words)), weight) for _, weight in group] for group in batch)
-        room = min(2 * room, _LARGEST_BATCH)
 
 
 def _summed(pairs: Iterable[tuple[Key, float]]) -> dict[Key, float]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import IO, Any
 
-from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.parquet import write_parquet
 from scfgkit.plumbing.text import printable, spreadsheet_cell
 
@@ -33,10 +32,10 @@ def bar_table(file: IO[str], heading: tuple[str, str], values: Mapping[str, floa
 
 
 class Delimited:
-    """TSV for programs, with text as it is; or, for a file named .csv, CSV that is safe in a spreadsheet."""
+    """TSV for programs, with text as it is; or CSV that is safe in a spreadsheet."""
 
-    def __init__(self, path: str | None, form: str | None = None) -> None:
-        self._for_spreadsheet = (form or extension(path)) == "csv"
+    def __init__(self, form: str) -> None:
+        self._for_spreadsheet = form == "csv"
         self.delimiter = "," if self._for_spreadsheet else "\t"
         self.cell = lru_cache(maxsize=1 << 16)(self._cell)
 
@@ -69,7 +68,7 @@ def write_records(file: IO[str], form: str, columns: Sequence[str], records: Ite
 def record_lines(form: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """Records as "tsv", "csv", "jsonl" or "json". In a table, a field that a record lacks is empty."""
     if form in ("tsv", "csv"):
-        table = Delimited(None, form)
+        table = Delimited(form)
         yield table.header(columns)
         yield from (table.row(record.get(column, "") for column in columns) for record in records)
         return

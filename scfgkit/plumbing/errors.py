@@ -131,7 +131,7 @@ def keeping(warnings: list[Diagnostic]) -> Iterator[None]:
 
 
 @contextmanager
-def located(place: object) -> Iterator[None]:
+def prefixing(place: object) -> Iterator[None]:
     """Put `place` before the message of any error."""
     try:
         yield

@@ -10,6 +10,7 @@ import numpy as np
 from scfgkit.corpora.records import TextFile
 from scfgkit.corpora.sentences import note_blank_lines, noting_blank_lines, numbered_lines
 from scfgkit.corpora.vocabulary import Corpus, Vocabulary
+from scfgkit.plumbing.batches import filled
 from scfgkit.plumbing.columns import CodedTexts
 from scfgkit.plumbing.text import normalise
 from scfgkit.scoring.stimuli import Stimulus
@@ -82,11 +83,6 @@ class LineStimuli:
 
 def _texts(lines: Iterator[str]) -> Iterator[str]:
     """Whole lines, each with its end."""
-    room, size, pieces = _FIRST_CHARACTERS, 0, []
-    while piece := "".join(islice(lines, _LINES_AT_A_TIME)):
-        pieces.append(piece if piece.endswith("\n") else f"{piece}\n")
-        if (size := size + len(piece)) >= room:
-            yield "".join(pieces)
-            room, size, pieces = min(4 * room, _MOST_CHARACTERS), 0, []
-    if pieces:
-        yield "".join(pieces)
+    pieces = iter(lambda: "".join(islice(lines, _LINES_AT_A_TIME)), "")
+    ended = (piece if piece.endswith("\n") else f"{piece}\n" for piece in pieces)
+    return map("".join, filled(ended, _MOST_CHARACTERS, first=_FIRST_CHARACTERS))

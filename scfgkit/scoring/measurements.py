@@ -5,28 +5,22 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from scfgkit.plumbing.columns import Column, listed
 from scfgkit.plumbing.errors import ScfgError
-from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.result_table import ResultTable
 from scfgkit.plumbing.text import NUMBER
 from scfgkit.plumbing.threads import map_ahead
-from scfgkit.scoring.region_tables import Measured, SurprisalTable, TableLayout
+from scfgkit.scoring.region_tables import Measured, SurprisalTable
 from scfgkit.scoring.stimuli import Stimuli
+from scfgkit.scoring.table_request import TableRequest
 
 _ROWS_IN_A_PIECE = 1 << 16
 
 Piece = TypeVar("Piece")
-
-
-class PlotRequest(NamedTuple):
-    plot: FilePath | None = None
-    measure: str = "surprisal"
-    panels: str = "model"
 
 
 @dataclass(frozen=True)
@@ -40,20 +34,15 @@ class Measurements:
     warnings: Callable[[], list[str]] = list  # known once the batches are read
 
     def pieces(
-        self,
-        by: str | None,
-        layout: TableLayout,
-        drawing: PlotRequest,
-        shaped: Callable[[list[Column]], Piece],
-        threads: int = 1,
+        self, request: TableRequest, shaped: Callable[[list[Column]], Piece], threads: int = 1
     ) -> tuple[SurprisalTable, Iterator[Piece]]:
         """The table's columns, a piece at a time, `shaped` in so many threads. The picture is saved after the last."""
-        table, picture = SurprisalTable(self.stimuli, by, self.figures, self.names_models, layout), None
-        if drawing.plot:
+        table, picture = SurprisalTable(self.stimuli, self.figures, self.names_models, request), None
+        if request.plot:
             from scfgkit.scoring.surprisal_plots import SurprisalPlot
 
-            picture = SurprisalPlot(self.stimuli, self.figures, drawing.measure, drawing.panels, layout.mean)
-        elif drawing != PlotRequest(drawing.plot):
+            picture = SurprisalPlot(self.stimuli, self.figures, request.measure, request.panels, request.mean)
+        elif (request.measure, request.panels) != (TableRequest.measure, TableRequest.panels):
             raise ScfgError("--measure and --panels are for the picture; add --plot FILE")
 
         def cut() -> Iterator[list[Column]]:
@@ -69,15 +58,13 @@ class Measurements:
             yield from map_ahead(shaped, pieces, threads)
             for warning in (*self.warnings(), *table.warnings()):
                 logging.getLogger("scfgkit").warning(warning)
-            if picture and drawing.plot:
-                picture.save(drawing.plot)
+            if picture and request.plot:
+                picture.save(request.plot)
 
         return table, each()
 
-    def table(
-        self, by: str | None = None, layout: TableLayout | None = None, drawing: PlotRequest | None = None
-    ) -> ResultTable:
-        laid_out, pieces = self.pieces(by, layout or TableLayout(), drawing or PlotRequest(), list)
+    def table(self, request: TableRequest) -> ResultTable:
+        laid_out, pieces = self.pieces(request, list)
         table = ResultTable({name: [] for name in laid_out.header})
         for columns in pieces:
             for whole, column in zip(table.values(), columns, strict=True):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,9 +9,9 @@ import numpy as np
 
 from scfgkit.plumbing.columns import CodedTexts, Column
 from scfgkit.plumbing.errors import ScfgError, choice, listing, whole_number
-from scfgkit.scoring.frequencies import Frequencies
 from scfgkit.scoring.line_stimuli import LineBlock
 from scfgkit.scoring.stimuli import Stimuli, Stimulus
+from scfgkit.scoring.table_request import TableRequest
 
 # These are shares, from 0 to 1, whose sum over a region is hard to read.
 RATES = ("illegal", "outside_vocabulary", "gpe", "gpe_frequency")
@@ -41,14 +40,6 @@ class Measured(NamedTuple):
     figures: Mapping[str, np.ndarray]
     model: str = ""
     end: str = ""  # the marker that closed them, if one did
-
-
-@dataclass(frozen=True)
-class TableLayout:
-    mean: bool = False
-    spillover: int = 0
-    word_length: bool = False
-    frequencies: Frequencies | None = None
 
 
 def sums(values: np.ndarray, lengths: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -91,26 +82,19 @@ class _Picks(NamedTuple):
 class SurprisalTable:
     """The toolkit's columns come first or, by row, last. One of the file's whose name is taken is `input_NAME`."""
 
-    def __init__(
-        self,
-        stimuli: Stimuli,
-        by: str | None,
-        figures: Sequence[str],
-        names_models: bool = False,
-        layout: TableLayout = TableLayout(),
-    ) -> None:
-        self._by = by = stimuli.by if by is None else by
-        _check(stimuli, by, layout)
-        self._stimuli, self._figures, self._names_models, self._layout = stimuli, figures, names_models, layout
+    def __init__(self, stimuli: Stimuli, figures: Sequence[str], names_models: bool, request: TableRequest) -> None:
+        self._by = by = stimuli.by if request.by is None else request.by
+        _check(stimuli, by, request)
+        self._stimuli, self._figures, self._names_models, self._request = stimuli, figures, names_models, request
         self._uncounted: dict[str, None] = {}
         self._shows_regions = stimuli.has_regions and by == "token"
         self._region_columns = stimuli.region_columns if by != "sentence" else ()
         names = [
             *figures,
-            *(["length"] if layout.word_length else []),
-            *(["log_frequency"] if layout.frequencies else []),
+            *(["length"] if request.word_length else []),
+            *(["log_frequency"] if request.counted else []),
         ]
-        names += [f"{name}_{back}" for back in range(1, layout.spillover + 1) for name in list(names)]
+        names += [f"{name}_{back}" for back in range(1, request.spillover + 1) for name in list(names)]
         if by == "row" and stimuli.across:
             names = [f"{region}_{name}" for region in stimuli.across for name in names]
         ours = [*_LEADING[by], *names, *(["model"] if names_models else [])]
@@ -201,9 +185,9 @@ class SurprisalTable:
 
     def _by_token(self, batch: Measured, words: CodedTexts) -> dict[str, np.ndarray]:
         figures = {name: batch.figures[name] for name in self._figures}
-        if self._layout.word_length:
+        if self._request.word_length:
             figures["length"] = np.fromiter(map(len, words.texts), np.int64)[words.codes]
-        if frequencies := self._layout.frequencies:
+        if frequencies := self._request.counted:
             found, total = frequencies.of(dict.fromkeys(words.tolist()), batch.end), frequencies.total
             self._uncounted |= {word: None for word, count in found.items() if not count}
             counts = np.array([found.get(word, 0) for word in words.texts], float)
@@ -214,9 +198,9 @@ class SurprisalTable:
         """Each figure for each span, and then those of the spans before it in its sentence, the empty ones aside."""
         own = list(figures.values())
         if self._by != "token":
-            own = [over_stretches(name, values, spans.lengths, self._layout.mean) for name, values in figures.items()]
+            own = [over_stretches(name, values, spans.lengths, self._request.mean) for name, values in figures.items()]
         spilt = []
-        for back in range(1, self._layout.spillover + 1):
+        for back in range(1, self._request.spillover + 1):
             filled = np.flatnonzero(spans.lengths)
             rank = filled.searchsorted(np.arange(len(spans.lengths))) - back
             earlier = filled[rank.clip(min=0)]
@@ -245,7 +229,7 @@ def _carried(theirs: list[str], ours: list[str], stimuli: Stimuli) -> list[str]:
     return carried
 
 
-def _check(stimuli: Stimuli, by: str, layout: TableLayout) -> None:
+def _check(stimuli: Stimuli, by: str, request: TableRequest) -> None:
     choice("by", by, _LEADING)
     if by == "region" and not stimuli.has_regions:
         raise ScfgError(
@@ -254,7 +238,7 @@ def _check(stimuli: Stimuli, by: str, layout: TableLayout) -> None:
         )
     if by == "row" and not (stimuli.rows or stimuli.across):
         raise ScfgError(f"{stimuli.name} is no table of regions or words; use --by sentence or --by token")
-    if whole_number("spillover", layout.spillover, most=MOST_SPILLOVER) and by == "sentence":
+    if whole_number("spillover", request.spillover, most=MOST_SPILLOVER) and by == "sentence":
         raise ScfgError("--spillover is from the earlier words or regions of a sentence, so not for --by sentence")
 
 

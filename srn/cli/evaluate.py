@@ -1,6 +1,6 @@
 """`srn eval`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +12,11 @@ from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
 from scfgkit.cli.surprisal_options import first_option
 from scfgkit.plumbing.display import as_json, as_table
-from scfgkit.plumbing.errors import listing
-from scfgkit.plumbing.progress import counted, note, progress
 from srn.cli.options import (
     SENTENCES,
     ModelOpener,
     corpus_of,
     model_options,
-    model_progress,
     optional_grammar,
     warn_of_unused,
 )
@@ -27,8 +24,8 @@ from srn.cli.shot_options import shot_options
 from srn.training import TEST_SEED
 
 if TYPE_CHECKING:
-    from scfgkit import Grammar, Scores
-    from scfgkit.plumbing.plot_file import PlotFile
+    from scfgkit import Grammar
+    from srn.evaluation.battery import Findings
 
 _SENTENCES_FOR_PRETRAINED, _SENTENCES_FOR_SHOTS = 1_000, 100
 
@@ -75,7 +72,7 @@ def evaluate(
     formula: tuple[str, ...],
     regions: str,
     prompting: dict[str, Any],
-    plot: "PlotFile | None",
+    plot: str | None,
     memory: str | None,
     draws: int | None,
     blame: bool,
@@ -121,14 +118,11 @@ def evaluate(
         raise click.UsageError(f"--{'formula' if formula else 'regions'} needs --suite FILE, for the items.")
     if grammar is None or masked:
         warn_of_unused("no next-word rows are compared with a grammar's", "--extra-words")
-    from scfgkit import score
     from scfgkit.scoring.contrasts import read_pairs
     from scfgkit.scoring.stimulus_files import read_stimuli
     from srn.evaluation.accuracy import Suite
-    from srn.evaluation.pairs import accuracies, as_pairs_table, for_model
+    from srn.evaluation.battery import Battery
     from srn.evaluation.revisions import revision_curve
-    from srn.evaluation.shots import evaluate_shots
-    from srn.evaluation.suites import suite_accuracies
     from srn.models.revisions import each_revision
     from srn.models.storage import is_pretrained
 
@@ -145,91 +139,55 @@ def evaluate(
         sentences = (
             _SENTENCES_FOR_SHOTS if prompting else _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
         )
-    reference: Any = grammar
-    if grammar is not None and memory is not None:
-        reference, open_model = reader_of(grammar, memory, draws, seed), replace(open_model, draws=draws, seed=seed)
-    else:
-        open_model = open_model.reading([model], memory, draws, seed)
+    reader = reader_of(grammar, memory, draws, seed) if grammar and memory is not None else None
+    open_model = replace(open_model, masked=masked, draws=draws, seed=seed)
+    open_model = open_model if reader else open_model.reading([model], memory, draws, seed)
     note_drawn_rows(draws)
-    items = read_pairs(pairs, given_encoding(), first) if pairs else None
-    suites = [Suite(read_stimuli(path, given_encoding(), regions=regions), formula) for path in suite]
-    words, total = grammar.vocabulary if grammar else (), None if file else sentences
-    corpus: Any = grammar and corpus_of(grammar, file, sentences, seed)
-    corpus = list(corpus) if corpus and (is_curve or prompting) else corpus
+    corpus = corpus_of(grammar, file, sentences, seed) if grammar else ()
+    battery = Battery(
+        pairs=read_pairs(pairs, given_encoding(), first) if pairs else None,
+        skip_unknown=skip_unknown,
+        suites=[Suite(read_stimuli(path, given_encoding(), regions=regions), formula) for path in suite],
+        grammar=grammar,
+        reader=reader,
+        sentences=list(corpus) if is_curve or prompting else corpus,
+        count=None if file else sentences,
+        scoring={"blame": blame, "extra_words": extra_words, "jobs": jobs},
+        prompting=prompting and prompting | {"seed": seed, "plot": None if is_curve else plot},
+    )
 
-    def evaluated(name: str) -> tuple[dict[str, Any], list[str]]:
-        loaded = _open_masked(name, open_model, words) if masked else open_model(name, words)
-        known = items and for_model(items, loaded, skip_unknown)
-        results: dict[str, Any] = {}
-        texts = []
-        if grammar is not None and prompting:
-            with model_progress(loaded, "Scoring sentences", len(corpus) * len(set(prompting["shots"]))):
-                drawn = None if is_curve else plot
-                curve = evaluate_shots(loaded, grammar, sentences=corpus, seed=seed, plot=drawn, **prompting)
-            return {"shots": list(curve.rows())}, [curve.text()]
-        if grammar is not None:
-            if masked:
-                scores = _score_masked(loaded, grammar, corpus, total, jobs)
-            else:
-                with model_progress(loaded, "Scoring sentences", total) as advance:
-                    scores = score(
-                        reference, counted(corpus, advance), loaded, blame=blame, extra_words=extra_words, jobs=jobs
-                    )
-            results |= scores_as_dict(scores)
-            texts.append(scores_as_text(scores, by))
-        if known:
-            with model_progress(loaded, "Scoring pairs' sentences and prefixes"):
-                results["pairs"] = groups = accuracies(loaded, known)
-            texts.append(as_pairs_table(groups).text())
-        if suites:
-            with model_progress(loaded, "Scoring suites' sentences", sum(len(each.stimuli) for each in suites)):
-                results |= suite_accuracies(loaded, suites)
-            texts.append(_suites_as_text(results))
-        return results, texts
+    def findings(name: str) -> "Findings":
+        return battery.given_to(open_model(name, grammar.vocabulary if grammar else ()))
 
     with open_output(output) as out:
         if is_curve:
-            table = revision_curve(model, lambda name: _main_figures(evaluated(name)[0]), plot=plot)
-            results, texts = {"revisions": list(table.rows())}, [table.text()]
+            curve = revision_curve(model, lambda name: findings(name).main_figures(), plot=plot)
+            out.write(as_json({"revisions": list(curve.rows())}) if style == "json" else curve.text())
         else:
-            results, texts = evaluated(each_revision(model)[0])
-        out.write(as_json(results) if style == "json" else "\n".join(texts))
+            found = findings(each_revision(model)[0])
+            out.write(_as_json(found) if style == "json" else _as_text(found, by))
 
 
-def _main_figures(results: dict[str, Any]) -> dict[str, float | None]:
-    """Those that a curve by step shows."""
-    figures: dict[str, float | None] = {name: results[name] for name in ("divergence", "illegal") if name in results}
-    figures |= {f"{cause}.illegal": amount for cause, amount in results.get("blame", {}).items()}
-    figures |= {f"{group}.accuracy": row["accuracy"] for group, row in results.get("pairs", {}).items()}
-    for number, each in enumerate(results.get("suites", ()), 1):
-        name = f"{each['suite']}.accuracy"
-        figures[f"{name}.{number}" if name in figures else name] = each["accuracy"]
-    for row in results.get("shots", ()):
-        figures |= {f"{row['shots']}-shot.{name}": row[name] for name in ("divergence", "accuracy") if name in row}
-    return figures
+def _as_json(found: "Findings") -> str:
+    if found.shots:
+        return as_json({"shots": list(found.shots.rows())})
+    scores = scores_as_dict(found.scores) if found.scores else {}
+    return as_json(scores | ({"pairs": found.pairs} if found.pairs else {}) | dict(found.suites))
 
 
-def _open_masked(name: str, opener: ModelOpener, vocabulary: Sequence[str]) -> Any:
-    from srn.pretrained.masked import MaskedModel
+def _as_text(found: "Findings", by: Sequence[str]) -> str:
+    from srn.evaluation.pairs import as_pairs_table
 
-    return MaskedModel(name, vocabulary, opener.settings.get("prose"), opener.device or "cpu")
-
-
-def _score_masked(
-    model: Any, grammar: "Grammar", corpus: Iterable[Any], total: int | None, jobs: int | None
-) -> "Scores":
-    from scfgkit.scoring.masked import score_masked
-
-    if model.long_words:
-        note(
-            f"Some words are several tokens ({listing(model.long_words, 5)}), so at each gap both the model and the "
-            "grammar are told how many tokens fill it."
-        )
-    with progress("Scoring sentences", total) as advance:
-        return score_masked(grammar, corpus, lambda closed: model.fill(closed, advance), jobs)
+    texts = (
+        found.shots and found.shots.text(),
+        found.scores and scores_as_text(found.scores, by),
+        found.pairs and as_pairs_table(found.pairs).text(),
+        found.suites and _suites_as_text(found.suites),
+    )
+    return "\n".join(str(text) for text in texts if text)
 
 
-def _suites_as_text(results: dict[str, Any]) -> str:
+def _suites_as_text(results: Mapping[str, Any]) -> str:
     rows: list[tuple[Any, ...]] = [("suite", "items", "correct", "accuracy")]
     for each in results["suites"]:
         rows.append((each["suite"], each["items"], each["correct"], each["accuracy"]))

@@ -11,7 +11,7 @@ from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_opt
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.files import extension
-from srn.cli.options import corpus_of, model_options, model_progress, warn_of_unused
+from srn.cli.options import corpus_of, model_options, warn_of_unused
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, ResultTable
@@ -84,6 +84,7 @@ def hidden(
     if not probes:
         warn_of_unused("it is for the results of --probe", "--format")
     from srn.hidden.corpus_states import HiddenStates
+    from srn.models.protocol import model_progress
 
     learner = open_model(model, grammar.vocabulary)
     given = list(corpus_of(grammar, file, size, seed, is_numbered=True)) if file else None

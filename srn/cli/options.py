@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument, take_loader
 from scfgkit.cli.options import Command, given_encoding, stacked
-from scfgkit.plumbing.progress import note, progress
+from scfgkit.plumbing.progress import note
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -54,6 +53,7 @@ class ModelOpener:
     memory: str | None = None  # these three are for a grammar
     draws: int | None = None
     seed: int = 0
+    masked: bool = False
 
     def reading(self, models: Sequence[str], memory: str | None, draws: int | None, seed: int) -> "ModelOpener":
         """With --memory for each grammar that names none of its own, and --draws for all."""
@@ -66,11 +66,24 @@ class ModelOpener:
             raise click.UsageError("--draws samples memories, and needs --memory M or G@MEMORY.")
         return replace(self, memory=memory, draws=draws, seed=seed)
 
+    def each(self, models: Sequence[str], vocabulary: Sequence[str]) -> dict[str, Callable[[], Any]]:
+        """What opens each model and revision. Beside a pretrained one, the options for that are not for a learner."""
+        from srn.models.revisions import each_revision
+        from srn.models.storage import is_pretrained
+
+        spared = replace(self, device=None, settings={}) if any(map(is_pretrained, models)) else self
+        names = (name for model in models for name in each_revision(model))
+        return {name: functools.partial(self if is_pretrained(name) else spared, name, vocabulary) for name in names}
+
     def __call__(self, model: str, vocabulary: Sequence[str] = ()) -> Any:
         """A pretrained model predicts the words of `vocabulary`; a learner has its own."""
         from srn.models.readers import named_reader
         from srn.models.storage import is_pretrained, load, load_pretrained
 
+        if self.masked:
+            from srn.pretrained.masked import MaskedModel
+
+            return MaskedModel(model, vocabulary, self.settings.get("prose"), self.device or "cpu")
         if is_pretrained(model):
             return load_pretrained(model, vocabulary, self.settings, self.device)
         if self.settings:
@@ -101,22 +114,6 @@ def model_options(command: Command) -> Command:
         return command(open_model=ModelOpener(learner, device, settings), **options)
 
     return stacked(*_PRETRAINED_OPTIONS, trusted_option, device_option)(run)
-
-
-@contextmanager
-def model_progress(model: Any, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """As `progress`. A pretrained model is slow, so it moves the bar itself, and the caller's reports are dropped."""
-    from srn.models.protocol import TextModel
-
-    with progress(label, total) as advance:
-        if not isinstance(model, TextModel):
-            yield advance
-            return
-        silent, model.advance = model.advance, advance
-        try:
-            yield silent
-        finally:
-            model.advance = silent
 
 
 def optional_grammar(command: Command, stand_in: click.Parameter | None = None) -> Command:

@@ -9,7 +9,7 @@ from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_d
 from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, bar_table
-from srn.cli.options import ModelOpener, against_option, model_options, model_progress, warn_of_unused
+from srn.cli.options import ModelOpener, against_option, model_options, warn_of_unused
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
@@ -62,6 +62,7 @@ def predict(
     """
     from scfgkit.corpora.predictions import OTHER_WORDS
     from srn.models.predicting import predict_file, predict_next
+    from srn.models.protocol import model_progress
     from srn.models.storage import is_pretrained
 
     if file and (prefix or top or output in (None, "-")):

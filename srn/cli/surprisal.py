@@ -1,19 +1,18 @@
 """`srn surprisal`."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, jobs_option
-from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
-from srn.cli.options import ModelOpener, against_option, model_options, model_progress
+from scfgkit.cli.surprisal_options import surprisal_options
+from srn.cli.options import ModelOpener, against_option, model_options
 
 if TYPE_CHECKING:
     from scfgkit import Grammar
+    from scfgkit.scoring.table_request import TableRequest
 
 
 @click.command(short_help="Give a model's surprisal at each word of some stimuli.")
@@ -34,7 +33,8 @@ def surprisal(
     open_model: ModelOpener,
     grammar: "Grammar | None",
     jobs: int | None,
-    table: TableOptions,
+    table: "TableRequest",
+    write: Callable[..., None],
 ) -> None:
     """Give each word's surprisal under each MODEL, and the entropy before it, in bits, as TSV.
 
@@ -54,18 +54,8 @@ def surprisal(
       srn surprisal hf:openai-community/gpt2 net.npz agree.jsonl --against rohde-plaut/e --plot agree.png
     """
     from srn.evaluation.surprisal_tables import measurements
-    from srn.models.revisions import each_revision
-    from srn.models.storage import is_pretrained
+    from srn.models.protocol import model_progress
 
     note_drawn_rows(draws)
-    open_model = open_model.reading(models, memory, draws, seed)
-
-    def opener(name: str) -> Callable[[], Any]:
-        # Beside a pretrained model, the options for that are not meant for a learner.
-        is_spared = any(map(is_pretrained, models)) and not is_pretrained(name)
-        chosen = replace(open_model, device=None, settings={}) if is_spared else open_model
-        return lambda: chosen(name, grammar.vocabulary if grammar else ())
-
-    openers = {name: opener(name) for model in models for name in each_revision(model)}
-    read, is_several = table.read(file), len(openers) > 1
-    table.write(measurements(openers, read, grammar, table.counted, given_cut(), jobs, is_several, model_progress))
+    openers = open_model.reading(models, memory, draws, seed).each(models, grammar.vocabulary if grammar else ())
+    write(measurements(openers, table.read(file), table, grammar, jobs, len(openers) > 1, model_progress))

@@ -14,11 +14,11 @@ from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.scoring.beside_grammar import GrammarComparison
 from scfgkit.scoring.exact_surprisals import as_sentences_of, cut_of, read_by
-from scfgkit.scoring.frequencies import Frequencies, FrequencySource, read_frequencies
-from scfgkit.scoring.measurements import Measurements, PlotRequest
-from scfgkit.scoring.region_tables import Measured, TableLayout
+from scfgkit.scoring.frequencies import FrequencySource
+from scfgkit.scoring.measurements import Measurements
+from scfgkit.scoring.region_tables import Measured
 from scfgkit.scoring.stimuli import Stimuli
-from scfgkit.scoring.stimulus_files import read_stimuli
+from scfgkit.scoring.table_request import TableRequest
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import FIGURES, measured
 
@@ -71,25 +71,35 @@ def surprisal_table(
     name = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
     models = model if isinstance(model, Mapping) else {name: model}
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
-    read = read_stimuli(stimuli, encoding, first=first, regions=regions)
-    cut = (against and cut_of(against)) if cut is None else whole_number("cut", cut, 1)
-    counted = None if frequencies is None else read_frequencies(frequencies, encoding, cut)
-    drawing = PlotRequest(plot and PlotFile(plot, inches_of(plot_size) if plot_size else None), measure, panels)
-    found = measurements(openers, read, against, counted, cut, jobs, names_models=isinstance(model, Mapping))
-    return found.table(by, TableLayout(mean, spillover, word_length, counted), drawing)
+    request = TableRequest(
+        encoding=encoding,
+        first=first,
+        regions=regions,
+        cut=(cut_of(against) if against else None) if cut is None else whole_number("cut", cut, 1),
+        by=by,
+        mean=mean,
+        spillover=spillover,
+        word_length=word_length,
+        frequencies=frequencies,
+        plot=plot and PlotFile(plot, inches_of(plot_size) if plot_size else None),
+        measure=measure,
+        panels=panels,
+    )
+    found = measurements(openers, request.read(stimuli), request, against, jobs, isinstance(model, Mapping))
+    return found.table(request)
 
 
 def measurements(
     openers: Mapping[str, Callable[[], Any]],
     stimuli: Stimuli,
+    request: TableRequest,
     grammar: Language | None,
-    frequencies: Frequencies | None,
-    cut: int | None,
     jobs: int | None,
     names_models: bool,
     progress: Progress = lambda *_: nullcontext(lambda _: None),
 ) -> Measurements:
     """Each model is opened only when its turn comes, since several large ones may not fit in memory."""
+    frequencies, cut = request.counted, request.cut
     if grammar:
         stimuli = as_sentences_of(grammar, _stopped(stimuli, grammar.vocabulary, cut) if cut else stimuli)
     if len(openers) > 1:

@@ -11,7 +11,7 @@ from scfgkit import Grammar, ResultTable, ScfgError, Tree
 from scfgkit.corpora.sentences import Sentence
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.display import Delimited
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.progress import counted, progress
 from srn.hidden.labels import Token, label_names, names_a_variable, tokens_of
@@ -81,7 +81,7 @@ class HiddenStates:
     def lines(self, labels: Sequence[str] = (), layers: Sequence[Layer] = (), form: str = "tsv") -> Iterator[str]:
         """The `table` of these `labels` and `layers` as text, in the `form` "tsv" or "csv", a line at a time."""
         names, (units, states) = self._label_names(labels), self._units(layers)
-        table, rows = Delimited(None, form), iter(states)
+        table, rows = Delimited(form), iter(states)
         numbers = table.delimiter.join(["%.6g"] * len(units))
         yield table.header(["sentence_id", *names, *units])
         for number, tokens in enumerate(self._tokens, 1):
@@ -159,7 +159,7 @@ class HiddenStates:
         trees = []
         with progress("Parsing", len(self.sentences)) as advance:
             for number, sentence in enumerate(counted(self.sentences, advance), 1):
-                with located(f"sentence {number:,} has no labels, since it cannot be parsed"):
+                with prefixing(f"sentence {number:,} has no labels, since it cannot be parsed"):
                     trees.append(self._grammar.parse(sentence, arguments=True).tree)
         return trees
 

@@ -1,11 +1,13 @@
 """What the commands and studies ask of a learner."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from scfgkit import Predictions
+from scfgkit.plumbing.progress import progress
 
 
 @runtime_checkable
@@ -65,3 +67,17 @@ class TextModel(Protocol):
         self, sentences: Sequence[tuple[str, ...]], from_grammar: bool, quietly: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """A surprisal and an entropy for each word, in bits."""
+
+
+@contextmanager
+def model_progress(model: object, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """As `progress`. A pretrained model is slow, so it moves the bar itself, and the caller's reports are dropped."""
+    with progress(label, total) as advance:
+        if not isinstance(model, TextModel):
+            yield advance
+            return
+        silent, model.advance = model.advance, advance
+        try:
+            yield silent
+        finally:
+            model.advance = silent

@@ -11,7 +11,7 @@ import numpy as np
 
 from scfgkit import ScfgError
 from scfgkit.corpora.archive import open_archive
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from scfgkit.plumbing.files import FilePath, atomic_write
 from srn.models import registry
 from srn.models.history import History, history_of, history_text, read_history
@@ -97,7 +97,7 @@ def load(path: FilePath, learner: str | type | None = None, device: str | None =
         raise ScfgError(f"{path} holds a `{stored}`, not a `{name}`")
     settings = header["settings"] | ({} if device is None else {"device": device})
     try:
-        with located(path):
+        with prefixing(path):
             model = registry.create(learner_class, header["vocabulary"], header["seed"], settings)
             model.restore(state)
     except KeyError as error:

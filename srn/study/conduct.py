@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scfgkit import ScfgError
-from scfgkit.plumbing.errors import choices_hint
+from scfgkit.plumbing.errors import choices_hint, prefixing
 from scfgkit.plumbing.progress import note, progress
 from scfgkit.plumbing.text import normalise
 from scfgkit.plumbing.threads import usable_cores
@@ -25,7 +25,6 @@ from srn.study.report import check_next_words, write_report
 from srn.study.rescoring import kept_models, to_score_and_to_repeat
 from srn.study.results import Results
 from srn.study.running import Record, RunJob, make_learner, score_kept_models, versions
-from srn.study.sections import located
 from srn.study.sources import Sources
 from srn.study.stimulus_results import StimulusResults
 from srn.study.workers import run_locally, run_on_cluster
@@ -38,7 +37,7 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
     grammars = {key: unfiltered[key].given(**language.filters) for key, language in condition.languages().items()}
     given = sources.sentences_of(condition)
     for name, test in condition.tests.items():
-        with located(f"in test_sets.{name}"):
+        with prefixing(f"in test_sets.{name}"):
             # A language may be small enough to sample, and too large to predict.
             grammars[test.reference.key].predict()
             ideal_reader(grammars[test.reference.key], study.path.parent, test.memory, test.draws)
@@ -50,7 +49,7 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
             condition, name, grammars[condition.language.key], vocabulary, 0, None, str(study.path.parent)
         )
         for number, stage in enumerate(condition.regimens[regimen], 1):
-            with located(f"in regimens.{regimen}.stages[{number}]"):
+            with prefixing(f"in regimens.{regimen}.stages[{number}]"):
                 try:
                     registry.check_fit(type(learner), stage.fit)
                 except ScfgError as error:
@@ -156,7 +155,7 @@ def conduct(
     pickled = {}
     for name in dict.fromkeys(run.condition for run in (*waiting, *to_score)):
         pickled[name] = sources.pickled(study.conditions[name])
-        with located(f"condition {name}"):
+        with prefixing(f"condition {name}"):
             _check_early(study, study.conditions[name], sources)
     path.mkdir(parents=True, exist_ok=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from scfgkit.corpora.sentences import split
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from scfgkit.plumbing.plot_file import inches_of
 from srn.study.columns import EMPIRICAL_MEASURES, MEASURES, SWAP_MEASURES
 from srn.study.plan import Anova, DesignCell, NextWord, Published, StudyCondition, Test
@@ -30,7 +30,7 @@ def figures(top: Section, conditions: Conditions) -> list[str]:
 
 def figure_inches(top: Section) -> tuple[float, float] | None:
     size = top.get("figure_size", str, None)
-    with located(f"{top.place}: `figure_size`"):
+    with prefixing(f"{top.place}: `figure_size`"):
         return None if size is None else inches_of(size)
 
 

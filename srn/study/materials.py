@@ -9,7 +9,7 @@ import scfgkit
 from scfgkit import Grammar, Reader
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from scfgkit.plumbing.importing import names_code, search_also
 from scfgkit.scoring.fixed_corpus import TestCorpus
 from srn.learners.counting import PrefixModel
@@ -89,11 +89,11 @@ class Materials:
         self.twins: dict[str, Twins] = {}
         for name, test in condition.tests.items():
             if test.swap:
-                with located(f"in test_sets.{name}.swap"):
+                with prefixing(f"in test_sets.{name}.swap"):
                     self.twins[name] = Twins(
                         self.test_corpora[name].grammar, self.test_corpora[name].sentences, test.swap
                     )
-        with located("in `show`"):
+        with prefixing("in `show`"):
             shown = list(Vocabulary(self.vocabulary).closed(condition.show))
             self._shown = TestCorpus.of(self.grammar, shown) if shown else None
 
@@ -103,7 +103,7 @@ class Materials:
     def _draw(self, draw: CorpusPlan, purpose: str, place: str, exclude: Collection[Words] = ()) -> list[Words]:
         self.seeds[place] = seed = derived_seed(*self._seed, purpose, draw.language.key, draw.seed)
         grammar = self._grammars[draw.language.key]
-        with located(f"in {place}"):
+        with prefixing(f"in {place}"):
             drawn = grammar.sample(draw.sentences, seed=seed, unique=draw.unique, uniform=draw.uniform, exclude=exclude)
         return list(grammar.closed(drawn))
 
@@ -120,7 +120,7 @@ class Materials:
             # Readers are to be compared on the same sentences.
             purpose = f"test {name}" if test.memory is None else "readers"
             sentences = self._draw(test.draw, purpose, f"test_sets.{name}", possible)
-        with located(f"in test_sets.{name}"):
+        with prefixing(f"in test_sets.{name}"):
             if not sentences:
                 raise scfgkit.ScfgError("every sentence of the file is in a training corpus, so `unseen` leaves none")
             grammar = self._grammars[test.reference.key]

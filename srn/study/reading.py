@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from scfgkit import ScfgError
 from scfgkit.plain.condition import KEYWORDS, read_conditions
-from scfgkit.plumbing.errors import choices_hint, listing, located, whole_number
+from scfgkit.plumbing.errors import choices_hint, listing, prefixing, whole_number
 from scfgkit.plumbing.files import atomic_write, read_text, written_together
 from srn.models.storage import is_pretrained
 from srn.study import entries
@@ -215,7 +215,7 @@ def _stimuli(top: Section, conditions: dict[str, StudyCondition]) -> Iterator[St
         last = max(map(conditions[name].epochs, conditions[name].regimens))
         for chosen in own.names("stimuli", sections, sections):
             section = sections[chosen]
-            with located(section.place):
+            with prefixing(section.place):
                 epochs = sorted({whole_number("epochs", each, 0, last) for each in _listed(section, "epochs")})
             yield StimulusPlan(
                 condition=name,
@@ -271,7 +271,7 @@ def _filters(section: Section) -> dict[str, Any]:
             section.get(key, dict)
     filters = {key: section.values[key] for key in KEYWORDS if key in section.values}
     for key, value in filters.items():
-        with located(f"{section.place}: `{key}`"):
+        with prefixing(f"{section.place}: `{key}`"):
             read_conditions(**{key: value})
     return filters
 
@@ -298,7 +298,7 @@ def _stage(section: Section, training: Section, base: LanguagePlan) -> TrainingS
         raise section.error(
             "`steps` draws new sentences for each batch: leave out epochs, sentences, unique and uniform"
         )
-    with located(section.place):
+    with prefixing(section.place):
         schedule = Schedule.checked(**stepping)
     return TrainingStage(draw, math.ceil(schedule.steps / schedule.log_every), fit, schedule, embeddings)
 

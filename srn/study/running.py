@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from scfgkit import Grammar, ScfgError, Scores
 from scfgkit.corpora.sentences import Words
-from scfgkit.plumbing.errors import choices_hint, located
+from scfgkit.plumbing.errors import choices_hint, prefixing
 from scfgkit.scoring.stimuli import Stimuli
 from srn.models import registry
 from srn.models.protocol import Learner
@@ -100,7 +100,7 @@ def make_learner(
     home: str,
 ) -> Any:
     plan = condition.learners[name]
-    with located(f"in learners.{name}"):
+    with prefixing(f"in learners.{name}"):
         if plan.type == GRAMMAR:
             return ideal_reader(grammar, Path(home), **plan.settings)
         if is_pretrained(plan.type):
@@ -172,7 +172,7 @@ def _stimulus_scorer(job: RunJob, materials: Materials) -> StimulusScorer:
 
 def score_kept_models(job: RunJob, models: Mapping[int, Path]) -> dict[str, bytes]:
     """The `scores` of a finished run, from its models by epoch."""
-    with located(f"condition {job.run.condition}"):
+    with prefixing(f"condition {job.run.condition}"):
         scorer = _stimulus_scorer(job, _materials(job))
         learner_class = registry.find(job.condition.learners[job.run.learner].type)
         device = job.device if registry.takes(learner_class, "device") else None
@@ -184,7 +184,7 @@ def score_kept_models(job: RunJob, models: Mapping[int, Path]) -> dict[str, byte
 def perform(job: RunJob) -> Outcome:
     if job.version != version("scfgkit"):
         raise ScfgError(f"a worker has scfgkit {version('scfgkit')}, but the study was started with {job.version}")
-    with located(f"condition {job.run.condition}"):
+    with prefixing(f"condition {job.run.condition}"):
         materials = _materials(job)
         started = time.thread_time()
         seed = derived_seed(job.condition.seed, "learner", *job.run) % 2**32

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from scfgkit import ScfgError
-from scfgkit.plumbing.errors import choices_hint, listing, located, whole_number
+from scfgkit.plumbing.errors import choices_hint, listing, prefixing, whole_number
 
 REQUIRED: Any = object()
 
@@ -41,7 +41,7 @@ class Section:
         return value
 
     def count(self, key: str, default: int, least: int = 0, most: int = 10**9) -> int:
-        with located(self.place):
+        with prefixing(self.place):
             return whole_number(key, self.values.get(key, default), least, most)
 
     def texts(self, key: str, default: Iterable[str] = ()) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from scfgkit import Grammar, ScfgError, Unfinished, read_sentences
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
+from scfgkit.plumbing.errors import prefixing
 from scfgkit.plumbing.files import read_text
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.scoring.fingerprint import fingerprint
@@ -15,7 +16,6 @@ from scfgkit.scoring.stimuli import Stimuli
 from srn.evaluation.surprisals import check_words
 from srn.study.materials import load_grammar, shared_vocabulary
 from srn.study.plan import LanguagePlan, SentenceFile, StimulusPlan, Study, StudyCondition
-from srn.study.sections import located
 from srn.study.stimulus_sets import StimulusSet
 
 
@@ -31,12 +31,12 @@ class Sources:
         self._loaded: dict[str, Grammar] = {}
         self._sentences: dict[SentenceFile, list[Words]] = {}
         for condition in study.conditions.values():
-            with located(f"condition {condition.name}"):
+            with prefixing(f"condition {condition.name}"):
                 for language in condition.languages().values():
                     self._load(replace(language, filters={}))
             for name, test in condition.tests.items():
                 if test.file and test.file not in self._sentences:
-                    with located(f"in test_sets.{name}"):
+                    with prefixing(f"in test_sets.{name}"):
                         self._read(test.file)
             for memory in condition.memories():
                 if (table := study.path.parent / memory).is_file():
@@ -47,7 +47,7 @@ class Sources:
         """Checked, so that no fault in them comes to light only after the training."""
         condition = self._study.conditions[plan.condition]
         grammars = self.grammars_of(condition)
-        with located(f"condition {plan.condition}: in stimuli.{plan.name}"):
+        with prefixing(f"condition {plan.condition}: in stimuli.{plan.name}"):
             grammars[condition.language.key].predict()
             vocabulary = Vocabulary(shared_vocabulary(condition, grammars))
             found = StimulusSet.of(plan.source, self._study.path.parent, self._study.encoding, vocabulary.end)

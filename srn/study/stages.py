@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from srn.study.materials import Materials
 from srn.study.plan import TrainingStage
 from srn.training.schedule import batches, take_steps
@@ -15,7 +15,7 @@ from srn.training.start import change_words
 def epochs_of(learner: Any, materials: Materials, regimen: str, index: int) -> Iterator[dict[str, Any]]:
     """Train through one stage. After each epoch, give its `words`, and in a stage by steps its `steps` and `loss`."""
     stage = materials.regimens[regimen][index]
-    with located(f"in regimens.{regimen}.stages[{index + 1}]"):
+    with prefixing(f"in regimens.{regimen}.stages[{index + 1}]"):
         if stage.schedule:
             done, (grammar, seeds) = 0, materials.fresh[regimen, index]
             for stretch in take_steps(learner, grammar, stage.schedule, seeds, stage.fit):

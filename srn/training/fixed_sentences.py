@@ -13,7 +13,7 @@ from scfgkit.corpora.alignment import checked_outputs
 from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import located
+from scfgkit.plumbing.errors import prefixing
 from srn.models.protocol import Learner
 from srn.training import TEST_SEED
 from srn.training.schedule import drawn
@@ -53,7 +53,7 @@ class FixedSentences:
 
         The loss is against the exact rows, where there are any, so that luck cannot put it below the entropy.
         """
-        with located(f"in the test set `{self.name}`"):
+        with prefixing(f"in the test set `{self.name}`"):
             if self.entropy is None:
                 return self._mean_surprisal(learner), None, None
             divergence = scfgkit.score(self._reference, self.sentences, learner, extra_words=True, jobs=1).divergence

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import scfgkit
 from scfgkit.scoring.exact_surprisals import exact_measurements
 from scfgkit.scoring.frequencies import read_frequencies
-from scfgkit.scoring.region_tables import TableLayout
 from scfgkit.scoring.stimulus_files import read_stimuli
+from scfgkit.scoring.table_request import TableRequest
 from tests.scoring.stimulus_support import column, delimited, region_rows, suite, table
 from tests.scoring.stimulus_support import folder as folder
 from tests.scoring.test_region_tables import DOG, INF, NAN, near, surprisal
@@ -158,7 +158,7 @@ def test_each_row_gets_what_its_word_gets_in_a_plain_sentence(texts, random):
         for reader in range(random.randint(1, 3))
     ]
     random.shuffle(rows)
-    found = exact_measurements(ANY, read_stimuli(rows)).table(layout=TableLayout(spillover=2))
+    found = exact_measurements(ANY, read_stimuli(rows)).table(TableRequest(spillover=2))
     plain = [[NAN, NAN, *each.surprisal] for each in ANY.surprisals(texts)]
     assert [{name: row[name] for name in rows[0]} for row in found.rows()] == rows
     for back, name in enumerate(["surprisal", "surprisal_1", "surprisal_2"]):

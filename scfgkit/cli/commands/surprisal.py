@@ -1,5 +1,6 @@
 """`scfg surprisal`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -7,11 +8,12 @@ import click
 from scfgkit.cli.grammar_options import grammar_argument
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, reader_of
 from scfgkit.cli.options import INPUT, jobs_option
-from scfgkit.cli.surprisal_options import TableOptions, surprisal_options
+from scfgkit.cli.surprisal_options import surprisal_options
 from scfgkit.plumbing.progress import progress
 
 if TYPE_CHECKING:
     from scfgkit.grammar.grammar import Grammar
+    from scfgkit.scoring.table_request import TableRequest
 
 
 @click.command()
@@ -32,7 +34,8 @@ def surprisal(
     draws: int | None,
     seed: int,
     jobs: int | None,
-    table: TableOptions,
+    table: "TableRequest",
+    write: Callable[..., None],
 ) -> None:
     """Give each token's surprisal, and the entropy before it, in bits, as TSV.
 
@@ -51,5 +54,4 @@ def surprisal(
 
     reader = reader_of(grammar, memory, draws, seed)
     with progress("Sentences") as advance:
-        measured = exact_measurements(reader or grammar, table.read(corpus), derivations, jobs, advance)
-        table.write(measured, jobs)
+        write(exact_measurements(reader or grammar, table.read(corpus), derivations, jobs, advance), jobs)
