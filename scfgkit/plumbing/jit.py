@@ -45,6 +45,8 @@ _SECONDS_A_STEP = 1e-6
 # Uncompiled kernels get this long before the loader is imported, which takes as long.
 _SECONDS_BEFORE_LOADING = 0.05
 _SECONDS_BEFORE_COMPILING = 0.2
+# Threads that wait for one kernel share a failure. After Ctrl-C, each would otherwise start the compiler anew.
+_SECONDS_A_FAILURE_STANDS = 0.5
 _LOADER = "scfgkit.plumbing.machine_code"
 _NOT_KEPT = "warning: the compiled code cannot be kept for the next run; set NUMBA_CACHE_DIR to a writable folder"
 
@@ -117,6 +119,7 @@ class Kernel(Generic[Arguments, Result]):
         self._loaded: dict[Signature, MachineCode] = {}
         self._locks: dict[int, threading.Lock] = {}  # by process, as a fork would inherit one that is held
         self._compiler: threading.Thread | None = None
+        self._failure: tuple[BaseException, float] | None = None
 
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if _Policy.forced is False:
@@ -188,12 +191,23 @@ class Kernel(Generic[Arguments, Result]):
             _say_once(_log.info, f"Compiling the code for {self.job}. This takes a few seconds, once on each machine.")
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if signature not in self._loaded:
-                if not (compiled := machine_code.cached(request)):
-                    compiled = machine_code.compile_apart(request, machine_code.cache_folders())
-                    if not machine_code.cached(request):
-                        _say_once(_log.warning, _NOT_KEPT)
+                compiled = machine_code.cached(request) or self._compile(request)
                 self._loaded[signature] = machine_code.MachineCode(compiled)
         return self._loaded[signature]
+
+    def _compile(self, request: Request) -> bytes:
+        from scfgkit.plumbing import machine_code
+
+        if self._failure and time.monotonic() < self._failure[1]:
+            raise self._failure[0]
+        try:
+            compiled = machine_code.compile_apart(request, machine_code.cache_folders())
+        except (ScfgError, KeyboardInterrupt) as error:
+            self._failure = error, time.monotonic() + _SECONDS_A_FAILURE_STANDS
+            raise
+        if not machine_code.cached(request):
+            _say_once(_log.warning, _NOT_KEPT)
+        return compiled
 
     def _request(self, signature: Signature) -> Request:
         return Request(self.function.__module__, self.function.__name__, self._fingerprint, signature)

@@ -170,7 +170,8 @@ def compile_apart(request: Request, folders: list[Path]) -> bytes:
             compiled, errors = child.communicate(pickle.dumps(sys.path) + pickle.dumps((request, folders)))
         finally:
             child.kill()
-        if child.returncode == -signal.SIGINT:
+        # While Python starts, and within some imports, Ctrl-C ends it as any error does.
+        if child.returncode == -signal.SIGINT or (child.returncode and b"KeyboardInterrupt" in errors):
             raise KeyboardInterrupt
         if stop := _STOPPED_BY.get(child.returncode):
             raise ScfgError(f"the compiler was stopped by {stop}; if nobody stopped it, it may have run out of memory")

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import reduce
@@ -37,6 +38,8 @@ _made: dict[int, Any] = {}
 
 def main(shortcuts: bool) -> None:
     gc.disable()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a KeyboardInterrupt would be lost in LLVM's finalisers
     sys.modules["scipy"] = None  # type: ignore[assignment]  # or numba would import it, for its linear algebra
     output, sys.stdout = sys.stdout.buffer, sys.stderr
     request, folders = pickle.load(sys.stdin.buffer)

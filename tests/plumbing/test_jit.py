@@ -93,12 +93,23 @@ def test_a_source_that_changed_after_it_was_imported_is_not_compiled():
         machine_code.compile_apart(spell._request(())._replace(fingerprint="older"), [])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
-def test_a_compiler_that_was_stopped_is_not_started_again_without_the_shortcuts(stop, monkeypatch):
-    start = Mock(return_value=Mock(returncode=-stop, communicate=lambda _: (b"", b"")))
+@pytest.mark.parametrize(
+    ("status", "errors", "error"),
+    [
+        (-signal.SIGKILL, b"", scfgkit.ScfgError),
+        (-signal.SIGTERM, b"", scfgkit.ScfgError),
+        (-signal.SIGINT, b"", KeyboardInterrupt),
+        (1, b"Fatal Python error: init_import_site\nKeyboardInterrupt\n", KeyboardInterrupt),
+    ],
+)
+def test_a_compiler_that_was_stopped_is_not_started_again(status, errors, error, monkeypatch):
+    start = Mock(return_value=Mock(returncode=status, communicate=lambda _: (b"", errors)))
     monkeypatch.setattr(subprocess, "Popen", start)
-    with pytest.raises(scfgkit.ScfgError, match=f"stopped by {stop.name}"):
-        machine_code.compile_apart(crossing._request(()), [])
+    monkeypatch.setattr(jit, "_SECONDS_A_FAILURE_STANDS", 1000)
+    kernel = jit.kernel("a test")(crossing.function)
+    for _waiting_thread in range(2):
+        with pytest.raises(error):
+            kernel._load(())
     assert start.call_count == 1
 
 
