@@ -71,11 +71,12 @@ def surprisal_table(
     name = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
     models = model if isinstance(model, Mapping) else {name: model}
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
+    cuts = None if cut is None else whole_number("cut", cut, 1), cut_of(against) if against else None
     request = TableRequest(
         encoding=encoding,
         first=first,
         regions=regions,
-        cut=(cut_of(against) if against else None) if cut is None else whole_number("cut", cut, 1),
+        cut=min(filter(None, cuts), default=None),
         by=by,
         mean=mean,
         spillover=spillover,
