@@ -7,7 +7,7 @@ import numpy as np
 
 from scfgkit.plain.graphs import reachable
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, too_improbable
-from scfgkit.plain.scfg import NOTHING, Array, Label, Scfg, log_sums, stable_order, starts, sums
+from scfgkit.plain.scfg import NOTHING, Array, Label, Scfg, log_sums, runs, stable_order, sums
 
 
 class Binary(NamedTuple):
@@ -35,6 +35,11 @@ class Binary(NamedTuple):
             return self._replace(origin=self.origins)
         head, left, right, log_weight, log_ways = (column[rules] for column in self[:5])
         return Binary(head, left, right, log_weight, log_ways, self.label_ids, self.origins[rules], self.sources)
+
+    def by_head(self) -> tuple["Binary", Array]:
+        """The rules in order of their heads, and where each head's begin. The largest sets are in order already."""
+        rules = self if (self.head[1:] >= self.head[:-1]).all() else self.select(stable_order(self.head, self.size))
+        return rules, rules.head.searchsorted(np.arange(self.size + 1, dtype=self.head.dtype))
 
     def edges(self) -> tuple[Array, Array]:
         is_inner = (children := np.append(self.left, self.right)) >= 0
@@ -93,32 +98,37 @@ def source_of(grammar: Scfg | Binary, nonterminal: int) -> RuleSource | None:
     return None
 
 
-def assemble(parent: Scfg, rules: Binary, start: int) -> Scfg:
-    """What `start` leads to, with the weights of each head scaled to sum to 1, over the parent's words."""
-    kept = reachable(rules.size, *rules.edges(), np.array([start]))
-    kept[start] = False
-    order = np.append(start, np.flatnonzero(kept))
+def assemble(parent: Scfg, rules: Binary, start: int, reached: Array | None = None) -> Scfg:
+    """What `start` leads to, with the weights of each head scaled to sum to 1, over the parent's words.
+
+    A caller who knows which nonterminals those are passes them as `reached`.
+    """
+    kept = np.flatnonzero(reachable(rules.size, *rules.edges(), np.array([start])) if reached is None else reached)
+    order = np.append(start, kept[kept != start])
     number = np.full(rules.size, -1)
     number[order] = np.arange(len(order))
-    # The rules that are not kept sort last.
-    keys = np.where(number < 0, len(order), number).take(rules.head)
-    first_rule = starts(keys, len(order) + 1)[:-1]
-    rules = rules.select(stable_order(keys, len(order) + 1)[: first_rule[-1]])
-    head = np.repeat(np.arange(len(order)), np.diff(first_rule))
-    probability = np.exp(rules.log_weight - log_sums(head, rules.log_weight, len(order))[head])
+    rules, first = rules.by_head()
+    counts = np.diff(first)[order]
+    rules, head = rules.select(runs(first[order], counts)), np.repeat(np.arange(len(order)), counts)
+    # There may be millions of rules, and fresh memory costs more than the arithmetic.
+    probability = log_sums(head, rules.log_weight, len(order)).repeat(counts)
+    np.exp(np.subtract(rules.log_weight, probability, out=probability), out=probability)
     if probability.min() < SMALLEST_PROBABILITY:
         origin = rules.origins[probability.argmin()]
         raise too_improbable(
             parent.sources[origin] if origin >= 0 else source_of(rules, rules.head[probability.argmin()])
         )
+    probability /= sums(head, probability, len(order)).repeat(counts)
     sides = np.stack([rules.left, rules.right], axis=1)
-    symbols = sides[sides != NOTHING]
+    is_symbol, first_symbol = sides != NOTHING, np.zeros(len(sides) + 1, np.int64)
+    np.add(*is_symbol.T, out=first_symbol[1:], dtype=np.int64)
+    symbols = sides[is_symbol]
     return replace(
         parent,
-        first_rule=first_rule,
-        first_symbol=np.append(0, np.cumsum(np.add(rules.left != NOTHING, rules.right != NOTHING, dtype=np.int64))),
+        first_rule=np.append(0, counts.cumsum()),
+        first_symbol=first_symbol.cumsum(out=first_symbol),
         symbols=np.append(number, np.arange(symbols.min(initial=0), 0)).astype(np.int32)[symbols],
-        probability=probability / sums(head, probability, len(order))[head],
+        probability=probability,
         log_ways=rules.log_ways,
         origin=rules.origins,
         label_ids=rules.label_ids[order] % (len(parent.labels) + 1),

@@ -24,12 +24,12 @@ def reachable(size: int, sources: Array, targets: Array, seeds: Array) -> Array:
 
 
 class Components:
-    """The strongly connected components. Nothing here depends on the order of the edges."""
+    """The strongly connected components, or those that a `root` leads to. The order of the edges has no effect."""
 
-    def __init__(self, size: int, sources: Array, targets: Array) -> None:
-        found, self.count = _walked(size, sources, targets, np.arange(size))
+    def __init__(self, size: int, sources: Array, targets: Array, root: int | None = None) -> None:
+        found, self.count = _walked(size, sources, targets, np.arange(size) if root is None else np.array([root]))
         self._edges, self._labels, self._levels = (sources, targets), found.component - 1, found.level
-        self.cyclic = found.cyclic > 0
+        self.cyclic, self.reached = found.cyclic > 0, found.component > 0
 
     @cached_property
     def inside(self) -> Array:

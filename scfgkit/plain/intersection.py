@@ -9,7 +9,7 @@ import numpy as np
 
 from scfgkit.plain.ancestors import copied_below, of_source
 from scfgkit.plain.binary import Binary, assemble, at, binarise, source_of
-from scfgkit.plain.graphs import Components, reachable
+from scfgkit.plain.graphs import Components
 from scfgkit.plain.intersection_kernel import AMOUNT, ENTRY, EXIT, SYMBOL, Problem, intersect
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, located
 from scfgkit.plain.partition import log_partition
@@ -79,7 +79,7 @@ class Intersection:
         is_leaf = symbol >= plain.size
         as_child = np.arange(len(symbol), dtype=np.int32)
         as_child[is_leaf] = ~automaton.leaves[~(symbol[is_leaf] - symbol_count)]
-        rule, head, left, right = found
+        rule, head, left, right = found[0].astype(np.intp), found[1].copy(), *found[2:]
         label_ids = plain.label_ids[np.where(is_leaf, 0, symbol)]
         weights, origins = (plain.log_weight[rule], plain.log_ways[rule]), plain.origins[rule]
         self.rules = Binary(head, as_child[left], as_child[right], *weights, label_ids, origins, plain.sources)
@@ -97,27 +97,30 @@ class Intersection:
         if not len(roots):
             return None
         rules, root = self.rules.with_root(roots, np.zeros(len(roots)))
-        needed = reachable(rules.size, *rules.edges(), np.array([root]))
+        components = Components(rules.size, *rules.edges(), root)
+        needed = components.reached
         rules = rules.select(needed[rules.head])
         # From one state, a nonterminal does exactly one thing; so if all that it can do is kept, that sums to 1.
         groups = self.variables[:, SYMBOL].astype(np.int64) * len(self.automaton.moves) + self.variables[:, ENTRY]
         groups[np.isin(groups, groups[~needed[:-1]])] = -1
-        partition = log_partition(rules, np.append(groups, -1))
-        log_weight = rules.log_weight + at(partition, rules.left, 0, 0) + at(partition, rules.right, 0, 0)
+        partition = log_partition(rules, np.append(groups, -1), components=components)
+        log_weight = rules.log_weight + at(partition, rules.left, 0, 0)
+        log_weight += at(partition, rules.right, 0, 0)
         rules = rules._replace(log_weight=log_weight)
         if evenly:
-            rules = _evened(rules, root)
+            rules = _evened(rules, root, components)
         if for_sampling:
             rules = rules.select(log_weight - partition[rules.head] >= np.log(SMALLEST_PROBABILITY))
         start = int(roots[0]) if len(roots) == 1 else root
-        return assemble(self.scfg, rules, start), min(float(partition[root]), 0.0)
+        needed[root] = start == root
+        return assemble(self.scfg, rules, start, None if for_sampling else needed), min(float(partition[root]), 0.0)
 
 
-def _evened(rules: Binary, root: int) -> Binary:
+def _evened(rules: Binary, root: int, components: Components) -> Binary:
     """The root's rules get equal weights, and equal numbers of derivations, so that `uniform` leaves them even."""
     is_root, log_ways = rules.head == root, rules.log_ways
-    if not Components(rules.size, *rules.edges()).cyclic.any():
-        counts = log_partition(rules._replace(log_weight=log_ways))
+    if not components.cyclic.any():
+        counts = log_partition(rules._replace(log_weight=log_ways), components=components)
         log_ways = np.where(is_root, -at(counts, rules.left, 0, 0), log_ways)
     return rules._replace(log_weight=np.where(is_root, 0, rules.log_weight), log_ways=log_ways)
 

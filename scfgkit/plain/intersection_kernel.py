@@ -44,15 +44,15 @@ def intersect(problem: Problem, seeds: Array, most_rules: int) -> tuple[Array, A
     cells = len(problem.first_use) * len(problem.wasted) * problem.wasted.size
     while True:
         room = max(min(most, most_rules), len(seeds)) + 1
-        variables, found, slots = (np.empty(shape, np.int32) for shape in [(room, 6), (room, 4), 4 * room])
-        ordered = np.empty((4, room), np.int32)
+        variables, found, ordered = (np.empty((room, width), np.int32) for width in (6, 4, 4))
+        slots = np.empty(4 * room, np.int32)
         variables[: len(seeds), :4] = seeds
         latest = np.full((len(problem.first_use), len(problem.wasted), 2), -1, np.int32)
         known = np.zeros(cells if cells <= _MOST_CELLS else 0, np.int32)
         arguments = variables, len(seeds), found, ordered, latest, slots, known, min(most, most_rules)
         variable_count, rule_count = find(problem, *arguments)
         if rule_count >= 0:
-            return variables[:variable_count], ordered[:, :rule_count]
+            return variables[:variable_count], ordered[:rule_count].T
         if most >= most_rules:
             return None
         find, most = _find, max(8 * most, _MANY_RULES)
@@ -79,14 +79,15 @@ def _slot(slots: Array, size: int, variables: Array, new: int) -> int:
 def _sort_by_head(found: Array, count: int, first: Array, ordered: Array) -> None:
     first[:] = 0
     for rule in range(count):
-        first[found[rule, 1] + 1] += 1
+        first[unsigned(found[unsigned(rule), 1] + 1)] += 1
     for head in range(len(first) - 1):
         first[head + 1] += first[head]
     for rule in range(count):
-        place = first[found[rule, 1]]
-        first[found[rule, 1]] += 1
+        head = unsigned(found[unsigned(rule), 1])
+        place = first[head]
+        first[head] = place + 1
         for column in range(4):
-            ordered[column, place] = found[rule, column]
+            ordered[unsigned(place), column] = found[unsigned(rule), column]
 
 
 @kernel("conditions")
@@ -107,31 +108,35 @@ def _find(
     """
     head, sides, first_use, wasted = problem.head, problem.sides, problem.first_use, problem.wasted
     variable_count, rule_count, pairs, current, size = seeds, 0, 0, 0, 0
-    states, amounts = wasted.shape
+    (states, amounts), most_pairs = wasted.shape, _PAIRS_PER_RULE * (most_rules + 1)
     while current < variable_count:
         symbol, before, after = variables[current, SYMBOL], variables[current, ENTRY], variables[current, EXIT]
         variables[current, _SAME_ENTRY], latest[symbol, before, 0] = latest[symbol, before, 0], current
         variables[current, _SAME_EXIT], latest[symbol, after, 1] = latest[symbol, after, 1], current
         for use in problem.uses[first_use[symbol] : first_use[symbol + 1]]:
             rule, side = use >> 1, use & 1
+            parent, increment = np.int64(head[rule]), problem.increment[head[rule]]
             other = latest[sides[rule, 1 - side], before if side else after, side]
             while other >= 0:
                 left, right = (np.int64(other), current) if side else (current, np.int64(other))
-                other = variables[other, _SAME_ENTRY + side]
+                other = variables[unsigned(other), unsigned(_SAME_ENTRY + side)]
                 if side and left == right:
                     continue
-                start, stop = variables[left, ENTRY], variables[right, EXIT]
-                first, second = np.int64(variables[left, AMOUNT]), np.int64(variables[right, AMOUNT])
+                start, stop = variables[unsigned(left), ENTRY], variables[unsigned(right), EXIT]
+                first, second = (
+                    np.int64(variables[unsigned(left), AMOUNT]),
+                    np.int64(variables[unsigned(right), AMOUNT]),
+                )
                 below = max(first, second) if problem.deepest_path else first + second
-                amount = min(below + problem.increment[head[rule]], amounts - 1)
-                cell = ((np.int64(head[rule]) * states + start) * states + stop) * amounts + amount
+                amount = min(below + increment, amounts - 1)
+                cell = ((parent * states + start) * states + stop) * amounts + amount
                 if not (variable := known[unsigned(cell)] if len(known) else 0):
                     if size <= 2 * (variable_count - seeds):
                         size = max(2 * size, 2)
                         slots[:size] = -1
                         for each in range(seeds, variable_count):
                             slots[_slot(slots, size, variables, each)] = each
-                    variables[variable_count, SYMBOL], variables[variable_count, AMOUNT] = head[rule], amount
+                    variables[variable_count, SYMBOL], variables[variable_count, AMOUNT] = parent, amount
                     variables[variable_count, ENTRY], variables[variable_count, EXIT] = start, stop
                     place = _slot(slots, size, variables, variable_count)
                     if slots[place] < 0:
@@ -140,12 +145,12 @@ def _find(
                     variable = slots[place]
                     if len(known):
                         known[cell] = variable
-                if not wasted[stop, amount]:
-                    found[rule_count, 0], found[rule_count, 1] = rule, variable
-                    found[rule_count, 2], found[rule_count, 3] = left, right
+                if not wasted[unsigned(stop), unsigned(amount)]:
+                    row = unsigned(rule_count)
+                    found[row, 0], found[row, 1], found[row, 2], found[row, 3] = rule, variable, left, right
                     rule_count += 1
                 pairs += 1
-                if max(rule_count, variable_count, pairs // _PAIRS_PER_RULE) > most_rules:
+                if max(rule_count, variable_count) > most_rules or pairs >= most_pairs:
                     return 0, -1
         current += 1
     _sort_by_head(found, rule_count, slots[: variable_count + 1], ordered)

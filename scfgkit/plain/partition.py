@@ -6,14 +6,14 @@ have spoilt is an error.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scfgkit.plain.binary import Binary, at, source_of
 from scfgkit.plain.graphs import Components, grouped
 from scfgkit.plain.origins import SMALLEST_PROBABILITY, RuleSource, located, too_improbable
-from scfgkit.plain.scfg import NOTHING, Array, log_sums, sums
+from scfgkit.plain.scfg import NOTHING, Array, log_sums, runs, sums
 from scfgkit.plumbing.errors import ScfgError
 
 if TYPE_CHECKING:  # importing it is a third of a short run, and most empty rules need no solver
@@ -87,44 +87,38 @@ def _newton(
     return x, np.full(len(x), np.inf)
 
 
-class _Stage(NamedTuple):
-    head: Array
-    left: Array
-    right: Array
-    log_weight: Array
-
-
-def log_partition(rules: Binary, groups: Array | None = None, strict: bool = True) -> Array:
+def log_partition(
+    rules: Binary, groups: Array | None = None, strict: bool = True, components: Components | None = None
+) -> Array:
     """The log of each nonterminal's partition function; a leaf's is 1. A nonterminal either has no rules or can end.
 
     The values of nonterminals with the same number in `groups` (-1 for none) are known to sum to 1. A critical
     grammar has a double root, which Newton's method finds to 8 digits only; those sums give the rest.
     """
-    components = Components(rules.size, *rules.edges())
+    components = components or Components(rules.size, *rules.edges())
     levels = components.levels()
     log_z = np.append(np.full(rules.size, -np.inf), 0.0)
-    rules = rules._replace(left=np.maximum(rules.left, -1), right=np.maximum(rules.right, -1))
+    ordered, first = rules.by_head()
+    counts = np.diff(first)
     local = np.full(rules.size + 1, -1)
     # A nonterminal without rules has a stage of its own, the last.
     count = 2 * int(levels.max()) + 3
-    stages = np.where(np.bincount(rules.head, minlength=rules.size), 2 * levels + components.cyclic, count - 1)
-    rank = np.zeros(rules.size, np.int64)
-    by_stage = zip(grouped(stages.take(rules.head), count), grouped(stages, count), strict=True)
-    for stage, (chosen, nodes) in enumerate(by_stage):
-        if not len(chosen):
+    stages = np.where(counts, 2 * levels + components.cyclic, count - 1)
+    for stage, nodes in enumerate(grouped(stages, count)):
+        if not len(nodes) or stage == count - 1:
             continue
-        part = _Stage(*(column.take(chosen) for column in rules[:4]))
-        rank[nodes] = np.arange(len(nodes))
-        head = rank.take(part.head)
+        chosen = slice(first[nodes[0]], first[nodes[0] + 1]) if len(nodes) == 1 else runs(first[nodes], counts[nodes])
+        left, right = (np.maximum(side[chosen], -1, dtype=np.intp) for side in (ordered.left, ordered.right))
+        head, log_weight = np.arange(len(nodes)).repeat(counts[nodes]), ordered.log_weight[chosen]
         for _ in range(len(nodes)):
-            log_z[nodes] = log_sums(head, part.log_weight + log_z[part.left] + log_z[part.right], len(nodes))
+            log_z[nodes] = log_sums(head, log_weight + log_z[left] + log_z[right], len(nodes))
             if np.isfinite(log_z[nodes]).all():
                 break
         if stage % 2:
             # The estimates so far are the unit of each variable.
             local[nodes] = np.arange(len(nodes))
-            weight = np.exp(part.log_weight + log_z[part.left] + log_z[part.right] - log_z[part.head])
-            system = _System(len(nodes), head, local[part.left], local[part.right], weight)
+            weight = np.exp(log_weight + log_z[left] + log_z[right] - log_z[nodes][head])
+            system = _System(len(nodes), head, local[left], local[right], weight)
             local[nodes] = -1
             x, magnified = _newton(np.ones(len(nodes)), system.residual, system.matrix)
             if groups is not None and magnified.max() > _SHAKY:

@@ -77,7 +77,8 @@ def stable_order(keys: Array, size: int) -> Array:
 
 def runs(first: Array, lengths: Array) -> Array:
     """The ranges that start at `first` and have these lengths, end to end."""
-    return np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    places = np.arange(lengths.sum())
+    return np.add(places, np.repeat(first - (np.cumsum(lengths) - lengths), lengths), out=places)
 
 
 def sums(keys: Array, weights: Array, size: int) -> Array:
@@ -88,5 +89,7 @@ def log_sums(keys: Array, log_weights: Array, size: int) -> Array:
     peak = np.full(size, -np.inf)
     np.maximum.at(peak, keys, log_weights)
     peak[np.isinf(peak)] = 0
+    scaled = peak[keys]
+    np.exp(np.subtract(log_weights, scaled, out=scaled), out=scaled)
     with np.errstate(divide="ignore"):
-        return peak + np.log(sums(keys, np.exp(log_weights - peak[keys]), size))
+        return peak + np.log(sums(keys, scaled, size))
