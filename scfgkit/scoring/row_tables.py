@@ -12,7 +12,7 @@ from scfgkit.corpora.records import Sheet, TextFile
 from scfgkit.corpora.sentences import KINDS_OF_TABLE, split
 from scfgkit.plumbing.errors import ScfgError, listing
 from scfgkit.plumbing.progress import note
-from scfgkit.scoring.stimuli import InputRows, Stimuli, Stimulus, StimulusRegion, stimulus_of, warn_of_case
+from scfgkit.scoring.stimuli import InputRows, Stimuli, Stimulus, StimulusRegion, warn_of_case
 
 Rows = list[int]
 
@@ -85,7 +85,7 @@ class _TableRows:
                 for at, row in enumerate(text, 1)
             )
             fields = dict(zip(self.keys, labels, strict=True)) | {name: cells[name][rows[0]] for name in constant}
-            stimuli.append(stimulus_of(regions, self.sheet.where(rows[0]), fields))
+            stimuli.append(Stimulus.of(regions, self.sheet.where(rows[0]), fields))
         for at, key in enumerate(self.keys):
             warn_of_case((labels[at] for labels in self.groups), f"{key}s")
         given = InputRows(cells, np.array(owners, np.int64), np.array(places, np.int64), tuple(self.parting))

@@ -32,10 +32,10 @@ class Stimulus(NamedTuple):
     fields: Mapping[str, str]
     regions: tuple[StimulusRegion, ...] = ()
 
-
-def stimulus_of(regions: Iterable[StimulusRegion], where: str, fields: Mapping[str, str]) -> Stimulus:
-    regions = tuple(regions)
-    return Stimulus(tuple(word for region in regions for word in region.words), where, fields, regions)
+    @classmethod
+    def of(cls, regions: Iterable[StimulusRegion], where: str, fields: Mapping[str, str]) -> "Stimulus":
+        regions = tuple(regions)
+        return cls(tuple(word for region in regions for word in region.words), where, fields, regions)
 
 
 class InputRows(NamedTuple):
@@ -124,7 +124,7 @@ class Stimuli:
                     if last.name != END_REGION:
                         regions, last = [*regions, last], StimulusRegion(END_REGION, last.number + 1, ())
                     regions.append(last._replace(words=(*last.words, end)))
-                    yield stimulus_of(regions, stimulus.where, stimulus.fields)
+                    yield Stimulus.of(regions, stimulus.where, stimulus.fields)
 
         return replace(self, each=each())
 

@@ -18,7 +18,7 @@ from scfgkit.plumbing.files import extension
 from scfgkit.scoring.line_stimuli import LineStimuli
 from scfgkit.scoring.pair_files import MEMBERS, holds_a_grammar_s_pairs, pair_records
 from scfgkit.scoring.row_tables import region_table, word_table
-from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
+from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion
 from scfgkit.scoring.suites import read_suite
 
 _NUMBERED_REGION = re.compile(r"region[ _.]?[0-9]+", re.IGNORECASE)
@@ -120,7 +120,7 @@ def _wide_table(file: TextFile, regions: list[str]) -> Stimuli:
 
     def stimulus(record: Record) -> Stimulus:
         parts = (StimulusRegion(name, at, split(record.fields[name])) for at, name in enumerate(regions, 1))
-        if not (made := stimulus_of(parts, record.where, record.fields)).words:
+        if not (made := Stimulus.of(parts, record.where, record.fields)).words:
             raise ScfgError(f"{record.where}: every region of this row is empty")
         return made
 

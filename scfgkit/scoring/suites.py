@@ -7,7 +7,7 @@ from typing import Any
 from scfgkit.corpora.sentences import split
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.text import normalise
-from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
+from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion
 
 _KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "text"}
 
@@ -57,7 +57,7 @@ def _conditions(conditions: list[Any], item: str, names: dict[str, Any], where: 
         if len({region.number for region in regions}) < len(regions):
             raise ScfgError(f"{here}: two regions have the same `region_number`")
         regions.sort(key=lambda region: region.number)
-        stimuli[name] = stimulus_of(regions, here, {"item": item, "condition": name})
+        stimuli[name] = Stimulus.of(regions, here, {"item": item, "condition": name})
         if not stimuli[name].words:
             raise ScfgError(f"{here}: every region is empty")
     if not stimuli:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scfgkit.cli.memory_options import memory_options, note_drawn_rows, reader_of
+from scfgkit.cli.memory_options import memory_options, note_drawn_rows
 from scfgkit.cli.options import INPUT, given_encoding, plot_option
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
@@ -118,6 +118,7 @@ def evaluate(
         raise click.UsageError(f"--{'formula' if formula else 'regions'} needs --suite FILE, for the items.")
     if grammar is None or masked:
         warn_of_unused("no next-word rows are compared with a grammar's", "--extra-words")
+    from scfgkit import Reader
     from scfgkit.scoring.contrasts import read_pairs
     from scfgkit.scoring.stimulus_files import read_stimuli
     from srn.evaluation.accuracy import Suite
@@ -139,7 +140,7 @@ def evaluate(
         sentences = (
             _SENTENCES_FOR_SHOTS if prompting else _SENTENCES_FOR_PRETRAINED if is_pretrained(model) else SENTENCES
         )
-    reader = reader_of(grammar, memory, draws, seed) if grammar and memory is not None else None
+    reader = Reader(grammar, memory, draws=draws, seed=seed, encoding=given_encoding()) if grammar and memory else None
     open_model = replace(open_model, masked=masked, draws=draws, seed=seed)
     open_model = open_model if reader else open_model.reading([model], memory, draws, seed)
     note_drawn_rows(draws)

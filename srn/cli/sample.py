@@ -13,7 +13,7 @@ from scfgkit.plumbing.progress import note, progress
 from srn.cli.options import ModelOpener, against_option, model_options
 
 if TYPE_CHECKING:
-    from scfgkit import Grammar
+    from scfgkit import Grammar, Judgement, ResultTable
 
 _TEXTS_SHOWN = 20
 
@@ -70,8 +70,14 @@ def sample(
     marks = [int(type(words) is Unfinished) for words in texts]
     if stopped := sum(mark for mark, words in zip(marks, texts, strict=True) if len(words) != cut):
         note(f"warning: {stopped:,} of the texts were cut off, by --max-words or by the model's window")
-    found = grammar and judge(grammar, texts, prefix=prefix, seed=seed)
+    found = judge(grammar, texts, prefix=prefix, seed=seed) if grammar else None
     table = found.texts if found else ResultTable(sentence=list(map(" ".join, texts)), unfinished=marks)
+    _write(table, found, form, output)
+
+
+def _write(table: "ResultTable", found: "Judgement | None", form: str, output: str | None) -> None:
+    from scfgkit import ResultTable
+
     is_printed = output in (None, "-")
     with open_output(output) as out:
         if found and form == "json":
@@ -82,11 +88,8 @@ def sample(
             table.write_to(out, form)
         elif found and is_printed:
             shown = ResultTable({name: table[name] for name in ("fails_at", "illegal_word", "cause", "sentence")})
-            rest = (
-                f"… and {len(texts) - _TEXTS_SHOWN:,} more; -o F.tsv keeps them all\n"
-                if len(texts) > _TEXTS_SHOWN
-                else ""
-            )
+            more = len(table["sentence"]) - _TEXTS_SHOWN
+            rest = f"… and {more:,} more; -o F.tsv keeps them all\n" if more > 0 else ""
             out.write(f"{shown.text(_TEXTS_SHOWN)}{rest}\n{found}")
         else:
             out.writelines(f"{text}\n" for text in table["sentence"])

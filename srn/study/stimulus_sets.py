@@ -10,7 +10,7 @@ from scfgkit import Design, ScfgError, Unfinished
 from scfgkit.corpora.sentences import Words, split, truth_of
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.scoring.region_tables import RATES
-from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion, stimulus_of
+from scfgkit.scoring.stimuli import Stimuli, Stimulus, StimulusRegion
 from scfgkit.scoring.stimulus_files import read_stimuli
 from srn.evaluation.accuracy import Suite
 from srn.study.identity import digest
@@ -76,7 +76,7 @@ class StimulusSet:
             if stored["format"] > FORMAT_VERSION:
                 raise ScfgError(f"{where} is from a later release; upgrade scfgkit")
             each = [
-                stimulus_of((StimulusRegion(name, at, tuple(words), own) for name, at, words, own in regions), *rest)
+                Stimulus.of((StimulusRegion(name, at, tuple(words), own) for name, at, words, own in regions), *rest)
                 for regions, *rest in stored["each"]
             ]
             return cls(Stimuli(each=each, has_regions=True, **{name: stored[name] for name in _STORED}), stored["end"])
@@ -86,7 +86,7 @@ class StimulusSet:
 
 def _of_design(design: Design, name: str) -> Stimuli:
     each = [
-        stimulus_of(
+        Stimulus.of(
             (StimulusRegion(region, at, split(text)) for at, (region, text) in enumerate(regions, 1)),
             f"{name}, item {number}, condition {condition}",
             {"item": str(number), "condition": condition},
@@ -109,7 +109,7 @@ def _word_by_word(stimuli: Stimuli, end: str) -> Stimuli:
         fields = dict(stimulus.fields)
         if pair and label and are_labelled:
             fields = {"item": fields[pair], "condition": "good" if truth_of(fields[label]) else "bad"} | fields
-        return stimulus_of(regions or [StimulusRegion("1", 1, ())], stimulus.where, fields)
+        return Stimulus.of(regions or [StimulusRegion("1", 1, ())], stimulus.where, fields)
 
     each = list(map(divided, stimuli.each))
     spelt = {name.casefold(): name for name in each[0].fields}
