@@ -83,6 +83,9 @@ class CommandGroup(click.Group):
             note(f"error: {error}")
         except MemoryError:
             note("error: out of memory")
+        except UnicodeEncodeError as error:  # JSON's escapes and the names of files can hold what is no character
+            half, before = error.object[error.start], error.object[: error.start].rpartition("\n")[2][-60:]
+            note(f"error: the input has {half!a}, which {error.encoding} cannot write, after `{before}`")
         except OSError as error:
             _drop_output()
             note(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def check_split(path: FilePath) -> None:
     try:
         written = dict(digests_written(folder))
     except (ScfgError, OSError):  # another program's manifest
+        if os.path.exists(folder / UNFINISHED):
+            raise
         return
     if name not in written:
         return
@@ -38,8 +41,11 @@ def check_split(path: FilePath) -> None:
 def digests_written(folder: Path) -> list[tuple[str, str]]:
     """The names and digests of the files that splits, finished or not, have put in the folder."""
     written = []
-    with suppress(OSError, ValueError, TypeError, RecursionError):
-        written = [(str(name), digest) for name, digest in json.loads((folder / UNFINISHED).read_bytes())]
+    with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        journal = json.loads((folder / UNFINISHED).read_bytes())
+        if journal["format_version"] > FORMAT_VERSION:
+            raise ScfgError(f"{folder / UNFINISHED} is from a newer scfgkit, whose split was stopped half-way; upgrade")
+        written = [(str(name), digest) for name, digest in journal["sha256"]]
     if not (path := folder / MANIFEST).exists():
         return written
     try:

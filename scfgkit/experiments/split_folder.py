@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from scfgkit.corpora.split_files import CARD, MANIFEST, UNFINISHED, digest_of, digests_written
+from scfgkit.corpora.split_files import CARD, FORMAT_VERSION, MANIFEST, UNFINISHED, digest_of, digests_written
 from scfgkit.experiments.drawing import warn_of_unmarked_cuts
 from scfgkit.experiments.edits import KINDS, Editing
 from scfgkit.experiments.split_design import (
@@ -132,7 +132,7 @@ def write_split(
         files[MANIFEST].write(f"{json.dumps(written, indent=2)}\n".encode())
         # Complete first, and so renamed first: it tells a rerun which files are ours if we are killed among the rest.
         with atomic_write(path / UNFINISHED) as journal:
-            json.dump([*earlier, *hexes.items()], journal)
+            json.dump({"format_version": FORMAT_VERSION, "sha256": [*earlier, *hexes.items()]}, journal)
     for file in [*outdated, path / UNFINISHED]:
         file.unlink()
     for draft in path.glob(".*.part"):  # of a killed split with other parts

@@ -9,6 +9,9 @@ from typing import IO, Any
 from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.files import PARQUET_MARK, FilePath, extension
 
+FORMAT_VERSION = 1
+_STAMP = b"scfgkit_format"
+
 
 def arrow() -> Any:
     try:
@@ -27,7 +30,7 @@ def write_parquet(file: IO[str], names: Sequence[str], pieces: Iterable[Sequence
     tables = (pa.Table.from_arrays(list(map(_array, piece)), list(names)) for piece in pieces)
     first = list(islice(tables, 1))
     schema = first[0].schema if first else pa.schema([(name, pa.string()) for name in names])
-    with pa.parquet.ParquetWriter(file.buffer, schema) as writer:
+    with pa.parquet.ParquetWriter(file.buffer, schema.with_metadata({_STAMP: str(FORMAT_VERSION)})) as writer:
         for table in chain(first, tables):
             writer.write_table(table)
 
@@ -57,6 +60,12 @@ def parquet_rows(path: FilePath) -> Iterator[Sequence[object]]:
     pa = arrow()
     try:
         with open(path, "rb") as stream, pa.parquet.ParquetFile(stream) as file:
+            # Other programs' tables have no stamp.
+            if (version := int((file.schema_arrow.metadata or {}).get(_STAMP, 1))) > FORMAT_VERSION:
+                raise ScfgError(
+                    f"{path} is a table of format {version}, and this release reads up to {FORMAT_VERSION}; "
+                    "upgrade scfgkit"
+                )
             for field in file.schema_arrow:
                 kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
                 if pa.types.is_nested(kind) or "binary" in str(kind):
@@ -65,5 +74,5 @@ def parquet_rows(path: FilePath) -> Iterator[Sequence[object]]:
             for batch in file.iter_batches():
                 columns = (["" if cell is None else cell for cell in column.to_pylist()] for column in batch.columns)
                 yield from zip(*columns, strict=True)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise ScfgError(f"cannot read {path} as Parquet: {error}") from None

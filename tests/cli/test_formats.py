@@ -87,3 +87,18 @@ def test_format_overrules_the_extension_and_an_unmet_one_is_pointed_out():
 def test_blank_lines_that_shift_the_numbers_are_pointed_out():
     assert "sentence 2 is on line 3" in scfg("surprisal", "oz", "c.txt").stderr
     assert "warning" not in scfg("surprisal", "oz", "-", stdin="dog walks\ndog walks\n\n\n").stderr
+
+
+@pytest.mark.parametrize("form", ["tsv", "jsonl", "parquet"])
+def test_stored_texts_that_were_cut_are_still_unfinished(form):
+    if form == "parquet":
+        pytest.importorskip("pyarrow")
+    texts = list(scfgkit.read_sentences(STORED / f"cut-1.{form}"))
+    assert texts == [("b", "a"), ("b", "a"), ("a", "b")]
+    assert set(map(type, texts)) == {scfgkit.Unfinished}
+
+
+def test_half_of_a_character_is_named():
+    Path("half.jsonl").write_text('{"sentence": "dog walks", "note": "cut \\ud83d"}')
+    assert "has '\\ud83d', which utf-8 cannot" in scfg("surprisal", "oz", "half.jsonl", "-o", "s.tsv", status=1).stderr
+    assert not Path("s.tsv").exists()

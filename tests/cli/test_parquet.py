@@ -82,3 +82,16 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "the extra `parquet`" in scfg("sample", E, "-o", "a.parquet", status=1).stderr
     assert not Path("a.parquet").exists()
+
+
+def test_a_later_format_and_a_date_that_python_cannot_hold_are_refused(parquet):
+    import pyarrow
+
+    scfg("sample", E, "-o", "later.parquet")
+    table = parquet.read_table("later.parquet")
+    assert table.schema.metadata == {b"scfgkit_format": b"1"}
+    parquet.write_table(table.replace_schema_metadata({"scfgkit_format": "2"}), "later.parquet")
+    assert "later.parquet is a table of format 2" in scfg("surprisal", E, "later.parquet", status=1).stderr
+    dates = pyarrow.array([10**18] * len(table), pyarrow.timestamp("ms"))
+    parquet.write_table(table.append_column("date", dates), "dates.parquet")
+    assert "cannot read dates.parquet" in scfg("surprisal", E, "dates.parquet", status=1).stderr

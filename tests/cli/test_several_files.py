@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -106,3 +107,18 @@ def test_a_closed_pipe_on_windows_is_no_failure(monkeypatch):
 
     monkeypatch.setattr(scfgkit.Grammar, "statistics", closed)
     assert "error" not in scfg("check", "oz").stderr
+
+
+def test_a_stored_split_that_was_stopped_is_finished_unless_a_later_release_began_it():
+    for folder in ("d", "later"):
+        shutil.copytree(Path(__file__).parents[1] / "stored" / "split-1-stopped", folder)
+        Path(folder, "train.txt").write_text("a")
+    journal = Path("later/.unfinished-split.json")
+    journal.write_text(journal.read_text().replace('"format_version": 1', '"format_version": 2'))
+    assert "stopped half-way" in scfg("surprisal", "oz", "d/train.txt", status=1).stderr
+    for command in (["surprisal", "oz", "later/train.txt"], ["split", "oz", "-o", "later"]):
+        assert "from a newer scfgkit" in scfg(*command, status=1).stderr
+    Path("d/train.txt").unlink()
+    scfgkit.split(bundled("oz"), "d", 10)
+    scfgkit.split(bundled("oz"), "clean", 10)
+    assert contents("d") == contents("clean")

@@ -28,5 +28,8 @@ def test_stored_files_open_and_one_from_before_the_mark_is_noticed(caplog):
     )
     assert (marked.masked, unmarked.masked) == (True, False)
     assert marked.probabilities == pytest.approx(unmarked.probabilities)
+    table = scfgkit.load_predictions(STORED / "prediction-table-1-masked.tsv")
+    assert table.masked
+    assert table.probabilities == pytest.approx(marked.probabilities)
     scfgkit.score(GRAMMAR, SENTENCES, STORED / "predictions-1-unmarked.npz")
     assert "if they were written with --masked" in caplog.text

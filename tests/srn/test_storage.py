@@ -1,12 +1,16 @@
 import json
+import shutil
 import sys
 
 import numpy as np
 import pytest
 
+import scfgkit
 import srn
 from scfgkit import ScfgError
-from tests.srn.conftest import BUILT_IN, STORED
+from tests.srn.conftest import BUILT_IN, STORED, needs_torch
+
+POSITIONS = [pytest.param(f"transformer-{kind}", marks=needs_torch) for kind in ("learned", "rotary", "alibi", "none")]
 
 
 def altered(path, header=None, **arrays):
@@ -16,7 +20,7 @@ def altered(path, header=None, **arrays):
     return path
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*BUILT_IN, "srn-by-sentence", *POSITIONS])
 def test_a_file_of_the_first_format_predicts_and_learns_as_it_did(name):
     before, after = json.loads((STORED / "models-1.json").read_text())[name]
     learner = srn.load(STORED / f"{name}-1.npz")
@@ -55,3 +59,13 @@ def test_a_file_cannot_choose_what_is_imported(folder):
     with pytest.raises(ScfgError, match="--learner"):
         srn.load(altered(folder / "m.npz", {"learner": "bigram:Bigram"}))
     assert "bigram" not in sys.modules
+
+
+def test_a_stored_checkpoint_is_taken_up(tmp_path, caplog):
+    grammar, checkpoint = scfgkit.loads('S -> "a" S | "b" S | "a"'), shutil.copy(STORED / "checkpoint-1.npz", tmp_path)
+    settings = {"hidden": 2, "embedding": 0, "bottleneck": 0}
+    options = {"steps": 2, "batch": 2, "log_every": 1, "test_size": 2, "settings": settings}
+    caplog.set_level("INFO", "scfgkit")
+    resumed = srn.train_by_steps(grammar, checkpoint=checkpoint, **options)
+    assert "Going on from step 1" in caplog.text
+    assert resumed.predict("a") == pytest.approx(srn.train_by_steps(grammar, **options).predict("a"), abs=1e-6)

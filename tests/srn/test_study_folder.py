@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import srn
-from srn.study import conduct, figures, plan, running
+from srn.study import conduct, figures, plan, report, running
 from srn.study.identity import described, digest
 from tests.srn.conftest import STORED
 from tests.srn.test_study import contents, rows
@@ -65,9 +65,17 @@ def test_a_stored_folder_goes_on_after_an_upgrade(stored, srn_command):
     assert (after["seed"], after["corpus_seeds"]) == (before["seed"], before["corpus_seeds"])
     for name, test in before["tests"].items():
         assert after["tests"][name]["divergence"] == pytest.approx(test["divergence"], rel=1e-4)
-    report = (stored / "report.md").read_text(encoding="utf-8")
-    assert "scfgkit 0.1.0 and 9.9" in report
-    assert "warning" not in report
+    text = (stored / "report.md").read_text(encoding="utf-8")
+    assert "scfgkit 0.1.0 and 9.9" in text
+    assert "warning" not in text
+
+
+def test_a_stored_study_by_steps_gives_its_curves_again_with_no_training(srn_command, monkeypatch):
+    shutil.copytree(STORED / "study-2-steps", "old", ignore=shutil.ignore_patterns("curves.csv"))
+    monkeypatch.delattr(running, "Materials")
+    monkeypatch.setattr(report, "figure_bytes", lambda figure, plot: b"")
+    assert "1 of 1" in srn_command("study", "old/study.toml", "-o", "old", "--replications", 1, "--jobs", 1)
+    assert Path("old/curves.csv").read_text() == (STORED / "study-2-steps/curves.csv").read_text()
 
 
 def test_runs_on_different_sentences_are_not_mixed_in_silence(folder, capsys):
