@@ -129,6 +129,8 @@ class Evaluator:
                 return self._applied(self._metered(operators.METHODS[detail][0]), node.place, *parts)
             case "binary" if detail == "or":
                 return _first_with_words([self.closure(part, _if_any_words) for part in parts])
+            case "binary" if (detail, parts[1].kind, len(parts[1].parts)) == ("+", "list", 1) and not self._counts:
+                return self._applied(operators.appended, node.place, parts[0], *parts[1].parts)
             case "binary":
                 return self._applied(self._metered(operators.BINARY[detail]), node.place, *parts)
             case _:

@@ -83,6 +83,13 @@ def _plus(left: Value, right: Value) -> Value:
         raise BadValue(error.message, error.hint or ("`~` joins two words" if texts else "")) from None
 
 
+def appended(left: Value, last: Value) -> Value:
+    """`left + [last]`, which is how a lazy grammar remembers a word."""
+    if type(left) is Items and type(last) in SIMPLE and left.is_simple and len(left) < limits.LIST_ITEMS:
+        return Items(left + (last,))  # noqa: RUF005 (it is slow)
+    return _plus(left, listed(last))
+
+
 def _join(left: Value, right: Value) -> str:
     return (_joined_lately if type(left) in SIMPLE and type(right) in SIMPLE else _joined)(left, right)
 

@@ -74,9 +74,9 @@ class LazyChart:
 
     def row(self, column: LazyColumn) -> tuple[list[Spread], list[float]]:
         """The next word's distribution is the sum of these spreads, each times its share."""
-        corners, spreads, shares = self._corners, [], []
+        corners, singles, spreads, shares = self._corners, self._corners.singles, [], []
         for (option, dot, _), log in column.waiting.items():
-            spreads.append(corners.single(option.symbols[dot]))
+            spreads.append(singles[option.symbols[dot]])
             shares.append(math.exp(log))
         for use, callers in column.calls.items():
             called = 0.0
@@ -86,7 +86,7 @@ class LazyChart:
                 spreads.append(spread)
                 shares.append(called * share)
         if column.log_end > NEVER:
-            spreads.append(corners.single(self._end))
+            spreads.append(singles[self._end])
             shares.append(math.exp(column.log_end))
         column.terms = spreads, shares
         return column.terms
@@ -122,7 +122,7 @@ class LazyChart:
         return known
 
     def read(
-        self, column: LazyColumn, words: list[str], first: int, room: int, wants_rows: bool, read: list[Read]
+        self, column: LazyColumn, words: list[str], first: int, room: int, wants_rows: bool, read: Read
     ) -> tuple[LazyColumn | None, int]:
         """Adds as many words to `read` as there is room for. It gives their number; None after an impossible one."""
         at, stop = first, min(first + room, len(words))
@@ -133,26 +133,25 @@ class LazyChart:
                 continue
             spreads, shares = (column.terms or self.row(column)) if wants_rows else _NO_TERMS
             longer, log = self.after(column, words[at])
-            read.append((log, spreads, shares))
+            read.add(log, spreads, shares)
             at += 1
             if longer is None:
                 return None, at - first
             column = longer
         return column, at - first
 
-    def _loop(
-        self, column: LazyColumn, words: list[str], places: range, read: list[Read]
-    ) -> tuple[LazyColumn, int] | None:
+    def _loop(self, column: LazyColumn, words: list[str], places: range, read: Read) -> tuple[LazyColumn, int] | None:
         """The column after as many words as the short cut can read, and their number, if it can read any."""
         if len(column.calls) == 1:
             ((use, callers),) = column.calls.items()
             if use.is_passing and len(callers) == 1 and (item := next(iter(callers)))[0] is _DONE:
                 self._uses.pause()
-                before, use = len(read), read_on(self._uses, use, map(words.__getitem__, places[:USES_AT_ONCE]), read)
-                if len(read) > before:
+                before = len(read.logs)
+                use = read_on(self._uses, use, map(words.__getitem__, places[:USES_AT_ONCE]), read)
+                if count := len(read.logs) - before:
                     column = self._advanced([(LazyOption([use]), 0, item[2], 0.0)], 0.0, column.steps)
                     column.log_path = NEVER
-                    return column, len(read) - before
+                    return column, count
         return None
 
     def _descend(self, calls: dict[Use, dict[_Item, float]], word: str, read: list[_Weighted]) -> None:

@@ -1,7 +1,7 @@
 """The engine of a lazy grammar."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from scfgkit.lazy import sampler
 from scfgkit.lazy.chart import LazyChart, LazyColumn
 from scfgkit.lazy.cycles import Untangling
 from scfgkit.lazy.exploring import explore
-from scfgkit.lazy.left_corners import NEVER, Spread
+from scfgkit.lazy.left_corners import NEVER
 from scfgkit.lazy.loops import Read
 from scfgkit.lazy.uses import Uses
 from scfgkit.lazy.vocabulary import sentence_words
@@ -90,8 +90,8 @@ class LazyEngine(Reads, Lists, Traces):
 
     def row(self, column: LazyColumn) -> Array:
         with self._lock:
-            spreads, shares = self._chart.row(column)
-        return self._rows([spreads], [shares])[0]
+            (read := Read()).add(0.0, *self._chart.row(column))
+        return self._rows(read)[0]
 
     def read_corpus(
         self, corpus: Corpus, rows: bool = False, entropies: bool = False, jobs: int | None = None
@@ -103,19 +103,16 @@ class LazyEngine(Reads, Lists, Traces):
         at_once, spelt = max(1, _CELLS_AT_ONCE // width), [*self.vocabulary.words, ""]  # no option has an unknown word
         # The tokens that are read but not yet written out.
         tokens: list[int] = []
-        read: list[Read] = []
+        read, wants_rows = Read(), rows or entropies
 
         def flush() -> None:
-            logs, spreads, shares = zip(*read, strict=True)
-            out.log_probabilities[tokens] = logs
-            if rows or entropies:
-                block = self._rows(spreads, shares)
+            out.log_probabilities[tokens] = read.logs
+            if wants_rows:
+                block = self._rows(read)
                 if rows:
                     out.rows[tokens] = block
                 if entropies:
                     out.entropies[tokens] = np.abs(np.einsum("ij,ij->i", block, np.log(np.maximum(block, _TINY))))
-            tokens.clear()
-            read.clear()
 
         with self._lock:
             for first, stop in pairwise(corpus.offsets.tolist()):
@@ -124,17 +121,18 @@ class LazyEngine(Reads, Lists, Traces):
                 words, at = list(map(spelt.__getitem__, corpus.tokens[first:stop].tolist())), 0
                 column: LazyColumn | None = self._chart.first()
                 while column and at < len(words):
-                    column, count = self._chart.read(column, words, at, at_once - len(read), rows or entropies, read)
+                    column, count = self._chart.read(column, words, at, at_once - len(tokens), wants_rows, read)
                     tokens += range(first + at, first + (at := at + count))
-                    if len(read) >= at_once:
+                    if len(tokens) >= at_once:
                         flush()
-        if read:
+                        tokens, read = [], Read()
+        if tokens:
             flush()
         return out
 
-    def _rows(self, terms: Sequence[Sequence[Spread]], shares: Sequence[Sequence[float]]) -> Array:
+    def _rows(self, read: Read) -> Array:
         """Each row is the sum of some spreads, times their shares."""
-        spreads = list(chain.from_iterable(terms))
+        spreads, size = read.spreads, len(read.counts)
         width, distinct = len(self.vocabulary), {spread: at for at, spread in enumerate(dict.fromkeys(spreads))}
         lengths = np.array([len(spread.words) for spread in distinct], np.int64)
         spelt = chain.from_iterable([spread.words for spread in distinct])
@@ -148,10 +146,10 @@ class LazyEngine(Reads, Lists, Traces):
                 chances[first[at] : first[at] + len(spread.chances)] = spread.chances
         which = np.fromiter(map(distinct.__getitem__, spreads), np.int64)
         cells, counts = runs(first[which], lengths[which]), lengths[which]
-        row_starts = np.repeat(np.arange(len(terms)) * width, np.fromiter(map(len, terms), np.int64))
-        weights = np.maximum(chances[cells] * np.fromiter(chain.from_iterable(shares), float).repeat(counts), _LEAST)
-        block = sums(np.repeat(row_starts, counts) + words[cells], weights, len(terms) * width)
-        return np.minimum(block, 1, out=block).reshape(len(terms), width)
+        row_starts = np.repeat(np.arange(size) * width, read.counts)
+        weights = np.maximum(chances[cells] * np.array(read.shares).repeat(counts), _LEAST)
+        block = sums(np.repeat(row_starts, counts) + words[cells], weights, size * width)
+        return np.minimum(block, 1, out=block).reshape(size, width)
 
     @cached_property
     def is_finite(self) -> bool:

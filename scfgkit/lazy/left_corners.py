@@ -47,6 +47,13 @@ class Spread:
         return self._places.get(word, ())
 
 
+class _Singles(dict[str, Spread]):
+    """The spread of each word alone."""
+
+    def __missing__(self, word: str) -> Spread:
+        return self.setdefault(word, Spread([word], None))
+
+
 # A spread with its share. The third is the position of the branch that it comes from, where that matters.
 Share = tuple[Spread, float, int]
 
@@ -81,14 +88,11 @@ def log_sum(logs: Sequence[float]) -> float:
 class LeftCorners(ABC):
     def __init__(self, uses: Uses) -> None:
         self.uses = uses
-        self._singles: dict[str, Spread] = {}
+        self.singles = _Singles()
 
     @abstractmethod
     def untangle(self, root: Use, began: int) -> None:
         """Afterwards nothing that the use can begin with is in a cycle."""
-
-    def single(self, word: str) -> Spread:
-        return self._singles.get(word) or self._singles.setdefault(word, Spread([word], None))
 
     def of(self, root: Use) -> Corner:
         """Settles the use, after all that it can begin with."""
@@ -142,7 +146,7 @@ class LeftCorners(ABC):
         words = self.uses.first_words(use, position)
         if words is None:
             return False
-        return self.single(words[0]) if len(words) == 1 else Spread(words, self.uses.menu(use, position).chances)
+        return self.singles[words[0]] if len(words) == 1 else Spread(words, self.uses.menu(use, position).chances)
 
     def _unsettled(self, use: Use) -> Iterator[Use]:
         """What the use can begin with. Each must be settled before the next is asked for."""
@@ -172,7 +176,7 @@ class LeftCorners(ABC):
             shares[spread] += chance
         for option, dot, log in corner.starts:
             if type(symbol := option.symbols[dot]) is str:
-                shares[self.single(symbol)] += math.exp(log)
+                shares[self.singles[symbol]] += math.exp(log)
             else:
                 corner.height = max(corner.height, symbol.corner.height + 1)
                 for spread, chance, _ in symbol.corner.first_words:

@@ -9,46 +9,71 @@ from bisect import bisect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from scfgkit.language.values import key_of
+from scfgkit.language.values import SIMPLE, key_of
 from scfgkit.lazy.left_corners import Spread
 from scfgkit.lazy.uses import WORK_OF_A_USE, Use, Uses, bound, outlined
 from scfgkit.plumbing.errors import GrammarError
 
 USES_AT_ONCE = 256
+_WORDS_KEPT = 1_000
 _LEAST = 1e-290  # below it a product loses digits
 
-# A word's log probability, and the spreads and shares whose sum is the row before it.
-Read = tuple[float, list[Spread], list[float]]
+
+class Read:
+    """Each word's log probability, and the spreads and shares whose sum is the row before it.
+
+    They are kept end to end, since lists for each word would keep the garbage collector busy.
+    """
+
+    __slots__ = ("counts", "logs", "shares", "spreads")
+
+    def __init__(self) -> None:
+        self.logs: list[float] = []
+        self.counts: list[int] = []
+        self.spreads: list[Spread] = []
+        self.shares: list[float] = []
+
+    def add(self, log: float, spreads: list[Spread], shares: list[float]) -> None:
+        self.logs.append(log)
+        self.counts.append(len(spreads))
+        self.spreads += spreads
+        self.shares += shares
 
 
 def told_on(
     uses: Uses, use: Use, stream: Callable[[], float], words: list[str], stop: int
 ) -> tuple[Use, int | None, int | None, int]:
-    """Follows a loop of passing uses without making them, with the same random numbers, while their shapes are known.
+    """Follows a loop of uses without making them, with the same random numbers, while their shapes are known.
 
     It gives the use at which it stops, what it has chosen there, and how many uses it has passed.
     """
     head, values, vocabulary, kept = use.head, use.values, uses.vocabulary or frozenset(), uses.kept
     position = place = None
-    passed = 0
-    while head.outline is not None and passed < USES_AT_ONCE and len(words) < stop:
-        if not (shape := kept.get(outlined(head, values))) or not (positions := shape.branches.choices):
-            break
-        position = positions[bisect(shape.branches.totals, stream()) if len(positions) > 1 else 0]
-        branch, menu = head.branches[position], shape.menus[position]
+    passed, shaped = 0, None
+    while passed < USES_AT_ONCE and len(words) < stop:
+        if head is not shaped or head.outline:
+            if head.outline is None or not (shape := kept.get(outlined(head, values))) or not shape.branches.choices:
+                break
+            (positions, _, totals), menus, shaped = shape.branches, shape.menus, head
+        position = positions[bisect(totals, stream()) if len(positions) > 1 else 0]
+        branch, menu = head.branches[position], menus[position]
         if not (branch.goes_on and menu and (count := len(drawn := menu.choices))):
             break
         place = 0 if count == 1 else bisect(menu.totals, stream()) if menu.chances else int(stream() * count)
-        bindings, own = bound(branch.parameters, values), []
-        bindings[branch.variable] = drawn[place]
+        bindings, known = bound(branch.parameters, values), branch.words_by_value
+        bindings[branch.variable] = value = drawn[place]
+        callee, closures, _ = branch.parts[-1]
         try:
-            for callee, closures, _ in branch.parts:
-                if callee is None:
-                    own += closures[0](bindings)
+            if not (known and type(value) in SIMPLE and (own := known.get(value))):
+                own = []
+                for part in branch.parts[:-1]:
+                    own += part.closures[0](bindings)
+                if not vocabulary.issuperset(own):
+                    break
+                if known is not None and type(value) in SIMPLE and len(known) < _WORDS_KEPT:
+                    known[value] = own
             arguments = [closures[0](bindings)] if len(closures) == 1 else [each(bindings) for each in closures]
         except GrammarError:  # the usual way raises it again, and says more
-            break
-        if not vocabulary.issuperset(own):
             break
         words += own
         head, values, passed, position, place = callee, arguments, passed + 1, None, None
@@ -58,7 +83,7 @@ def told_on(
     return use, position, place, passed
 
 
-def read_on(uses: Uses, use: Use, words: Iterable[str], read: list[Read]) -> Use:
+def read_on(uses: Uses, use: Use, words: Iterable[str], read: Read) -> Use:
     """Adds words to `read` while each leads to just one use, and gives the last of those."""
     with suppress(GrammarError):
         for word in words:
@@ -68,7 +93,7 @@ def read_on(uses: Uses, use: Use, words: Iterable[str], read: list[Read]) -> Use
     return uses.use(use.head, use.values)
 
 
-def _after(uses: Uses, use: Use, word: str, read: list[Read]) -> Use | None:
+def _after(uses: Uses, use: Use, word: str, read: Read) -> Use | None:
     shape, vocabulary = use.shape or uses.expand(use), uses.vocabulary or frozenset()
     positions, shares, _ = shape.live or uses.live_branches(use)
     assert shares
@@ -98,5 +123,5 @@ def _after(uses: Uses, use: Use, word: str, read: list[Read]) -> Use | None:
             total += shares[at] * (chances[place] if chances else 1 / len(drawn))
     if total < _LEAST:
         return None
-    read.append((math.log(total) if total < 1 else 0.0, spreads, shares))
+    read.add(math.log(total) if total < 1 else 0.0, spreads, shares)
     return following

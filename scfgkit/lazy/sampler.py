@@ -2,7 +2,7 @@
 
 import random
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
 from typing import Any
 
@@ -37,11 +37,12 @@ def streams(seed: int) -> Iterator[Stream]:
     for first in count(0, _BLOCK):
         block = (bits.random_raw((_BLOCK, _FIRST_NUMBERS)) >> np.uint64(11)) * 2.0**-53
         for index, numbers in enumerate(block.tolist(), first):
-            yield chain(numbers, _later_numbers(seed, index)).__next__
+            yield chain.from_iterable(_in_turn(numbers, seed, index)).__next__
 
 
-def _later_numbers(seed: int, index: int) -> Iterator[float]:
-    yield from iter(random.Random(int(seed) << 64 | index).random, None)
+def _in_turn(first_numbers: list[float], seed: int, index: int) -> Iterator[Iterable[float]]:
+    yield first_numbers
+    yield iter(random.Random(int(seed) << 64 | index).random, None)
 
 
 def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Choice] | None = None) -> Words:
@@ -70,7 +71,9 @@ def told(corners: LeftCorners, stream: Stream, cut: int | None, choices: list[Ch
             pending += use.run[1]
             continue
         position = place = None
-        if use.is_passing and choices is None and until_check > 0:
+        # Most new uses never come again, so what follows from one is kept only the second time.
+        if (use.is_passing or (use.run is None and use.head.is_lazy)) and choices is None and until_check > 0:
+            use.run = ()
             use, position, place, passed = told_on(uses, use, stream, words, stop)
             until_check -= passed
             if position is None and passed:

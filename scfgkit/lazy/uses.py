@@ -344,11 +344,17 @@ class Uses:
         if branch.variable:
             bindings = {**bindings, branch.variable: use.shape.menus[position].choices[place]}  # type: ignore[union-attr]
         symbols: list[Any] = []
+        vocabulary = self.vocabulary or frozenset()
         try:
             for head, closures, item in branch.parts:
                 if head is None:
+                    # A list that is passed on whole may be long, and need not be split again if it holds only words.
+                    whole = bindings[item.detail] if item.kind == "variable" else None  # type: ignore[union-attr]
+                    if type(whole) is Items and whole.is_simple and vocabulary.issuperset(whole):
+                        symbols += whole
+                        continue
                     symbols += (words := closures[0](bindings))
-                    if self.vocabulary is None or not self.vocabulary.issuperset(words):
+                    if not vocabulary.issuperset(words):
                         self._check_words(words, item)
                     continue
                 values = [closures[0](bindings)] if len(closures) == 1 else [each(bindings) for each in closures]

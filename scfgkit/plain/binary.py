@@ -121,7 +121,7 @@ def assemble(parent: Scfg, rules: Binary, start: int, reached: Array | None = No
     probability /= sums(head, probability, len(order)).repeat(counts)
     sides = np.stack([rules.left, rules.right], axis=1)
     is_symbol, first_symbol = sides != NOTHING, np.zeros(len(sides) + 1, np.int64)
-    np.add(*is_symbol.T, out=first_symbol[1:], dtype=np.int64)
+    np.add(is_symbol[:, 0], is_symbol[:, 1], out=first_symbol[1:], dtype=np.int64)
     symbols = sides[is_symbol]
     return replace(
         parent,

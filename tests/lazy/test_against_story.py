@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import scfgkit
 from scfgkit.grammar.grammar import build_of
-from scfgkit.lazy import engine, uses
+from scfgkit.lazy import engine, loops, uses
 from scfgkit.lazy.vocabulary import possible_words, sentence_words
 from tests.reference import slow_scfg
 from tests.reference.random_scfgs import plain_grammars, unless_too_slow
@@ -141,13 +141,17 @@ LOOPS = [
 def test_the_short_cuts_through_loops_change_nothing(alternatives, seed):
     text = f'lazy L\nS -> L([0, 1]) "z"\nL(xs) -> "z" [0.01] where len(xs) < 2 | {" | ".join(alternatives)}'
     found = []
-    for long in (0, math.inf):
-        with patch.object(uses, "_LONG", long), patch.object(engine, "_USES_AT_LOADING", 1):
+    for long, at_once in [(math.inf, 0), (0, loops.USES_AT_ONCE), (math.inf, loops.USES_AT_ONCE)]:
+        with (
+            patch.object(uses, "_LONG", long),
+            patch.object(loops, "USES_AT_ONCE", at_once),
+            patch.object(engine, "_USES_AT_LOADING", 1),
+        ):
             grammar = scfgkit.loads(text, warn=False).given(cut=6)
             sentences = grammar.sample(6, seed)
             figures = grammar.surprisals([*sentences, sentences[0][::-1]])
             found.append((sentences, np.concatenate([np.append(each.surprisal, each.entropy) for each in figures])))
-    assert found[0][0] == found[1][0]
+    assert found[0][0] == found[1][0] == found[2][0]
     np.testing.assert_allclose(found[0][1], found[1][1], atol=1e-12)
 
 
