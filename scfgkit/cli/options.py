@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from scfgkit.corpora.sentences import Words, read_sentences, sentences_to_number
 from scfgkit.plumbing.errors import ScfgError
@@ -13,6 +14,7 @@ from scfgkit.plumbing.files import extension
 from scfgkit.plumbing.ledger import will_read, will_write
 from scfgkit.plumbing.parquet import arrow
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
+from scfgkit.plumbing.progress import note
 
 Command = Callable[..., Any]
 NAMED_OUTPUTS = "scfgkit.named_outputs"
@@ -133,3 +135,11 @@ def numbered_corpus(file: str, negatives: bool = True) -> Iterator[Words]:
 def excluded(files: tuple[str, ...]) -> Iterable[Words]:
     encoding = given_encoding()
     return (sentence for file in files for sentence in read_sentences(file, encoding)) if files else ()
+
+
+def warn_of_unused(cause: str, *flags: str) -> None:
+    """Of those of these options that the running command was given."""
+    context = click.get_current_context()
+    for option in (each for each in context.command.params if each.opts[-1] in flags):
+        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+            note(f"warning: {option.opts[-1]} changes nothing, since {cause}")

@@ -40,7 +40,7 @@ class LazyEngine(Reads, Lists, Traces):
         self.prints_end = program.source.end is not None
         self.limitation = (
             f"{program.source.file} is lazy, and its nonterminals may be endless in number; "
-            "with an upper bound on --length it is compiled to one, if that fits"
+            "with an upper bound on --length it is compiled to a plain SCFG, if that fits"
         )
         self._explored = explore(program, max_rules, _USES_AT_LOADING)
         self._possible = sentence_words(program, self._explored.words)

@@ -17,6 +17,7 @@ from scfgkit.corpora.sentences import Sentence, Unfinished, Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.inference.capabilities import Derives, Lists, Reads, Samples, Step, need
 from scfgkit.inference.engine import Engine
+from scfgkit.inference.redrawing import Redrawn
 from scfgkit.plain.binary import binarise
 from scfgkit.plain.intersection import Intersection
 from scfgkit.plain.lengths import is_recursive
@@ -24,7 +25,7 @@ from scfgkit.plain.partition import log_partition
 from scfgkit.plain.pattern import sentence_automaton
 from scfgkit.plain.trees import Tree
 from scfgkit.plumbing.errors import LimitError, ScfgError
-from scfgkit.plumbing.limits import CONDITIONED_RULES_PER_RULE, RULES
+from scfgkit.plumbing.limits import CONDITIONED_RULES_PER_RULE, REDRAWS, RULES
 
 Item = TypeVar("Item")
 
@@ -89,7 +90,8 @@ def _filtered(
             f"warning: {len(strange):,} of the {len(forbidden):,} different sentences to exclude have words outside "
             f"the vocabulary, and so exclude nothing; one is `{strange[0]:.60}`"
         )
-    misses = 0
+    # Each sentence that meets a condition may itself have taken thousands of draws.
+    misses, most_misses = 0, REDRAWS if isinstance(engine, Redrawn) else _MISSES_WITH_NO_OTHER_WAY
     for words, item in drawn:
         text = " ".join(words)
         misses = misses + 1 if text in forbidden else 0
@@ -101,7 +103,7 @@ def _filtered(
             (isinstance(engine, Reads | Derives) and not engine.cut) or (isinstance(engine, Lists) and engine.is_finite)
         ):
             break
-        elif misses == _MISSES_WITH_NO_OTHER_WAY:
+        elif misses == most_misses:
             raise LimitError(
                 f"{misses:,} draws in a row were excluded or drawn before, and what is left of this language "
                 "cannot be drawn from directly"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scfgkit.cli.memory_options import memory_options, note_drawn_rows
-from scfgkit.cli.options import INPUT, given_encoding, plot_option
+from scfgkit.cli.options import INPUT, given_encoding, plot_option, warn_of_unused
 from scfgkit.cli.output import open_output
 from scfgkit.cli.scores import scores_as_dict, scores_as_text, scoring_options
 from scfgkit.cli.surprisal_options import first_option
@@ -18,7 +18,6 @@ from srn.cli.options import (
     corpus_of,
     model_options,
     optional_grammar,
-    warn_of_unused,
 )
 from srn.cli.shot_options import shot_options
 from srn.training import TEST_SEED

@@ -7,11 +7,11 @@ import click
 
 from scfgkit import ScfgError
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_option, sized
+from scfgkit.cli.options import INPUT, output_option, plot_size_option, seed_option, sized, warn_of_unused
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, as_table
 from scfgkit.plumbing.files import extension
-from srn.cli.options import corpus_of, model_options, warn_of_unused
+from srn.cli.options import corpus_of, model_options
 
 if TYPE_CHECKING:
     from scfgkit import Grammar, ResultTable

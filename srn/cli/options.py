@@ -10,7 +10,8 @@ import click
 from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument, take_loader
-from scfgkit.cli.options import Command, given_encoding, stacked
+from scfgkit.cli.options import Command, given_encoding, stacked, warn_of_unused
+from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
 
 if TYPE_CHECKING:
@@ -90,18 +91,23 @@ class ModelOpener:
             note(f"warning: {model} reads whole words as they are, so the options for hf: models change nothing")
         context = click.get_current_context()
         encoding = context.params.get("encoding", "utf-8")
-        reader = named_reader(model, self.memory, self.draws, self.seed, encoding, context.meta.get(_MODEL_LOADER))
+        loader = context.meta.get(_MODEL_LOADER)
+        try:
+            reader = named_reader(model, self.memory, self.draws, self.seed, encoding, loader)
+        except ScfgError as error:
+            if loader or "--length" not in str(error):
+                raise
+            raise ScfgError(
+                f"{error}\nHere --length is G's, and not the model's: write the model to a file first, with "
+                "`scfg compile GRAMMAR --length ..N -o FILE.grammar`."
+            ) from None
         if reader and self.device:
             note(f"warning: {model} is a grammar, so --device changes nothing")
         return reader or load(model, self.learner, self.device)
 
 
-def warn_of_unused(cause: str, *flags: str) -> None:
-    """Of those of these options that the running command was given."""
-    context = click.get_current_context()
-    for option in (each for each in context.command.params if each.opts[-1] in flags):
-        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
-            note(f"warning: {option.opts[-1]} changes nothing, since {cause}")
+def _models(options: dict[str, Any]) -> Sequence[str]:
+    return options.get("models") or [*filter(None, [options.get("model")])]
 
 
 def model_options(command: Command) -> Command:
@@ -109,6 +115,11 @@ def model_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(learner: str | None, device: str | None, **options: Any) -> Any:
+        from srn.models.readers import grammar_and_memory
+        from srn.models.storage import is_pretrained
+
+        if all(is_pretrained(each) or grammar_and_memory(each) for each in _models(options)):
+            warn_of_unused("it names the class of a model file, and none is given", "--learner")
         given = {name: options.pop(name) for name in ("subwords", "prose", "start_token")}
         settings = {name: value for name, value in given.items() if value is not None}
         return command(open_model=ModelOpener(learner, device, settings), **options)
@@ -139,8 +150,7 @@ def optional_grammar(command: Command, stand_in: click.Parameter | None = None) 
         for_texts = ("encoding", "cut") if options.get("file") or "max_words" in options else ("encoding",)
         for parameter in added:
             is_given = context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
-            models = options.get("models") or filter(None, [options.get("model")])
-            if is_given and parameter.name not in for_texts and not any(map(grammar_and_memory, models)):
+            if is_given and parameter.name not in for_texts and not any(map(grammar_and_memory, _models(options))):
                 note(f"warning: {parameter.opts[0]} is an option of a grammar, and none is given")
         return command(**options)
 

@@ -6,10 +6,10 @@ import click
 
 from scfgkit.cli.grammar_options import given_cut
 from scfgkit.cli.memory_options import draws_seed_option, memory_options, note_drawn_rows
-from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option
+from scfgkit.cli.options import INPUT, format_option, given_encoding, output_option, warn_of_unused
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing.display import as_json, bar_table
-from srn.cli.options import ModelOpener, against_option, model_options, warn_of_unused
+from srn.cli.options import ModelOpener, against_option, model_options
 
 if TYPE_CHECKING:
     from scfgkit import Grammar

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scfgkit import ScfgError
+from scfgkit import Reader, ScfgError
 from scfgkit.corpora.sentences import Words
 
 
 def states_after(learner: Any, sentences: Sequence[Words], layer: str | int | None) -> np.ndarray:
     """Tokens x units, from any learner that has states. The sentences have their end markers."""
     name = type(learner).__name__
+    if isinstance(learner, Reader):
+        raise ScfgError("a grammar has no hidden states; the model must be a network, such as `srn train` writes")
     if not hasattr(learner, "states_after"):
         raise ScfgError(f"the learner `{name}` has no hidden states: it lacks the method `states_after`")
     states = np.asarray(learner.states_after(sentences) if layer is None else learner.states_after(sentences, layer))

@@ -232,6 +232,7 @@ class Study:
     anovas: list[Anova]
     next_words: list[NextWord]
     stimuli: list[StimulusPlan]
+    warnings: list[str]
 
     def files(self) -> list[Path]:
         """The study file, and the grammars, test sets and stimuli that it names beside it."""

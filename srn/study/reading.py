@@ -111,6 +111,7 @@ def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:
     if not 0 < keep_best <= 1:
         raise top.error(f"`keep_best` is a share, above 0 and at most 1 (0.8 keeps 16 of 20), not {keep_best}")
     conditions = _conditions(top)
+    stimuli = list(_stimuli(top, conditions))
     return Study(
         path=path,
         text=text,
@@ -126,8 +127,22 @@ def read_study(name: str, encoding: str = "utf-8", title: str = "") -> Study:
         published=entries.published(top, conditions),
         anovas=entries.anovas(top, conditions),
         next_words=entries.next_words(top, conditions),
-        stimuli=list(_stimuli(top, conditions)),
+        stimuli=stimuli,
+        warnings=list(_unused_tables(top, conditions, stimuli)),
     )
+
+
+def _unused_tables(top: Section, conditions: dict[str, StudyCondition], stimuli: list[StimulusPlan]) -> Iterator[str]:
+    used = {
+        "regimens": {name for each in conditions.values() for name in each.regimens},
+        "learners": {name for each in conditions.values() for name in each.learners},
+        "test_sets": {name for each in conditions.values() for name in each.tests},
+        "stimuli": {each.name for each in stimuli},
+    }
+    for key, names in used.items():
+        for name in top.values.get(key, {}):
+            if name not in names:
+                yield f"warning: no condition uses [{key}.{name}], so it is left out; see the lists of `{key}`"
 
 
 def _parse(text: str, name: str) -> dict[str, Any]:

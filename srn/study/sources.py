@@ -8,7 +8,7 @@ from typing import Any
 from scfgkit import Grammar, ScfgError, Unfinished, read_sentences
 from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import prefixing
+from scfgkit.plumbing.errors import listing, prefixing
 from scfgkit.plumbing.files import read_text
 from scfgkit.plumbing.ledger import will_read
 from scfgkit.scoring.fingerprint import fingerprint
@@ -19,6 +19,23 @@ from srn.study.plan import LanguagePlan, SentenceFile, StimulusPlan, Study, Stud
 from srn.study.stimulus_sets import StimulusSet
 
 
+def _check_words(stimuli: Stimuli, vocabulary: Vocabulary) -> None:
+    lacking = dict.fromkeys(word for each in stimuli.each for word in each.words if word not in vocabulary)
+    if not lacking:
+        return
+    advice = (
+        f"A learner knows only the words of its condition's grammars, which lack {listing(lacking)}. Add those to the "
+        "grammar that it is trained on"
+    )
+    if stimuli.from_grammar:  # so no word is a slip of spelling
+        raise ScfgError(
+            f"some words of these items are not in the learner's vocabulary.\n{advice}; or, to leave them untrained, "
+            'add a test set of an output that has them, with as = "OUTPUT".'
+        )
+    for stimulus in stimuli.each:
+        check_words(vocabulary, stimulus.words, stimulus.where, f"{advice}.")
+
+
 class Sources:
     """`copies` has the text of each, in a file named by its hash. `grammars` and `test_sets` say which is which."""
 
@@ -26,7 +43,7 @@ class Sources:
         self.copies: dict[str, str] = {}
         self.grammars: dict[str, dict[str, Any]] = {}
         self.test_sets: dict[str, str] = {}
-        self.warnings: dict[str, None] = {}
+        self.warnings = dict.fromkeys(study.warnings)
         self._study = study
         self._loaded: dict[str, Grammar] = {}
         self._sentences: dict[SentenceFile, list[Words]] = {}
@@ -51,8 +68,7 @@ class Sources:
             grammars[condition.language.key].predict()
             vocabulary = Vocabulary(shared_vocabulary(condition, grammars))
             found = StimulusSet.of(plan.source, self._study.path.parent, self._study.encoding, vocabulary.end)
-            for stimulus in found.closed.each:
-                check_words(vocabulary, stimulus.words, stimulus.where)
+            _check_words(found.closed, vocabulary)
             if suite := found.suite(plan):
                 self.warnings |= dict.fromkeys(suite.warnings)
         return found

@@ -122,3 +122,33 @@ def test_a_long_label_is_wrapped_to_fit_a_small_figure(caplog):
     figure_bytes(figure, PlotFile("small.svg", inches_of("8.5x6cm")))
     assert all(figure.bbox.count_contains(text.get_window_extent().corners()) == 4 for text in figure.texts)
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [
+        ("srn predict g.grammar N", "--learner a:B"),
+        ("srn surprisal g.grammar g.grammar@window=1 s.txt", "--learner a:B"),
+        ("scfg check g.grammar", "--uses 5"),
+    ],
+)
+def test_an_option_that_is_not_for_this_grammar_is_told_of(run, folder, command, option):
+    (folder / "s.txt").write_text("N V")
+    assert f"{option.split()[0]} changes nothing" in run(f"{command} {option}").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("hidden g.grammar g.grammar -n 2 -o states.csv", "a grammar has no hidden states"),
+        ("eval lazy.grammar@window=1 lazy.grammar --length ..6", "--length is G's, and not the model's"),
+    ],
+)
+def test_a_refusal_knows_that_the_model_is_a_grammar(run, command, message):
+    assert message in CliRunner().invoke(main, command.split(), catch_exceptions=False).stderr
+
+
+def test_repeats_under_a_condition_that_is_met_by_drawing_again_are_soon_given_up(monkeypatch):
+    monkeypatch.setattr("scfgkit.outputs.distinct.REDRAWS", 50)
+    with pytest.raises(scfgkit.ScfgError, match=r"^50 draws in a row"):
+        scfgkit.loads(LAZY).given(match="a b").sample(2, unique=True)

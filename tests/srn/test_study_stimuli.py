@@ -305,3 +305,33 @@ def test_a_table_of_one_s_own_holds_pairs_and_keeps_its_negative_numbers(tmp_pat
     assert study(tmp_path, f'{text}stimuli.own.file = "items.csv"', "formulas")["accuracy"] == [1.0]
     lines = (tmp_path / "out/stimuli.csv").read_text().splitlines()
     assert {line.rpartition(",")[2] for line in lines} == {"z", "-1.5", "'-x"}
+
+
+@pytest.mark.parametrize(
+    ("key", "listed", "table"),
+    [
+        ("stimuli", "drawn", "{ items = 2 }"),
+        ("test_sets", "test", "{}"),
+        ("learners", "srn", '{ type = "ngram" }'),
+        ("regimens", "plain", "{ stages = [{}] }"),
+    ],
+)
+def test_a_table_that_no_condition_uses_earns_a_warning(tmp_path, key, listed, table):
+    (tmp_path / "toy.grammar").write_text(GRAMMAR)
+    text = f"{SMALL_STUDY}stimuli.drawn.items = 2\n{key}.idle = {table}\n"
+    (tmp_path / "all.toml").write_text(text)
+    (tmp_path / "some.toml").write_text(f'{text}conditions.toy.{key} = ["{listed}"]')
+    assert not Sources(read_study(str(tmp_path / "all.toml"))).warnings
+    (warning,) = Sources(read_study(str(tmp_path / "some.toml"))).warnings
+    assert f"no condition uses [{key}.idle]" in warning
+
+
+def test_items_with_words_of_their_own_are_refused_with_advice_that_works(tmp_path, undrawn):
+    text = (
+        SMALL_STUDY.replace('"toy.grammar"', '"attraction"').replace("replications = 3", "") + "stimuli.x.items = 2\n"
+    )
+    with pytest.raises(scfgkit.ScfgError, match=r'which lack `are`, `\w+s`.*as = "OUTPUT"'):
+        study(tmp_path, text)
+    table = study(tmp_path, text + 'test_sets.words = { sentences = 5, as = "clash_bad" }')
+    verbs = where(table, item_condition="clash_bad", region="verb", epoch=2)
+    assert [(row["text"], 0 < row["surprisal"] < np.inf) for row in verbs] == [("are", True)] * 2

@@ -36,6 +36,10 @@ class OpenGrammar(NamedTuple):
         file = ("./" if self.file.startswith("-") else "") + self.file
         return shlex.join(["scfg", name, file, *self.options, *map(str, arguments), *last])
 
+    def worded(self, error: ScfgError) -> str:
+        """With the file named as the page names it."""
+        return for_the_page(str(error).replace(build_of(self.grammar).source.file, self.file))
+
 
 def _bars(rows: Iterable[tuple[object, float]], most: int) -> dict[str, Any]:
     everything = [(str(name), value if math.isfinite(value) else "∞") for name, value in rows]
@@ -101,7 +105,7 @@ def sentence(opened: OpenGrammar, words: str, most: int = _BARS, memory: str = "
     answer: dict[str, Any] = {
         "words": words,
         "choices": [each for each in choices if each["rows"]],
-        "surprisals": _bars(zip(typed[: len(possible) + 1], surprisals, strict=False), most),
+        "surprisals": _surprisal_bars(typed[: len(possible) + 1], surprisals, most),
     }
     commands = [] if is_closed else [opened.command("predict", words=" ".join(possible))]
     if typed:
@@ -127,12 +131,18 @@ def _forgetful(
         row = {} if before is None else reader.predict(before)
         is_drawn = figures["standard_error"].any() or (before and any(reader.standard_errors(before).values()))
     except ScfgError as error:
-        return {"failure": for_the_page(str(error))}, []
-    known = [pair for pair in zip(typed, figures["surprisal"].tolist(), strict=True) if not math.isnan(pair[1])]
+        return {"failure": opened.worded(error)}, []
+    surprisals = _surprisal_bars(typed, figures["surprisal"].tolist(), most)
     title = f"with {memory}" + (f", from {_DRAWS} draws" if is_drawn else "")
-    shown = {"title": title, "next": _bars(row.items(), most), "surprisals": _bars(known, most)}
+    shown = {"title": title, "next": _bars(row.items(), most), "surprisals": surprisals}
     options = ["--memory", memory, *(["--draws", _DRAWS] if is_drawn else [])]
     return shown, [] if before is None else [opened.command("predict", *options, words=" ".join(before))]
+
+
+def _surprisal_bars(words: Words, surprisals: Iterable[float], most: int) -> dict[str, Any]:
+    """Rounded as the command's are, so that a certain word costs 0."""
+    pairs = zip(words, surprisals, strict=False)
+    return _bars(((word, abs(round(bits, 12))) for word, bits in pairs if not math.isnan(bits)), most)
 
 
 def _parsed(grammar: Grammar, words: Words) -> dict[str, str]:

@@ -14,7 +14,6 @@ from scfgkit.authoring.analysis import Analysis, analyse
 from scfgkit.authoring.playground import downloads, panels
 from scfgkit.authoring.playground.marks import marks
 from scfgkit.authoring.playground.panels import Answer, OpenGrammar
-from scfgkit.authoring.playground.wording import for_the_page
 from scfgkit.language.syntax import read_setting
 from scfgkit.plumbing.errors import Diagnostic, Place, ScfgError
 from scfgkit.plumbing.jit import compile_behind
@@ -106,7 +105,7 @@ def answer(question: dict[str, Any], send: Callable[[dict[str, Any]], object]) -
             shown, command = answerers[name](opened, **wanted[name])
             send({"panel": name, "answer": shown, "command": command})
         except ScfgError as error:
-            send({"panel": name, "error": for_the_page(str(error))})
+            send({"panel": name, "error": opened.worded(error)})
 
 
 def main() -> None:

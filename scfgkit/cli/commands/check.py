@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from scfgkit.cli.grammar_options import grammar_argument
-from scfgkit.cli.options import Command, format_option, output_option, plot_option
+from scfgkit.cli.options import Command, format_option, output_option, plot_option, warn_of_unused
 from scfgkit.cli.output import open_output
 from scfgkit.plumbing import limits
 from scfgkit.plumbing.display import as_json, bar_table
@@ -68,13 +68,16 @@ def check(grammar: "Grammar", uses: int, form: str, plot: str | None, output: st
     from scfgkit.grammar.grammar import build_of
     from scfgkit.grammar.python_language import PythonSampler
 
+    explores = build_of(grammar).lazy_engine and not (build_of(grammar).conditions or plot)
+    if not explores:
+        warn_of_unused("only a lazy grammar under no conditions is explored", "--uses")
     if isinstance(engine := build_of(grammar).any_engine, PythonSampler) and not plot:
         facts = {"words": len(grammar.vocabulary), "checked": engine.checked()}
         with open_output(output) as file:
             text = f"words         {facts['words']:,} (with the end marker)\nchecked       {facts['checked']}\n"
             file.write(as_json(facts, indent=None) if form == "json" else text)
         return
-    if build_of(grammar).lazy_engine and not (build_of(grammar).conditions or plot):
+    if explores:
         exploration = grammar.explore(uses)
         with open_output(output) as file:
             _write_exploration(file, form, grammar, exploration)
