@@ -15,18 +15,25 @@ TABLE_FORMS = ("tsv", "csv", "jsonl", "json", "parquet")
 _BAR_WIDTH = 32
 
 
-def bar_table(file: IO[str], heading: tuple[str, str], values: Mapping[str, float], most: int | None = None) -> None:
-    """A line for each name, with its value and a bar."""
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    if text.isascii() and text.isprintable():
+        return len(text)
     from rich.cells import cell_len
 
+    return cell_len(text)
+
+
+def bar_table(file: IO[str], heading: tuple[str, str], values: Mapping[str, float], most: int | None = None) -> None:
+    """A line for each name, with its value and a bar."""
     shown = {printable(name): value for name, value in list(values.items())[:most]}
-    width = max(map(cell_len, [heading[0], *shown]))
+    width = max(map(_width, [heading[0], *shown]))
     peak = max((value for value in shown.values() if value < float("inf")), default=1.0) or 1.0
     file.write(f"{heading[0]:{width}}  {heading[1]}\n")
     for name, value in shown.items():
         full, eighths = divmod(round(8 * _BAR_WIDTH * min(value / peak, 1)), 8)
         bar = "█" * full + " ▏▎▍▌▋▊▉"[eighths]
-        file.write(f"{name}{' ' * (width - cell_len(name))}  {value:<11.6g}  {bar}".rstrip() + "\n")
+        file.write(f"{name}{' ' * (width - _width(name))}  {value:<11.6g}  {bar}".rstrip() + "\n")
     if len(values) > len(shown):
         file.write(f"… and {len(values) - len(shown):,} more, {sum(list(values.values())[most:]):.6g} in all\n")
 
@@ -103,9 +110,7 @@ def as_json(results: dict[str, Any], indent: int | None = 2) -> str:
 
 def as_table(rows: Sequence[Sequence[object]]) -> str:
     """Rows in aligned columns."""
-    from rich.cells import cell_len
-
     cells = [[f"{cell:.5g}" if isinstance(cell, float) else printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
     return "".join("  ".join(row).rstrip() + "\n" for row in padded)

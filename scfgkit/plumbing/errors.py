@@ -1,6 +1,5 @@
 """The errors that bad input raises, and the diagnostics that point into a file."""
 
-import difflib
 import numbers
 import re
 import unicodedata
@@ -175,6 +174,8 @@ def check_type(name: str, value: object, kind: Any, expected: str) -> None:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known name, or nothing if none is near."""
+    import difflib
+
     by_folded = {candidate.casefold(): candidate for candidate in known}
     typed = name.casefold()[:100]
     # Swapped letters are one slip, though difflib finds little of `NP` in `PN`.
