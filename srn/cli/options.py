@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,6 @@ from click.core import ParameterSource
 
 from scfgkit.cli.grammar_options import grammar_argument, take_loader
 from scfgkit.cli.options import Command, given_encoding, stacked, warn_of_unused
-from scfgkit.plumbing.errors import ScfgError
 from scfgkit.plumbing.progress import note
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class ModelOpener:
 
     def __call__(self, model: str, vocabulary: Sequence[str] = ()) -> Any:
         """A pretrained model predicts the words of `vocabulary`; a learner has its own."""
-        from srn.models.readers import named_reader
+        from srn.models.readers import COMPILE_FIRST, in_place_of_length, named_reader
         from srn.models.storage import is_pretrained, load, load_pretrained
 
         if self.masked:
@@ -92,15 +92,12 @@ class ModelOpener:
         context = click.get_current_context()
         encoding = context.params.get("encoding", "utf-8")
         loader = context.meta.get(_MODEL_LOADER)
-        try:
+        with (
+            nullcontext()
+            if loader
+            else in_place_of_length(f"Here --length is G's, and not the model's: {COMPILE_FIRST}")
+        ):
             reader = named_reader(model, self.memory, self.draws, self.seed, encoding, loader)
-        except ScfgError as error:
-            if loader or "--length" not in str(error):
-                raise
-            raise ScfgError(
-                f"{error}\nHere --length is G's, and not the model's: write the model to a file first, with "
-                "`scfg compile GRAMMAR --length ..N -o FILE.grammar`."
-            ) from None
         if reader and self.device:
             note(f"warning: {model} is a grammar, so --device changes nothing")
         return reader or load(model, self.learner, self.device)

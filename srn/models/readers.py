@@ -1,15 +1,29 @@
 """A grammar in the place of a model."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import scfgkit
-from scfgkit import Grammar, Reader
+from scfgkit import Grammar, Reader, ScfgError
 from scfgkit.plumbing.files import FilePath, extension
 from scfgkit.plumbing.importing import names_code
 from srn.models.registry import PRETRAINED
 
 _GRAMMAR_EXTENSIONS = ("grammar", "cfg", "pcfg", "fcfg", "gr")
+
+COMPILE_FIRST = "write a bounded grammar first, with `scfg compile GRAMMAR --length ..N -o FILE.grammar`"
+
+
+@contextmanager
+def in_place_of_length(advice: str) -> Iterator[None]:
+    """For where a refusal may advise --length, which the user cannot give there."""
+    try:
+        yield
+    except ScfgError as error:
+        if "--length" not in str(error):
+            raise
+        raise ScfgError(f"{error}\n{advice}.") from None
 
 
 def grammar_and_memory(model: FilePath) -> tuple[str, str | None] | None:

@@ -15,6 +15,7 @@ from scfgkit.plumbing.threads import usable_cores
 from scfgkit.scoring.stimuli import Stimuli
 from srn.learners.base import BuiltIn
 from srn.models import registry
+from srn.models.readers import in_place_of_length
 from srn.study.design import mixing_warning
 from srn.study.folder import STUDY_FILE, Folder
 from srn.study.identity import described
@@ -39,7 +40,8 @@ def _check_early(study: Study, condition: StudyCondition, sources: Sources) -> N
     for name, test in condition.tests.items():
         with prefixing(f"in test_sets.{name}"):
             # A language may be small enough to sample, and too large to predict.
-            grammars[test.reference.key].predict()
+            with in_place_of_length('In a study that is `length`; or give the test set reference = "condition"'):
+                grammars[test.reference.key].predict()
             ideal_reader(grammars[test.reference.key], study.path.parent, test.memory, test.draws)
             grammars[test.reference.key].predict_corpus(grammars[test.draw.language.key].closed(given.get(name, [])))
     vocabulary = shared_vocabulary(condition, grammars)

@@ -14,6 +14,7 @@ from scfgkit.plumbing.importing import names_code, search_also
 from scfgkit.scoring.fixed_corpus import TestCorpus
 from srn.learners.counting import PrefixModel
 from srn.models.protocol import Learner
+from srn.models.readers import COMPILE_FIRST, in_place_of_length
 from srn.study.counted import CountedFrequencies, in_order
 from srn.study.identity import derived_seed
 from srn.study.plan import CorpusPlan, LanguagePlan, StudyCondition, Test, TrainingStage
@@ -30,7 +31,8 @@ def load_grammar(language: LanguagePlan, folder: Path) -> Grammar:
 
 def ideal_reader(grammar: Grammar, folder: Path, memory: str | None = None, draws: int | None = None) -> Reader:
     """A memory that is a table lies in `folder`."""
-    return Reader(grammar, folder / memory if memory and (folder / memory).is_file() else memory, draws=draws)
+    with in_place_of_length(f"For a study, {COMPILE_FIRST}"):
+        return Reader(grammar, folder / memory if memory and (folder / memory).is_file() else memory, draws=draws)
 
 
 def shared_vocabulary(condition: StudyCondition, grammars: Mapping[str, Grammar]) -> tuple[str, ...]:

@@ -335,3 +335,13 @@ def test_items_with_words_of_their_own_are_refused_with_advice_that_works(tmp_pa
     table = study(tmp_path, text + 'test_sets.words = { sentences = 5, as = "clash_bad" }')
     verbs = where(table, item_condition="clash_bad", region="verb", epoch=2)
     assert [(row["text"], 0 < row["surprisal"] < np.inf) for row in verbs] == [("are", True)] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [("", "", "For a study, .*scfg compile"), ("sentences = 5", 'length = "3.."', 'reference = "condition"')],
+)
+def test_a_lazy_grammar_is_refused_with_advice_that_a_study_can_take(tmp_path, old, new, advice):
+    (tmp_path / "lazy.grammar").write_text('lazy A\nS -> A(1)\nA(n) -> "a" A(n + 1) | "b"')
+    with pytest.raises(scfgkit.ScfgError, match=advice):
+        study(tmp_path, STUDY.replace('"toy.grammar"', '"lazy.grammar"').replace(old, new))

@@ -44,7 +44,7 @@ def _showing_every_diagnostic(command: Command) -> Command:
     type=click.IntRange(1),
     metavar="N",
     default=limits.LAZY_USES_CHECKED,
-    help=f"How many uses of a lazy grammar to explore [{limits.LAZY_USES_CHECKED:,}].",
+    help=f"Explore a lazy grammar until so many uses are met [{limits.LAZY_USES_CHECKED:,}].",
 )
 @format_option("text", "json", help="JSON has every row.")
 @plot_option
