@@ -14,9 +14,7 @@ from scfgkit.corpora.sentences import Words
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.grammar.python_language import PythonSource, adapted
 from scfgkit.inference.capabilities import Reads, Samples, Unrolls, need
-from scfgkit.inference.conditioning import conditioned
 from scfgkit.inference.engine import Engine
-from scfgkit.inference.redrawing import Redrawn
 from scfgkit.interchange.rules import PlainSource
 from scfgkit.language.source import Source
 from scfgkit.plain.condition import Condition, common_word_bounds, with_shaping_last
@@ -159,6 +157,9 @@ class Build:
         """With these conditions too."""
         if not conditions:
             return self
+        from scfgkit.inference.conditioning import conditioned
+        from scfgkit.inference.redrawing import Redrawn
+
         everything, done = with_shaping_last((*self.conditions, *conditions)), len(self.conditions)
         if done and (everything[:done] != self.conditions or isinstance(self.any_engine, Redrawn) or self.lazy_engine):
             return self.unconditioned().under(everything)
