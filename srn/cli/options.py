@@ -92,11 +92,8 @@ class ModelOpener:
         context = click.get_current_context()
         encoding = context.params.get("encoding", "utf-8")
         loader = context.meta.get(_MODEL_LOADER)
-        with (
-            nullcontext()
-            if loader
-            else in_place_of_length(f"Here --length is G's, and not the model's: {COMPILE_FIRST}")
-        ):
+        advice = f"Here --length is G's, and not the model's: {COMPILE_FIRST}"
+        with nullcontext() if loader else in_place_of_length(advice):
             reader = named_reader(model, self.memory, self.draws, self.seed, encoding, loader)
         if reader and self.device:
             note(f"warning: {model} is a grammar, so --device changes nothing")
