@@ -219,6 +219,7 @@ class _Problem:
     def _unreachable(self) -> ScfgError:
         loaded = {values: figures for values, figures in self.reached.items() if not np.isnan(figures).any()}
         if not loaded:
+            self._compiled({})  # what is wrong at the user's own values says more than what is at the last one tried
             return ScfgError(f"no value tried gives a grammar with finite figures\n{self.last_error}".rstrip())
         values, figures = np.array(list(loaded)), np.array(list(loaded.values()))
         wanted = " and ".join(f"{target}={value:g}" for target, value in self.targets.items())

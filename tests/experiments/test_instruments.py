@@ -211,3 +211,9 @@ def test_tuning_a_whole_number(span, length):
 def test_what_a_whole_number_cannot_reach(grammar, vary, targets, said):
     with pytest.raises(scfgkit.ScfgError, match=said):
         scfgkit.tune(bundled(grammar) if grammar == "dyck" else scfgkit.loads(grammar), vary, targets)
+
+
+def test_tuning_a_lazy_grammar_names_the_cause_and_not_the_last_value_tried():
+    grammar = scfgkit.loads('lazy A\nparam p = 0.5\nS -> A(1)\nA(n) -> "a" A(n + 1) [p] | "b"')
+    with pytest.raises(scfgkit.ScfgError, match=r"is lazy.*upper bound on --length"):
+        scfgkit.tune(grammar, ["p"], {"mean_length": 3})
