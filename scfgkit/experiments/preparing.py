@@ -35,7 +35,7 @@ def rehearse() -> None:
     score(grammar, sentences, grammar.predict_corpus(sentences))
     alike = np.zeros(8, np.int64)
     logits = np.zeros((1, 8), np.float32)
-    Matching(np.arange(8), alike, np.full(8, 1 / 8), alike, 1).compare(np.ones((1, 1)), logits, alike[:1], True)
+    Matching(np.arange(8), alike, np.full(8, 1 / 8), alike, 1).compare(np.ones((1, 1)), [logits], alike[:1], True)
     grammar.given(length="..3")
     delimited_rows([CodedTexts.words_of("a\n")], "\t", str)
     list(grammar.derivation_entropies(sentences))

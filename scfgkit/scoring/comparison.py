@@ -1,5 +1,6 @@
 """Each token's measures, over words and over categories, from one pass over the model's rows."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,27 +52,31 @@ class Matching:
         """Column for column, all in one category."""
         return cls(np.arange(columns), np.arange(columns), np.ones(columns), np.zeros(columns, np.int64), 1)
 
-    def compare(self, exact: Array, outputs: Array, words: Array, are_logits: bool = False) -> Comparison:
-        """`words` are those that came. The outputs are scaled to sum to 1 only where a probability is needed.
+    def compare(self, exact: Array, blocks: Iterable[Array], words: Array, are_logits: bool = False) -> Comparison:
+        """The model's outputs come in `blocks` of rows, and are scaled to sum to 1 only where a probability is needed.
 
-        If they `are_logits`, of the `logit_columns`, their softmax is compared. No exponential of them may overflow or
-        underflow.
+        `words` are those that came. If the outputs `are_logits`, of the `logit_columns`, their softmax is compared. No
+        exponential of them may overflow or underflow.
         """
         tokens, categories = len(words), len(self._pairing.first_group) - 1
         column, exact_column, log_share = (each[words] for each in self._by_word)
-        by_category, mass, sums = np.empty((tokens, categories)), np.empty(tokens), np.empty((tokens, kernel.SUMS))
+        by_category, sums = np.empty((tokens, categories)), np.empty((tokens, kernel.SUMS))
+        mass, came = np.empty((2, tokens))
+        if in_vectors := are_logits and self._suits_vectors:
+            pairing, is_real, place = self._padded
+            column, spare = place[column], aligned_zeros(2 * len(is_real), np.float64).reshape(2, -1)
         with np.errstate(all="ignore"):
-            exact = _plain(exact)
+            exact, block = _plain(exact), slice(0, 0)
             # No kernel reads the logarithm of a zero, which is slow to take.
             wanted = Side(exact, np.log(exact + (exact == 0)), np.empty((tokens, categories)))
-            if are_logits and self._suits_vectors:
-                pairing, is_real, place = self._padded
-                column = place[column]
-                spare = aligned_zeros(2 * len(is_real), np.float64).reshape(2, -1)
-                compare_logits(pairing, is_real, wanted, outputs, spare, by_category, mass, sums)
-            else:
-                self._in_blocks(wanted, outputs, are_logits, by_category, mass, sums)
-            came = outputs[np.arange(tokens), column].astype(np.float64)
+            for outputs in blocks:
+                block = slice(block.stop, block.stop + len(outputs))
+                side, results = Side(*(each[block] for each in wanted)), (by_category[block], mass[block], sums[block])
+                if in_vectors:
+                    compare_logits(pairing, is_real, side, outputs, spare, *results)
+                else:
+                    self._in_blocks(side, outputs, are_logits, *results)
+                came[block] = outputs[np.arange(len(outputs)), column[block]]
             sums, log_mass = sums.T, np.log(mass)
             values = [
                 sums[kernel.P_LOG_P_OVER_Y] + sums[kernel.P] * log_mass,

@@ -83,7 +83,7 @@ def token_measures(exact: np.ndarray, outputs: np.ndarray, tokens: np.ndarray) -
 
     `exact` and `outputs` are tokens x words. The outputs are scaled to sum to 1 only where a probability is needed.
     """
-    return Matching.plain(exact.shape[1]).compare(exact, outputs, tokens).values
+    return Matching.plain(exact.shape[1]).compare(exact, [outputs], tokens).values
 
 
 def sums_by_group(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

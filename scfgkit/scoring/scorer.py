@@ -38,8 +38,9 @@ _MOST_THREADS = 4
 _TOKENS_FOR_THE_CHART = 1 << 15
 
 
-# From sentences in a learner's own numbers to the inputs of its softmax. Several threads may call it at once.
-Logits = Callable[[Corpus], Array]
+# From sentences in a learner's own numbers to the inputs of its softmax, in blocks of rows. Each block lasts until the
+# next. Several threads may call it at once.
+Logits = Callable[[Corpus], Iterable[Array]]
 
 
 class _Model(Protocol):
@@ -177,13 +178,12 @@ def _score_logits(
     def measured(work: tuple[list[list[Words]], int]) -> _BatchSums:
         (group, before), sentences = work, list(chain.from_iterable(work[0]))
         tokens, offsets = corpus = engine.vocabulary.encode_verbatim(sentences)
-        exact, parts = exact_rows(engine, sentences, corpus, 1, before), []
-        for first, last in pairwise(np.cumsum([0, *map(len, group)])):
-            rows = slice(offsets[first], offsets[last])
-            outputs = logits(Corpus(columns[tokens[rows]], offsets[first : last + 1] - offsets[first]))
-            parts.append(matching.compare(exact.rows[rows], outputs, tokens[rows], are_logits=True))
-        whole = Comparison(*map(np.concatenate, zip(*parts, strict=True), (1, 0, 0)))
-        return scorer.summed(corpus, whole, len(words))
+        exact = exact_rows(engine, sentences, corpus, 1, before)
+        outputs = chain.from_iterable(
+            logits(Corpus(columns[tokens[offsets[first] : offsets[last]]], offsets[first : last + 1] - offsets[first]))
+            for first, last in pairwise(np.cumsum([0, *map(len, group)]))
+        )
+        return scorer.summed(corpus, matching.compare(exact.rows, outputs, tokens, are_logits=True), len(words))
 
     for sums in map_ahead(measured, gathered(), threads):
         scorer.take(sums)
@@ -245,7 +245,7 @@ class Scorer:
         columns, matching = self.matching(as_predictions(model).vocabulary, exact.column, exact.share)
         tokens, words = exact.corpus.tokens, len(self._vocabulary)
         outputs = checked_outputs(sentences, model, before, lambda row: self._vocabulary.words[tokens[row]])
-        sums = self.summed(exact.corpus, matching.compare(exact.rows, outputs, tokens), len(columns))
+        sums = self.summed(exact.corpus, matching.compare(exact.rows, [outputs], tokens), len(columns))
         if causes is None:
             return sums
         names, labels = causes

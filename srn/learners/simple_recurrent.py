@@ -126,7 +126,7 @@ class SRN(BuiltIn):
             expit(outputs, out=outputs)
         return Predictions(self.vocabulary, outputs, offsets, tokens, normalised)
 
-    def _logit_function(self, columns: np.ndarray) -> Callable[[Corpus], np.ndarray] | None:
+    def _logit_function(self, columns: np.ndarray) -> Callable[[Corpus], Iterable[np.ndarray]] | None:
         """For `scfgkit.score`, which is the faster for it: these `columns` of `predict_corpus` before the softmax.
 
         None if there is no such softmax, or if the weights are so large that it needs care.
@@ -136,7 +136,7 @@ class SRN(BuiltIn):
         if not (is_own and self.settings["output"] == "softmax" and last < _LARGEST_LOGIT and sum(inner) < 1e30):
             return None
         layout, context = self._layout(columns), self._context
-        return lambda corpus: layout.read(len(inner), context, corpus.fed(len(self.vocabulary) - 1))
+        return lambda corpus: layout.read_in_blocks(len(inner), context, corpus.fed(len(self.vocabulary) - 1))
 
     def hidden_states(self, sentences: Iterable[Sentence], layer: str = "hidden") -> np.ndarray:
         """The activations of a `layer` over the `sentences`, tokens x units. Row t is the state that predicts token t.

@@ -283,14 +283,14 @@ def run(
     real: Array,
     units: Array,
     context: Array,
+    word: int,
     tokens: Array,
     first_unit: int,
     readout: Array,
 ) -> None:
-    """Before each token, copy the units from `first_unit` on into `readout`. Nothing is learnt."""
+    """Before each token, copy the units from `first_unit` on into `readout`. `word` is before the first."""
     hidden, copies = plan[recurrent, OUTPUTS], plan[recurrent, INPUTS] + 1
     _copy(context, 0, units, hidden, len(context))
-    word = tokens[-1]
     for time in range(len(tokens)):
         _copy(units, hidden, units, copies, len(context))
         _forward_only(plan, weights, real, units, word)

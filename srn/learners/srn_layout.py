@@ -15,6 +15,8 @@ from scfgkit.plumbing.vectors import aligned_zeros
 from srn.learners import srn_kernel
 from srn.learners.srn_kernel import BELOW, CELL, CELLS, ERRORS, INPUTS, LANES, OUTPUTS, ROWS, STRIPS
 
+_UNITS_IN_A_BLOCK = 250_000
+
 
 def _padded(count: int) -> int:
     return -(-count // LANES) * LANES
@@ -98,7 +100,21 @@ class Layout:
         """A layer's activations before each token; for the last layer, its net inputs."""
         readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
         if len(tokens):
-            first = self._plan[layer, OUTPUTS]
-            network = (self._plan, self._recurrent, self._weights_alone, self._real, self._units())
-            srn_kernel.run(*network, context, tokens, first, readout)
+            self._run(layer, self._units(), context, tokens[-1], tokens, readout)
         return readout
+
+    def read_in_blocks(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> Iterator[np.ndarray]:
+        """As `read`, through one array that stays in the cache."""
+        width, units = self._shapes[layer][1], self._units()
+        readout = np.empty((step := _UNITS_IN_A_BLOCK // width + 1, width), np.float32)
+        for start in range(0, len(tokens), step):
+            block = tokens[start : start + step]
+            self._run(layer, units, context, tokens[start - 1], block, readout)
+            context = units[self._plan[self._recurrent, OUTPUTS] :][: len(context)]
+            yield readout[: len(block)]
+
+    def _run(
+        self, layer: int, units: np.ndarray, context: np.ndarray, word: int, tokens: np.ndarray, readout: np.ndarray
+    ) -> None:
+        network = self._plan, self._recurrent, self._weights_alone, self._real, units
+        srn_kernel.run(*network, context, word, tokens, self._plan[layer, OUTPUTS], readout)

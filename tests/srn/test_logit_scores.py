@@ -11,6 +11,7 @@ import scfgkit
 import srn
 from scfgkit.corpora import prediction_shapes
 from scfgkit.scoring import comparison
+from srn.learners import srn_layout
 
 GRAMMAR = scfgkit.loads('S -> N V | N V "and" S [0.3]\nN -> "a" [2] | "b" [1] | "c" [5]\nV -> "x" | "y" N | "z"')
 
@@ -43,6 +44,7 @@ def test_logits_score_as_the_rows_do(words, weight_range, cells, cut, jobs, in_v
     sentences = GRAMMAR.given(cut=cut).sample(30)
     with (
         mock.patch.object(prediction_shapes, "_CELLS_IN_A_PIECE", cells),
+        mock.patch.object(srn_layout, "_UNITS_IN_A_BLOCK", 50),
         mock.patch.multiple(comparison, _CELLS_IN_A_BLOCK=30, _WORDS_FOR_VECTORS=0 if in_vectors else 99),
     ):
         found, expected = (
@@ -72,8 +74,10 @@ def test_vectors_compare_as_single_words_do(seed, largest):
     exact = np.array([[1, 0, 0], [0.25, 0, 0.75], [0.5, 0.5, 5e-324]])
     logits = random.uniform(-largest, largest, (3, 100)).astype(np.float32)
     rows = np.exp(logits.astype(float))
-    expected = matching.compare(exact, rows / rows.sum(axis=1, keepdims=True), np.array([0, 2, 1]))
-    found = matching.compare(exact, logits.take(matching.logit_columns, axis=1), np.array([0, 2, 1]), are_logits=True)
+    expected = matching.compare(exact, [rows / rows.sum(axis=1, keepdims=True)], np.array([0, 2, 1]))
+    found = matching.compare(
+        exact, np.split(logits.take(matching.logit_columns, axis=1), [2]), np.array([0, 2, 1]), are_logits=True
+    )
     assert found.values == pytest.approx(expected.values, rel=1e-12, abs=1e-12)
     assert found.outputs_by_category == pytest.approx(expected.outputs_by_category, rel=1e-14, abs=0)
     assert found.exact_by_category.tolist() == expected.exact_by_category.tolist()
