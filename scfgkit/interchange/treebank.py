@@ -18,7 +18,9 @@ Rule = tuple[str, tuple[Symbol, ...]]
 _TRACE = "-NONE-"
 # An opening bracket comes with its label. A backslash keeps a bracket, as in the trees that scfgkit writes.
 _TEXT = r"(?:[^\s()\\]+|\\[()\\]?)+"
-_TOKEN = re.compile(rf"\(\s*({_TEXT})?|\)|{_TEXT}")
+# Most brackets hold one word, so that and the closing bracket come with it too.
+_ONLY_WORD = rf" (?!{re.escape(DEFAULT_END)})(?P<word>[^\s()\\]+)\)"
+_TOKEN = re.compile(rf"(?P<opening>\(\s*(?P<label>{_TEXT})?)(?:{_ONLY_WORD})?|\)|{_TEXT}")
 _ESCAPE = re.compile(r"\\([()\\])")
 # Between trees: comments, the Penn Treebank's banner, and the markup of the Chinese one.
 _BETWEEN_TREES = ("#", ";", "%", "*x*", "<")
@@ -38,7 +40,7 @@ class _Bracket:
     name: str  # with its parent's, where that is asked for
     opening: re.Match[str]
     line: int
-    children: "list[str | _Bracket]" = field(default_factory=list)
+    children: "list[str | Symbol | _Bracket]"  # a symbol for a bracket that is counted already
     is_left_out: bool = False
 
 
@@ -66,6 +68,8 @@ class Treebank:
             for token in _TOKEN.finditer(line):
                 if not path:
                     began = _place(file, number, token)
+                elif token["word"] and self._counted_at_once(token[0], path[-1]):
+                    continue
                 if problem := self._take(token, number, path, closed):
                     raise _malformed(problem, _place(file, number, token), began, bool(path))
                 if not path:
@@ -74,11 +78,19 @@ class Treebank:
         if path:
             raise error_at(began, "the tree that starts here is never closed", f"it lacks {len(path):,} `)`")
 
+    def _counted_at_once(self, text: str, parent: _Bracket) -> bool:
+        if not parent.label or parent.is_left_out or not (rule := _tagged_word(text, self.function_tags)):
+            return False
+        self.rules[rule] += 1
+        parent.children.append(_nonterminal(rule[0]))
+        return True
+
     def _take(self, token: re.Match[str], line: int, path: list[_Bracket], closed: list[_Bracket]) -> str:
         """What is wrong with the token, if anything."""
-        text = token[0]
-        if text[0] == "(":
-            node = _Bracket("", "", token, line)
+        opening, label, word = token.groups()
+        text = opening or token[0]
+        if opening:
+            node = _Bracket("", "", token, line, [word] if word else [])
             if path:
                 if not path[-1].label:
                     if len(path) > 1:
@@ -86,8 +98,10 @@ class Treebank:
                     path[-1].label = path[-1].name = ROOT
                 path[-1].children.append(node)
             path.append(node)
-            if token[1]:
-                self._name(path, token[1])
+            if label:
+                self._name(path, label)
+            if word:
+                closed.append(path.pop())
         elif not path:
             return "this `)` closes no bracket" if text == ")" else f"`{text:.40}` stands outside any tree"
         elif not path[-1].label:
@@ -109,10 +123,12 @@ class Treebank:
             return
         if self.parents:
             node.name = f"{node.label}^{path[-2].label}"
+        if path[-2].is_left_out:
+            node.is_left_out = True
         # Only as those corpora place them: another grammar may well have a nonterminal `ID`.
-        is_note = text in _NOTES and _is_wrapper(path[0]) and (len(path) == 2 or text == "CODE")
-        self.notes += is_note and not path[-2].is_left_out
-        node.is_left_out = is_note or path[-2].is_left_out
+        elif text in _NOTES and _is_wrapper(path[0]) and (len(path) == 2 or text == "CODE"):
+            node.is_left_out = True
+            self.notes += 1
 
     def _count(self, tree: list[_Bracket], file: str) -> None:
         """The rules of one tree, whose brackets come each after its children."""
@@ -123,7 +139,10 @@ class Treebank:
                 continue
             is_trace, has_phrases, side = node.label == _TRACE or node in untagged, False, []
             for child in node.children:
-                if isinstance(child, str):
+                if isinstance(child, Symbol):
+                    side.append(child)
+                    has_phrases = True
+                elif isinstance(child, str):
                     if not is_trace or self.traces == "words":
                         side.append(_word(child))
                 elif not child.is_left_out:
@@ -167,7 +186,7 @@ class Treebank:
 
 
 def _is_wrapper(root: _Bracket) -> bool:
-    return root.label == ROOT and not root.opening[1]
+    return root.label == ROOT and not root.opening["label"]
 
 
 def _untagged_traces(tree: list[_Bracket]) -> set[_Bracket]:
@@ -178,11 +197,21 @@ def _untagged_traces(tree: list[_Bracket]) -> set[_Bracket]:
         if len(node.children) == 1 and isinstance(word := node.children[0], str) and word[0] in _BARE_TRACES
         if node.label != _TRACE and not node.is_left_out
     }
+    if not words:
+        return set()
     starred = {node for node, word in words.items() if _STARRED_TRACE.fullmatch(word)}
     bare = {node: _label(node.label, False) for node, word in words.items() if word in _BARE_TRACES}
     if starred or (bare and any(node.is_left_out for node in tree)):
         return starred | {node for node, label in bare.items() if label not in _NUMBER_OR_SIGN}
     return {node for node, label in bare.items() if _is_wrapper(tree[-1]) and _TAKES_BARE_TRACE.fullmatch(label)}
+
+
+@lru_cache(maxsize=1 << 16)
+def _tagged_word(text: str, function_tags: bool) -> Rule | None:
+    """The rule of a bracket such as `(NN dog)`, unless the rest of the tree may show it to be a trace or a note."""
+    tag, word = text[1:-1].split()
+    label = _label(tag, function_tags)
+    return None if label == _TRACE or tag in _NOTES or word[0] in _BARE_TRACES else (label, (_word(word),))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -205,7 +234,7 @@ def _label(text: str, function_tags: bool) -> str:
 
 
 def _place(file: str, number: int, token: re.Match[str]) -> Place:
-    return Place(file, number, token.start() + 1, token.string, len(token[0]))
+    return Place(file, number, token.start() + 1, token.string, len(token["opening"] or token[0]))
 
 
 def _malformed(problem: str, place: Place, began: Place, is_inside: bool) -> GrammarError:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import scfgkit
 from scfgkit import induce
 from scfgkit.grammar.grammar import build_of
+from scfgkit.interchange.treebank import TRACES, Treebank
 from scfgkit.plain.spelling import ANY, Spelling, classes_of
 from tests.support import bundled, close, probability, scfg
 
@@ -227,3 +228,27 @@ def test_a_bracket_that_may_be_a_word(text, said):
     told = scfg("induce", "-", "--rare", 0, stdin=text).stderr
     assert said in told
     assert ("warning" in told) == bool(said)
+
+
+@given(
+    st.recursive(
+        st.sampled_from(["a", "0", "*T*-1", "</s>"]),
+        lambda inner: st.builds(
+            lambda label, children: f"({label} {' '.join(children)})",
+            st.sampled_from(["", "NP-SBJ", "-NONE-", "ID", "CODE"]),
+            st.lists(inner, min_size=1, max_size=2),
+        ),
+        max_leaves=5,
+    ),
+    st.tuples(st.booleans(), st.sampled_from(TRACES), st.booleans()),
+)
+def test_a_bracket_read_at_once_counts_as_one_read_in_parts(tree, options):
+    def counted(text):
+        counts = Treebank(*options)
+        try:
+            counts.read([text], "trees")
+        except scfgkit.GrammarError as error:
+            return error.diagnostics[0].message
+        return counts.rules, counts.roots, counts.notes, counts.untagged_traces
+
+    assert counted(f"( {tree})") == counted(f"( {tree})".replace(")", " )"))
