@@ -131,6 +131,8 @@ class Evaluator:
                 return _first_with_words([self.closure(part, _if_any_words) for part in parts])
             case "binary" if (detail, parts[1].kind, len(parts[1].parts)) == ("+", "list", 1) and not self._counts:
                 return self._applied(operators.appended, node.place, parts[0], *parts[1].parts)
+            case "binary" if detail == "+" and _are_both_ends(*parts) and not self._counts:
+                return self._spliced(node)
             case "binary":
                 return self._applied(self._metered(operators.BINARY[detail]), node.place, *parts)
             case _:
@@ -212,6 +214,25 @@ class Evaluator:
 
         return apply
 
+    def _spliced(self, node: Expression) -> Closure:
+        """`xs[:i] + xs[j:]`, which is how a lazy grammar forgets a word."""
+        whole, stop, _, start = (self.closure(part) for end in node.parts for part in end.parts)
+        in_steps = self._applied(operators.BINARY["+"], node.place, *node.parts)
+
+        def apply(bindings: Bindings) -> Value:
+            items = whole(bindings)
+            if (
+                type(items) is Items
+                and items.is_simple
+                and type(i := stop(bindings)) is int
+                and type(j := start(bindings)) is int
+                and len(kept := items[:i] + items[j:]) <= limits.LIST_ITEMS
+            ):
+                return Items(kept)
+            return in_steps(bindings)
+
+        return apply
+
     def _comparison(self, node: Expression) -> Closure:
         if len(node.detail) == 1:
             return self._applied(self._metered(operators.COMPARISONS[node.detail[0]]), node.place, *node.parts)
@@ -235,6 +256,13 @@ class Evaluator:
 
 def evaluator_for(max_rules: int) -> Evaluator:
     return Evaluator(limits.STEPS_PER_RULE * max(max_rules, limits.RULES))
+
+
+def _are_both_ends(left: Expression, right: Expression) -> bool:
+    if (left.kind, left.detail, right.kind, right.detail) != ("slice", (1,), "slice", (0,)):
+        return False
+    first, second = left.parts[0], right.parts[0]
+    return first.kind == second.kind == "variable" and first.detail == second.detail
 
 
 def _absent(bindings: Bindings) -> None:

@@ -67,9 +67,11 @@ class Branch:
         self.tests_of_each = [_for_each(evaluator, test, self.variable, as_truth) for _, test in stage.tests]
         # Whether it is some words and then one lazy use, as a loop is written.
         self.goes_on = bool(parts and parts[-1].head and parts[-1].head.is_lazy and not any(p.head for p in parts[:-1]))
-        # If those words read only the drawn value: what they have come to, by that value.
-        reads_more = any(part.item.variables - {self.variable} for part in parts[:-1])
-        self.words_by_value: dict[object, list[str]] | None = None if reads_more else {}
+        # If those words read only the drawn `i`, or only `xs[i]`: what they have come to, by the value of that.
+        items = [part.item for part in parts[:-1] if isinstance(part.item, Expression)]
+        read = set[str | None]().union(*(_what_is_read(item, self.variable) for item in items))
+        self.words_by_value: dict[object, list[str]] | None = None if None in read or len(read) > 1 else {}
+        self.indexed = next(iter(read - {self.variable}), None)  # the name of `xs`
         # The first word of its first item; and the same, but empty unless it is the item's only word.
         self.first_words: ForEach | None = None
         self.only_words: ForEach | None = None

@@ -8,8 +8,9 @@ import math
 from bisect import bisect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import Any
 
-from scfgkit.language.values import SIMPLE, key_of
+from scfgkit.language.values import SIMPLE, Items, key_of
 from scfgkit.lazy.left_corners import Spread
 from scfgkit.lazy.uses import WORK_OF_A_USE, Use, Uses, bound, outlined
 from scfgkit.plumbing.errors import GrammarError
@@ -62,6 +63,9 @@ def told_on(
         place = 0 if count == 1 else bisect(menu.totals, stream()) if menu.chances else int(stream() * count)
         bindings, known = bound(branch.parameters, values), branch.words_by_value
         bindings[branch.variable] = value = drawn[place]
+        if branch.indexed:
+            items: Any = bindings[branch.indexed]
+            value = items[value] if type(items) is Items and type(value) is int and 0 <= value < len(items) else None
         callee, closures, _ = branch.parts[-1]
         try:
             if not (known and type(value) in SIMPLE and (own := known.get(value))):

@@ -290,3 +290,11 @@ def test_the_editor_knows_the_statements():
     kinds = [each.kind for each in highlights(text) if each.line < 3]
     assert kinds == ["keyword", "nonterminal", "nonterminal", "keyword", "function", "number"]
     assert "cannot be worked out" in scfgkit.analyse(text.replace("words range(2)", "")).diagnostics[0].message
+
+
+@pytest.mark.parametrize(("stop", "start"), [(1, 2), (2, 1), (-1, -3), (0, 9), ('"1"', 2), (1, '"2"')])
+@pytest.mark.parametrize("items", ['[1, "b", 3]', '"1 b 3"', '[[1], "b", 3]'])
+def test_both_ends_of_a_list_are_joined_as_python_does(items, stop, start):
+    grammar = scfgkit.loads(f'lazy A\nS -> A({items})\nA(xs) -> "a" {{xs[:{stop}] + xs[{start}:]}}', warn=False)
+    words = ("1", "b", "3")
+    assert grammar.sample(1) == [("a", *words[: int(str(stop).strip('"'))], *words[int(str(start).strip('"')) :])]
