@@ -1,6 +1,7 @@
 """Training by steps: sampling's share of the CPU time, and a step beside a plain PyTorch loop on the same network."""
 
 import copy
+import gc
 from itertools import islice
 from statistics import median
 
@@ -46,6 +47,7 @@ def compare(language, learner):
     import torch
 
     list(islice(batches(language, BATCH, (1, 0), 0), SAMPLED_BATCHES))  # loads the sampler, as a run does once
+    gc.collect()  # loading PyTorch leaves one full collection due, which would fall on these few batches
     fresh = batches(language, BATCH, (0, 0), 0)
     sampling = timed(list, islice(fresh, SAMPLED_BATCHES))[1] / SAMPLED_BATCHES
     drawn = list(islice(batches(language, BATCH, (0, 0), 0), STEPS))
