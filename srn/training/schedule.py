@@ -1,6 +1,7 @@
 """Steps on fresh samples: how many, of what, and at what rate."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,8 @@ _LOG_POINTS = 20
 _STEPS_FOR_EACH_OF_WARMUP = 20
 # Each block of steps has a random stream of its own, so a resumed run need not draw all the earlier batches again.
 _STEPS_IN_A_BLOCK = 1024
+# A step drives the sampler out of the processor's caches, so it is quicker to draw for several at once.
+_STEPS_DRAWN_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,11 @@ def take_steps(
     peak = None if peak is None else number("rate", peak)
     words, total = 0, 0.0
     fresh = batches(language, schedule.batch_for(learner.settings), seeds, done)
-    for step, batch in zip(range(done + 1, schedule.steps + 1), fresh, strict=False):
+    ahead: deque[list[Words]] = deque()
+    for step in range(done + 1, schedule.steps + 1):
+        if not ahead:  # never past a pause, where the run may be saved or stopped
+            ahead += islice(fresh, min(_STEPS_DRAWN_AHEAD, -step % schedule.log_every + 1, schedule.steps - step + 1))
+        batch = ahead.popleft()
         rate = None if peak is None else peak * schedule.share_of_rate(step)
         tokens = sum(map(len, batch))
         loss = update(batch, **{**for_fit, **({} if rate is None else {"rate": rate})})
