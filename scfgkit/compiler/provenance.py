@@ -127,7 +127,8 @@ class _Unmerger:
                 choice, known = self._choice(head, position)
                 # Only a list that repeats a row gives an option that stands for several, and is no class.
                 copies = 1 if isinstance(option.witness, RowClass) else round(math.exp(option.log_ways))
-                choice = choice._replace(log_ways=choice.log_ways - math.log(copies))
+                if copies != 1:
+                    choice = choice._replace(log_ways=choice.log_ways - math.log(copies))
                 for _ in range(copies):
                     for name, value in known.items():
                         if isinstance(value, RowClass):
