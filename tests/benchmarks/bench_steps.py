@@ -10,7 +10,7 @@ import srn
 from srn.training.schedule import Schedule, batches, take_steps
 from tests.benchmarks.measure import timed
 
-ROUNDS = 5
+ROUNDS = 21
 STEPS = 12
 BATCH = 64
 # A sampler draws in bulk, so its cost is taken over this many batches.
