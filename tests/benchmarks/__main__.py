@@ -24,7 +24,7 @@ parser.add_argument(
     "names", nargs="*", metavar="NAME", help=f"which of {', '.join(NAMES)} to run [all but {ONLY_BY_NAME}]"
 )
 parser.add_argument("--grammars", type=Path, metavar="FOLDER", help="holds white_cotterell.gr and cfg3f.pcfg")
-parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="an earlier release, for `commands` to compare")
+parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="an earlier release, to compare with")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}")
