@@ -11,7 +11,7 @@ from scfgkit.compiler.provenance import ProducesClasses, Roles
 from scfgkit.language.evaluate import Bindings, Evaluator
 from scfgkit.language.resolve import produces_marker
 from scfgkit.language.tree import Alternative, Expression
-from scfgkit.language.values import Cell, Value, as_truth, plain, show, words_of
+from scfgkit.language.values import Value, as_truth, show, words_of
 from scfgkit.plain.draft import Draft, Option, Symbols
 from scfgkit.plain.origins import RuleSource
 from scfgkit.plain.scfg import Label
@@ -19,8 +19,6 @@ from scfgkit.plumbing.errors import GrammarError
 
 
 def _words(value: Value) -> list[tuple[str, str]]:
-    if type(cell := plain(value)) is Cell:
-        return [(str(word), cell.table) for word in cell.split()]
     return list(words_of(value))
 
 

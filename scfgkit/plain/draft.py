@@ -196,11 +196,9 @@ def _written_out(option: Option, stand_ins: _StandIns) -> tuple[Symbols, float]:
 def _merged(options: list[Option], stand_ins: _StandIns) -> list[_Rule]:
     total = math.fsum(option.weight for option in options)
     merged: dict[Symbols, tuple[float, float, RuleSource | None]] = {}
-    has_none = stand_ins.keys().isdisjoint
     for option in options:
-        symbols, weight, log_ways, _, source = option
-        if not has_none(symbols):
-            symbols, log_ways = _written_out(option, stand_ins)
+        symbols, log_ways = _written_out(option, stand_ins)
+        weight, source = option.weight, option.source
         if earlier := merged.get(symbols):
             weight, source = weight + earlier[0], earlier[2]
             log_ways = max(log_ways, earlier[1]) + math.log1p(math.exp(-abs(log_ways - earlier[1])))
