@@ -108,10 +108,10 @@ def score(
     threads = 1 if blame else min(thread_count(jobs), _MOST_THREADS)
 
     if not blame and isinstance(engine, Engine) and _may_give_logits(learner, engine):
-        words, terminals = tuple(learner.vocabulary), engine.predictor.tables.terminals
-        matching = scorer.matching(words, terminals.of_word, terminals.share)[1]
+        terminals = engine.predictor.tables.terminals
+        columns, matching = scorer.matching(tuple(learner.vocabulary), terminals.of_word, terminals.share)
         if logits := learner._logit_function(matching.logit_columns):
-            return _score_logits(scorer, engine, closed, words, matching, logits, threads)
+            return _score_logits(scorer, engine, closed, columns.astype(np.int32), matching, logits, threads)
 
     def with_predictions() -> Iterator[_PredictedBatch]:
         before = 0
@@ -156,7 +156,7 @@ def _score_logits(
     scorer: "Scorer",
     engine: Engine,
     closed: Iterable[Words],
-    words: Words,
+    columns: Array,
     matching: Matching,
     logits: Logits,
     threads: int,
@@ -165,12 +165,12 @@ def _score_logits(
 
     A learner's context runs on within a batch, so it is given the batches that `predict_corpus` would be.
     """
-    columns = np.array(scorer.columns(words), np.int32)
+    words = len(columns)
     width = max(len(engine.predictor.tables.terminals.entropy), len(scorer.categories))
-    together = max(1, min(_TOKENS_FOR_THE_CHART, rows_in_a_piece(width)) // rows_in_a_piece(len(words)))
+    together = max(1, min(_TOKENS_FOR_THE_CHART, rows_in_a_piece(width)) // rows_in_a_piece(words))
 
     def gathered() -> Iterator[tuple[list[list[Words]], int]]:
-        before, batches = 0, in_batches(closed, len(words))
+        before, batches = 0, in_batches(closed, words)
         while group := list(islice(batches, together)):
             yield group, before
             before += sum(map(len, group))
@@ -183,7 +183,7 @@ def _score_logits(
             logits(Corpus(columns[tokens[offsets[first] : offsets[last]]], offsets[first : last + 1] - offsets[first]))
             for first, last in pairwise(np.cumsum([0, *map(len, group)]))
         )
-        return scorer.summed(corpus, matching.compare(exact.rows, outputs, tokens, are_logits=True), len(words))
+        return scorer.summed(corpus, matching.compare(exact.rows, outputs, tokens, are_logits=True), words)
 
     for sums in map_ahead(measured, gathered(), threads):
         scorer.take(sums)

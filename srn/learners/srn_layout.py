@@ -98,23 +98,18 @@ class Layout:
 
     def read(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """A layer's activations before each token; for the last layer, its net inputs."""
-        readout = np.empty((len(tokens), self._shapes[layer][1]), np.float32)
-        if len(tokens):
-            self._run(layer, self._units(), context, tokens[-1], tokens, readout)
-        return readout
+        empty = np.empty((0, self._shapes[layer][1]), np.float32)
+        return next(self.read_in_blocks(layer, context, tokens, rows=len(tokens)), empty)
 
-    def read_in_blocks(self, layer: int, context: np.ndarray, tokens: np.ndarray) -> Iterator[np.ndarray]:
-        """As `read`, through one array that stays in the cache."""
+    def read_in_blocks(
+        self, layer: int, context: np.ndarray, tokens: np.ndarray, rows: int = 0
+    ) -> Iterator[np.ndarray]:
+        """As `read`, so many `rows` at a time, through one array. By default that is small enough for the cache."""
         width, units = self._shapes[layer][1], self._units()
-        readout = np.empty((step := _UNITS_IN_A_BLOCK // width + 1, width), np.float32)
-        for start in range(0, len(tokens), step):
-            block = tokens[start : start + step]
-            self._run(layer, units, context, tokens[start - 1], block, readout)
+        readout = np.empty((rows or _UNITS_IN_A_BLOCK // width + 1, width), np.float32)
+        network = self._plan, self._recurrent, self._weights_alone, self._real, units
+        for start in range(0, len(tokens), len(readout)):
+            block = tokens[start : start + len(readout)]
+            srn_kernel.run(*network, context, tokens[start - 1], block, self._plan[layer, OUTPUTS], readout)
             context = units[self._plan[self._recurrent, OUTPUTS] :][: len(context)]
             yield readout[: len(block)]
-
-    def _run(
-        self, layer: int, units: np.ndarray, context: np.ndarray, word: int, tokens: np.ndarray, readout: np.ndarray
-    ) -> None:
-        network = self._plan, self._recurrent, self._weights_alone, self._real, units
-        srn_kernel.run(*network, context, word, tokens, self._plan[layer, OUTPUTS], readout)
