@@ -17,7 +17,7 @@ from scfgkit.grammar.protocol import Language
 from scfgkit.inference.failure import failure
 from scfgkit.inference.reading import batches
 from scfgkit.memory.reader import Reader
-from scfgkit.plumbing.errors import ScfgError
+from scfgkit.plumbing.errors import ScfgError, whole_number
 from scfgkit.scoring.line_stimuli import LineBlock, LineStimuli
 from scfgkit.scoring.measurements import Measurements
 from scfgkit.scoring.region_tables import Measured
@@ -95,8 +95,10 @@ def read_by(reader: Reader, stimuli: Stimuli, warnings: list[str]) -> Stimuli:
     return replace(closed, each=each())
 
 
-def cut_of(grammar: Language) -> int | None:
-    return build_of(grammar).vocabulary.cut
+def shorter_cut(cut: int | None, grammar: Language | None) -> int | None:
+    """Of the one that a caller gave and the grammar's own."""
+    cuts = None if cut is None else whole_number("cut", cut, 1), build_of(grammar).vocabulary.cut if grammar else None
+    return min(filter(None, cuts), default=None)
 
 
 def as_sentences_of(grammar: Language, stimuli: Stimuli) -> Stimuli:

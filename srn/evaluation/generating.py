@@ -13,7 +13,7 @@ from scfgkit.corpora.prediction_shapes import in_batches
 from scfgkit.corpora.sentences import Sentence, Words, split
 from scfgkit.corpora.vocabulary import Vocabulary
 from scfgkit.plumbing.errors import whole_number
-from scfgkit.scoring.exact_surprisals import cut_of
+from scfgkit.scoring.exact_surprisals import shorter_cut
 from srn.evaluation.opening import Model, opened
 from srn.evaluation.surprisals import check_words
 from srn.models.protocol import TextModel
@@ -57,9 +57,7 @@ def sample(
     begun = before[max((at for at, word in enumerate(before, 1) if word == end), default=0) :]
     if (settings := getattr(model, "settings", {})).get("positions") == "learned" and "max_length" in settings:
         most = min(most, max(settings["max_length"] - len(begun) - 1, 0))
-    cut = None if cut is None else whole_number("cut", cut, 1)
-    if isinstance(model, Reader) and (own := cut_of(model.grammar)):
-        cut = min(cut or own, own)
+    cut = shorter_cut(cut, model.grammar if isinstance(model, Reader) else None)
     if cut and (most := min(most, cut - len(begun))) < 0:
         raise ScfgError(f"the prefix has {len(begun):,} words, and so runs past --cut {cut}")
     texts: list[Words] = []

@@ -9,11 +9,10 @@ from typing import Any
 from scfgkit import Language, Reader, ResultTable
 from scfgkit.corpora.records import TextSource
 from scfgkit.corpora.vocabulary import Vocabulary
-from scfgkit.plumbing.errors import whole_number
 from scfgkit.plumbing.files import FilePath
 from scfgkit.plumbing.plot_file import PlotFile, inches_of
 from scfgkit.scoring.beside_grammar import GrammarComparison
-from scfgkit.scoring.exact_surprisals import as_sentences_of, cut_of, read_by
+from scfgkit.scoring.exact_surprisals import as_sentences_of, read_by, shorter_cut
 from scfgkit.scoring.frequencies import FrequencySource
 from scfgkit.scoring.measurements import Measurements
 from scfgkit.scoring.region_tables import Measured
@@ -71,12 +70,11 @@ def surprisal_table(
     name = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
     models = model if isinstance(model, Mapping) else {name: model}
     openers = {str(name): partial(opened, each, against.vocabulary if against else ()) for name, each in models.items()}
-    cuts = None if cut is None else whole_number("cut", cut, 1), cut_of(against) if against else None
     request = TableRequest(
         encoding=encoding,
         first=first,
         regions=regions,
-        cut=min(filter(None, cuts), default=None),
+        cut=shorter_cut(cut, against),
         by=by,
         mean=mean,
         spillover=spillover,
