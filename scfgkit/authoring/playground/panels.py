@@ -15,6 +15,7 @@ from scfgkit.inference.summary import describe
 from scfgkit.memory.reader import Reader
 from scfgkit.plumbing.display import probability_text
 from scfgkit.plumbing.errors import ScfgError, SentenceError
+from scfgkit.plumbing.text_kernel import DECIMALS
 
 Answer = tuple[dict[str, Any], str]
 
@@ -142,7 +143,7 @@ def _forgetful(
 def _surprisal_bars(words: Words, surprisals: Iterable[float], most: int) -> dict[str, Any]:
     """Rounded as the command's are, so that a certain word costs 0."""
     pairs = zip(words, surprisals, strict=False)
-    return _bars(((word, abs(round(bits, 12))) for word, bits in pairs if not math.isnan(bits)), most)
+    return _bars(((word, abs(round(bits, DECIMALS))) for word, bits in pairs if not math.isnan(bits)), most)
 
 
 def _parsed(grammar: Grammar, words: Words) -> dict[str, str]:
